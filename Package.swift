@@ -1,0 +1,83 @@
+// swift-tools-version: 6.2
+import PackageDescription
+
+// Apps import these, so they use no C library and nothing that is Linux-only.
+let clientTargets: [Target] = [
+  .target(name: "RestMapping"),
+  .target(name: "RestRouting", dependencies: ["RestMapping"]),
+  .target(name: "RestClient", dependencies: ["RestRouting"]),
+  .target(name: "BeaconContract", dependencies: ["RestRouting"]),
+  .target(name: "BeaconClient", dependencies: ["RestClient", "BeaconContract"]),
+]
+
+let systemTargets: [Target] = [
+  .systemLibrary(name: "CLibPQ", pkgConfig: "libpq", providers: [.apt(["libpq-dev"])]),
+  .systemLibrary(
+    name: "CMicroHTTPD", pkgConfig: "libmicrohttpd", providers: [.apt(["libmicrohttpd-dev"])]),
+  .systemLibrary(name: "CSodium", pkgConfig: "libsodium", providers: [.apt(["libsodium-dev"])]),
+  .systemLibrary(name: "CZlib", pkgConfig: "zlib", providers: [.apt(["zlib1g-dev"])]),
+  .target(name: "CEmbeddedFiles"),
+]
+
+let serverTargets: [Target] = [
+  .target(name: "Gzip", dependencies: ["CZlib"]),
+  .target(name: "HTTPServer", dependencies: ["CMicroHTTPD", "Gzip", "RestRouting"]),
+  .target(name: "Postgres", dependencies: ["CLibPQ"]),
+  .target(name: "SpatialIndex"),
+  .target(name: "Positioning"),
+  .target(
+    name: "BeaconRegistry",
+    dependencies: [
+      "BeaconContract", "CEmbeddedFiles", "CSodium", "Positioning", "Postgres", "SpatialIndex",
+    ]),
+  .target(name: "BeaconServer", dependencies: ["BeaconRegistry", "HTTPServer"]),
+  .executableTarget(name: "beacond", dependencies: ["Arguments", "BeaconServer", "LocalServer"]),
+]
+
+let commandTargets: [Target] = [
+  .target(name: "Arguments"),
+  .target(name: "LocalServer"),
+  .target(name: "BeaconFiles", dependencies: ["BeaconContract", "Gzip"]),
+  .executableTarget(
+    name: "beacon", dependencies: ["Arguments", "BeaconClient", "BeaconFiles", "LocalServer"]),
+]
+
+let testedModules = [
+  "Arguments", "BeaconClient", "BeaconContract", "BeaconFiles", "Gzip", "HTTPServer",
+  "LocalServer", "Positioning", "RestClient", "RestMapping", "RestRouting", "SpatialIndex",
+]
+
+let testTargets: [Target] =
+  testedModules.map { module in
+    .testTarget(name: "\(module)Tests", dependencies: [.target(name: module), "TestSupport"])
+  } + [
+    .target(name: "TestSupport", path: "Tests/TestSupport"),
+    .target(
+      name: "TestDatabase", dependencies: ["Postgres", "TestSupport"], path: "Tests/TestDatabase"),
+    .testTarget(name: "PostgresTests", dependencies: ["TestDatabase"]),
+    .testTarget(name: "BeaconRegistryTests", dependencies: ["BeaconRegistry", "TestDatabase"]),
+    .target(
+      name: "TestServer", dependencies: ["BeaconClient", "TestDatabase"], path: "Tests/TestServer"),
+    .testTarget(name: "ServerTests", dependencies: ["Gzip", "TestServer"]),
+    .testTarget(name: "CommandTests", dependencies: ["TestServer"]),
+  ]
+
+let package = Package(
+  name: "BeaconRegistry",
+  platforms: [.iOS(.v16), .macOS(.v13)],
+  products: clientTargets.map { .library(name: $0.name, targets: [$0.name]) } + [
+    .executable(name: "beacond", targets: ["beacond"]),
+    .executable(name: "beacon", targets: ["beacon"]),
+  ],
+  targets: clientTargets + systemTargets + serverTargets + commandTargets + testTargets,
+  cLanguageStandard: .gnu2x
+)
+
+for target in package.targets where !systemTargets.contains(where: { $0 === target }) {
+  target.swiftSettings = [
+    .treatAllWarnings(as: .error),
+    .enableUpcomingFeature("ExistentialAny"),
+    .enableUpcomingFeature("InternalImportsByDefault"),
+    .enableUpcomingFeature("MemberImportVisibility"),
+  ]
+}
