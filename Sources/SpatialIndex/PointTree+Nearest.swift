@@ -1,0 +1,65 @@
+extension PointTree {
+  /// Visits elements from the nearest outwards, until `body` returns false.
+  ///
+  /// Distances are along great circles. Elements equally far away come in their own order.
+  @inlinable
+  package func forEachNearest(to origin: Point, _ body: (Element, _ meters: Double) -> Bool) {
+    var opened: [Subtree] = []
+    var queue = Heap<Candidate>()
+
+    // Candidates point into `opened`, so that the heap moves no references about.
+    func precedes(_ a: Candidate, _ b: Candidate) -> Bool {
+      guard a.meters == b.meters else { return a.meters < b.meters }
+      guard let second = Self.leastElement(of: opened[b.parent], at: b.index) else { return false }
+      return Self.leastElement(of: opened[a.parent], at: a.index).map { $0 < second } ?? true
+    }
+    func open(_ node: Subtree) {
+      opened.append(node)
+      for index in 0..<node.width {
+        let meters = Self.leastMeters(from: origin, to: node, at: index)
+        queue.push(Candidate(meters: meters, parent: opened.count - 1, index: index), by: precedes)
+      }
+    }
+
+    open(root)
+    while let next = queue.pop(by: precedes) {
+      if opened[next.parent].isLeaf {
+        guard body(opened[next.parent].entries[next.index].element, next.meters) else { return }
+      } else {
+        open(opened[next.parent].children[next.index])
+      }
+    }
+  }
+
+  @inlinable
+  static func leastMeters(from origin: Point, to node: Subtree, at index: Int) -> Double {
+    guard !node.isLeaf else { return origin.meters(to: node.entries[index].point) }
+    let bounds = node.children[index].totals.bounds
+    return bounds.isPoint
+      ? origin.meters(to: Point(x: bounds.minX, y: bounds.minY)) : origin.leastMeters(to: bounds)
+  }
+
+  /// The least element of an entry or child, where that is known without opening it.
+  ///
+  /// It is known for a subtree on one spot, so a crowd there is opened only as far as it is read.
+  @inlinable
+  static func leastElement(of node: Subtree, at index: Int) -> Element? {
+    guard !node.isLeaf else { return node.entries[index].element }
+    return node.children[index].totals.bounds.isPoint ? node.children[index].first?.element : nil
+  }
+}
+
+/// An entry or child of an opened node, and the least distance to anything in it.
+@usableFromInline
+struct Candidate {
+  @usableFromInline let meters: Double
+  @usableFromInline let parent: Int
+  @usableFromInline let index: Int
+
+  @inlinable
+  init(meters: Double, parent: Int, index: Int) {
+    self.meters = meters
+    self.parent = parent
+    self.index = index
+  }
+}

@@ -1,0 +1,45 @@
+/// The bounds and the sum of some points.
+@usableFromInline
+struct Extent<Element: Comparable & Sendable>: Summary {
+  @usableFromInline var bounds: Box
+  // Whole units add up to the same in any order, so a mean does not depend on the tree's shape.
+  @usableFromInline var unitsX: Int64 = 0
+  @usableFromInline var unitsY: Int64 = 0
+
+  @inlinable static var unitsPerDegree: Double { 1e7 }
+
+  @inlinable
+  init() {
+    bounds = Box(minX: .infinity, minY: .infinity, maxX: -.infinity, maxY: -.infinity)
+  }
+
+  @inlinable
+  mutating func add(_ entry: Placed<Element>) {
+    let point = entry.point
+    bounds.formUnion(Box(minX: point.x, minY: point.y, maxX: point.x, maxY: point.y))
+    unitsX &+= Self.units(point.x)
+    unitsY &+= Self.units(point.y)
+  }
+
+  @inlinable
+  mutating func merge(_ other: Extent) {
+    bounds.formUnion(other.bounds)
+    unitsX &+= other.unitsX
+    unitsY &+= other.unitsY
+  }
+
+  /// Coordinates far off the globe are cut short, so that no sum can overflow.
+  @inlinable
+  static func units(_ degrees: Double) -> Int64 {
+    let held = degrees > -1000 ? min(degrees, 1000) : -1000
+    return Int64(held * unitsPerDegree + Double(signOf: held, magnitudeOf: 0.5))
+  }
+
+  @inlinable
+  func mean(count: Int) -> Point {
+    let x = (Double(unitsX) / Double(count)).rounded() / Self.unitsPerDegree
+    let y = (Double(unitsY) / Double(count)).rounded() / Self.unitsPerDegree
+    return Point(
+      x: min(max(x, bounds.minX), bounds.maxX), y: min(max(y, bounds.minY), bounds.maxY))
+  }
+}

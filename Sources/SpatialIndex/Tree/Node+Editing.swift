@@ -1,0 +1,72 @@
+extension Node {
+  /// Replaces the entry that `matches`, or else adds one. Returns the entry that was replaced.
+  @inlinable
+  mutating func update(
+    _ entry: Entry, before isPast: (Entry) -> Bool, matches: (Entry) -> Bool
+  ) -> Entry? {
+    editRoot(isPast) { entries, index in
+      guard index > 0, matches(entries[index - 1]) else {
+        entries.insert(entry, at: index)
+        return nil
+      }
+      defer { entries[index - 1] = entry }
+      return entries[index - 1]
+    }
+  }
+
+  /// Removes the last entry that is not past, if it `matches`.
+  @inlinable
+  mutating func remove(before isPast: (Entry) -> Bool, matches: (Entry) -> Bool) -> Entry? {
+    editRoot(isPast) { entries, index in
+      index > 0 && matches(entries[index - 1]) ? entries.remove(at: index - 1) : nil
+    }
+  }
+
+  /// Changes a leaf, given the index of its first entry that is past.
+  @usableFromInline typealias Change = (inout [Entry], Int) -> Entry?
+
+  @inlinable
+  mutating func editRoot(_ isPast: (Entry) -> Bool, _ change: Change) -> Entry? {
+    let result = edit(isPast, change)
+    if width > Self.maximumWidth {
+      self = Node(children: halves())
+    } else if children.count == 1 {
+      self = children[0]
+    }
+    return result
+  }
+
+  @inlinable
+  mutating func edit(_ isPast: (Entry) -> Bool, _ change: Change) -> Entry? {
+    defer { summarize() }
+    guard !isLeaf else { return change(&entries, entryIndex(isPast)) }
+    let index = childIndex(isPast)
+    let result = children[index].edit(isPast, change)
+    rebalanceChild(at: index)
+    return result
+  }
+
+  @inlinable
+  mutating func rebalanceChild(at index: Int) {
+    var index = index
+    if children[index].width < Self.minimumWidth {
+      index = max(index - 1, 0)
+      let right = children.remove(at: index + 1)
+      children[index] = Node(
+        entries: children[index].entries + right.entries,
+        children: children[index].children + right.children)
+    }
+    if children[index].width > Self.maximumWidth {
+      children.replaceSubrange(index...index, with: children[index].halves())
+    }
+  }
+
+  @inlinable
+  func halves() -> [Node] {
+    let half = width / 2
+    return [
+      Node(entries: Array(entries.prefix(half)), children: Array(children.prefix(half))),
+      Node(entries: Array(entries.dropFirst(half)), children: Array(children.dropFirst(half))),
+    ]
+  }
+}

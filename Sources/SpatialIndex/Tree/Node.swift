@@ -1,0 +1,108 @@
+/// A B+tree node, and so a whole tree. Its arrays make it copy-on-write, one path at a time.
+///
+/// The node does not know how entries are ordered. Callers steer it with `isPast`, which tells
+/// whether an entry sorts after the one that they seek.
+@usableFromInline
+struct Node<Totals: Summary>: Sendable {
+  @usableFromInline typealias Entry = Totals.Entry
+
+  @usableFromInline var totals = Totals()
+  @usableFromInline var count = 0
+  @usableFromInline var first: Entry?
+  /// Empty in a branch.
+  @usableFromInline var entries: [Entry]
+  /// Empty in a leaf.
+  @usableFromInline var children: [Node]
+
+  @inlinable static var maximumWidth: Int { 32 }
+  @inlinable static var minimumWidth: Int { 12 }
+  @inlinable var width: Int { entries.count + children.count }
+  @inlinable var isLeaf: Bool { children.isEmpty }
+
+  @inlinable
+  init(entries: [Entry] = [], children: [Node] = []) {
+    self.entries = entries
+    self.children = children
+    summarize()
+  }
+
+  /// Packs entries, given in order by their rank, into as few nodes as can hold them.
+  @inlinable
+  init(count: Int, entry: (Int) -> Entry) {
+    var level = Self.runs(count).map { Node(entries: $0.map(entry)) }
+    while level.count > 1 {
+      level = Self.runs(level.count).map { Node(children: Array(level[$0])) }
+    }
+    self = level.first ?? Node()
+  }
+
+  @inlinable
+  static func runs(_ count: Int) -> [Range<Int>] {
+    let runs = (count + maximumWidth - 1) / maximumWidth
+    return (0..<runs).map { $0 * count / runs..<($0 + 1) * count / runs }
+  }
+
+  @inlinable
+  mutating func summarize() {
+    var totals = Totals()
+    var count = entries.count
+    for index in entries.indices { totals.add(entries[index]) }
+    for index in children.indices {
+      totals.merge(children[index].totals)
+      count += children[index].count
+    }
+    self.totals = totals
+    self.count = count
+    first = isLeaf ? entries.first : children[0].first
+  }
+}
+
+// MARK: - Searching
+
+extension Node {
+  /// The last entry that is not past.
+  @inlinable
+  func last(before isPast: (Entry) -> Bool) -> Entry? {
+    guard isLeaf else { return children[childIndex(isPast)].last(before: isPast) }
+    let index = entryIndex(isPast)
+    return index > 0 ? entries[index - 1] : nil
+  }
+
+  /// Visits the entries that are past, in order. Returns false once `body` has.
+  @inlinable
+  func forEach(from isPast: (Entry) -> Bool, _ body: (Entry) -> Bool) -> Bool {
+    guard !isLeaf else { return entries[entryIndex(isPast)...].allSatisfy(body) }
+    let start = childIndex(isPast)
+    return children[start].forEach(from: isPast, body)
+      && children[(start + 1)...].allSatisfy { $0.forEach(body) }
+  }
+
+  /// Visits every entry in order. Returns false once `body` has.
+  @inlinable
+  func forEach(_ body: (Entry) -> Bool) -> Bool {
+    for index in entries.indices where !body(entries[index]) { return false }
+    for index in children.indices where !children[index].forEach(body) { return false }
+    return true
+  }
+
+  @inlinable
+  func entryIndex(_ isPast: (Entry) -> Bool) -> Int {
+    Self.bisect(entries.indices) { isPast(entries[$0]) }
+  }
+
+  @inlinable
+  func childIndex(_ isPast: (Entry) -> Bool) -> Int {
+    Self.bisect(1..<children.count) { children[$0].first.map(isPast) ?? false } - 1
+  }
+
+  /// The first index that is past, or the end of the range.
+  @inlinable
+  static func bisect(_ range: Range<Int>, _ isPast: (Int) -> Bool) -> Int {
+    var (low, high) = (range.lowerBound, range.upperBound)
+    while low < high {
+      let middle = (low + high) / 2
+      if isPast(middle) { high = middle } else { low = middle + 1 }
+    }
+    return low
+  }
+}
