@@ -1,0 +1,47 @@
+/// Something a program does, or a group of such things.
+///
+/// A command declares what it takes as properties, which hold their values when `run` is called:
+///
+///     struct Serve: Command {
+///       static let name = "serve"
+///       static let summary = "Answer requests."
+///       @Option("port", "The port to listen on.", environment: "PORT") var port = 5984
+///       @Flag("private", "Ask for a key.") var isPrivate
+///       @Argument("FILE", "What to serve.") var file: String?
+///       var logging = LoggingOptions()  // an `OptionGroup`
+///       func run() async throws { ... }
+///     }
+package protocol Command: Sendable {
+  static var name: String { get }
+  /// One sentence, for lists of commands.
+  static var summary: String { get }
+  /// Paragraphs for the command's own help.
+  static var details: String { get }
+  /// Whole command lines.
+  static var examples: [String] { get }
+  static var subcommands: [any Command.Type] { get }
+  /// Which of `subcommands` runs when none is named.
+  static var defaultSubcommand: (any Command.Type)? { get }
+
+  init()
+  func run() async throws
+}
+
+extension Command {
+  package static var details: String { "" }
+  package static var examples: [String] { [] }
+  package static var subcommands: [any Command.Type] { [] }
+  package static var defaultSubcommand: (any Command.Type)? { nil }
+}
+
+/// A command that only holds others.
+package protocol CommandGroup: Command {}
+
+extension CommandGroup {
+  package func run() throws {
+    throw UsageError("name a command")
+  }
+}
+
+/// Options that several commands share. A command takes them by having one as a property.
+package protocol OptionGroup: Sendable {}

@@ -1,0 +1,58 @@
+import Foundation
+
+/// Standard output or standard error, unbuffered, with failures that are noticed.
+package struct Output: Sendable {
+  /// The reader has gone, as `head` does. A program that gets this ends quietly.
+  package struct ClosedPipe: Error {}
+
+  package static let standard = Output(descriptor: STDOUT_FILENO)
+  package static let error = Output(descriptor: STDERR_FILENO)
+
+  private let descriptor: Int32
+
+  /// Writes to a descriptor that the caller keeps open.
+  package init(descriptor: Int32) {
+    self.descriptor = descriptor
+  }
+
+  package var isTerminal: Bool { isatty(descriptor) == 1 }
+
+  /// The width of the terminal, if this is one.
+  package var columns: Int? {
+    var size = winsize()
+    guard ioctl(descriptor, UInt(TIOCGWINSZ), &size) == 0, size.ws_col > 0 else { return nil }
+    return Int(size.ws_col)
+  }
+
+  /// Writes the text as it is, and a line ending.
+  package func print(_ line: String = "") throws {
+    try write(line + "\n")
+  }
+
+  /// Writes one line of progress or warning, made safe for a terminal.
+  /// Nothing depends on it, so a failure to write is ignored.
+  package func note(_ line: String) {
+    try? print(line.terminalSafe)
+  }
+
+  package func write(_ text: String) throws {
+    try write(Array(text.utf8))
+  }
+
+  package func write(_ bytes: [UInt8]) throws {
+    var rest = bytes[...]
+    while !rest.isEmpty {
+      let written = rest.withUnsafeBytes { Foundation.write(descriptor, $0.baseAddress, $0.count) }
+      if written >= 0 {
+        rest = rest.dropFirst(written)
+      } else if errno == EAGAIN {
+        var waiting = pollfd(fd: descriptor, events: Int16(POLLOUT), revents: 0)
+        poll(&waiting, 1, -1)
+      } else if errno == EPIPE {
+        throw ClosedPipe()
+      } else if errno != EINTR {
+        throw CommandFailure("cannot write the output: \(String(cString: strerror(errno)))")
+      }
+    }
+  }
+}
