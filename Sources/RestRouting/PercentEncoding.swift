@@ -34,15 +34,3 @@ package enum PercentEncoding {
     return decoded.utf8.elementsEqual(bytes) ? decoded : nil
   }
 }
-
-extension UInt8 {
-  /// The value of this byte as a hexadecimal digit in either case.
-  package var hexDigitValue: UInt8? {
-    switch Unicode.Scalar(self) {
-    case "0"..."9": self - UInt8(ascii: "0")
-    case "a"..."f": self - UInt8(ascii: "a") + 10
-    case "A"..."F": self - UInt8(ascii: "A") + 10
-    default: nil
-    }
-  }
-}

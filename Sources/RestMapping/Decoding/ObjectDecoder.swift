@@ -1,0 +1,70 @@
+/// Decodes an object's members. The commonest types have methods of their own, for speed.
+struct ObjectDecoder<Key: CodingKey>: KeyedDecodingContainerProtocol {
+  let members: ObjectMembers
+
+  var codingPath: [any CodingKey] { members.object.codingPath }
+  var allKeys: [Key] { members.names.compactMap(Key.init(stringValue:)).filter(contains) }
+
+  func contains(_ key: Key) -> Bool { (try? members.find(key.stringValue)) != nil }
+  func decodeNil(forKey key: Key) throws -> Bool { try members.require(key).decodeNil() }
+
+  func decode(_ type: String.Type, forKey key: Key) throws -> String {
+    try members.require(key).decode(type)
+  }
+
+  func decodeIfPresent(_ type: String.Type, forKey key: Key) throws -> String? {
+    try members.optional(key, as: type)?.decode(type)
+  }
+
+  func decode(_ type: Int.Type, forKey key: Key) throws -> Int {
+    try members.require(key).decode(type)
+  }
+
+  func decodeIfPresent(_ type: Int.Type, forKey key: Key) throws -> Int? {
+    try members.optional(key, as: type)?.decode(type)
+  }
+
+  func decode(_ type: Double.Type, forKey key: Key) throws -> Double {
+    try members.require(key).decode(type)
+  }
+
+  func decodeIfPresent(_ type: Double.Type, forKey key: Key) throws -> Double? {
+    try members.optional(key, as: type)?.decode(type)
+  }
+
+  func decode(_ type: Bool.Type, forKey key: Key) throws -> Bool {
+    try members.require(key).decode(type)
+  }
+
+  func decodeIfPresent(_ type: Bool.Type, forKey key: Key) throws -> Bool? {
+    try members.optional(key, as: type)?.decode(type)
+  }
+
+  func decode<T: Decodable>(_ type: T.Type, forKey key: Key) throws -> T {
+    try members.require(key).decode(type)
+  }
+
+  func decodeIfPresent<T: Decodable>(_ type: T.Type, forKey key: Key) throws -> T? {
+    try members.optional(key, as: type)?.decode(type)
+  }
+
+  func nestedContainer<Nested: CodingKey>(
+    keyedBy type: Nested.Type, forKey key: Key
+  ) throws -> KeyedDecodingContainer<Nested> {
+    try members.require(key).container(keyedBy: type)
+  }
+
+  func nestedUnkeyedContainer(forKey key: Key) throws -> any UnkeyedDecodingContainer {
+    try members.require(key).unkeyedContainer()
+  }
+
+  func superDecoder() throws -> any Decoder { try decoderOrNull("super") }
+  func superDecoder(forKey key: Key) throws -> any Decoder { try decoderOrNull(key.stringValue) }
+
+  private func decoderOrNull(_ name: String) throws -> ValueDecoder {
+    try members.find(name)
+      ?? ValueDecoder(
+        JSONNode(derivedFrom: members.object.node, by: name) { $0.raw("null") },
+        mapper: members.object.context.mapper)
+  }
+}

@@ -1,0 +1,130 @@
+package import Foundation
+
+/// One value in checked JSON text, read on demand. It keeps the whole text alive.
+package struct JSONNode: Sendable {
+  package enum Kind: Sendable {
+    case null, bool, number, string, array, object
+  }
+
+  let document: JSONDocument
+  let index: Int
+
+  package var kind: Kind {
+    switch Unicode.Scalar(document.firstByte(index)) {
+    case "\"": .string
+    case "{": .object
+    case "[": .array
+    case "n": .null
+    case "t", "f": .bool
+    default: .number
+    }
+  }
+
+  /// An object's member. Of several with one name, the last wins.
+  package subscript(key: String) -> JSONNode? {
+    kind == .object ? document.member(key, of: index).map(node) : nil
+  }
+
+  /// The number of elements or members; zero for a scalar.
+  package var count: Int { document.count(index) }
+
+  /// An array's elements; none for any other value.
+  package var elements: some Sequence<JSONNode> & Sendable {
+    Children(next: node(index + 1), remaining: kind == .array ? count : 0, keyWidth: 0)
+  }
+
+  /// An object's members in order, duplicates included; none for any other value.
+  package var members: some Sequence<(key: String, value: JSONNode)> {
+    Children(next: node(index + 2), remaining: kind == .object ? count : 0, keyWidth: 1)
+      .lazy.map { (key: $0.document.string($0.index - 1), value: $0) }
+  }
+
+  package var string: String? { kind == .string ? document.string(index) : nil }
+  package var bool: Bool? { kind == .bool ? document.firstByte(index) == "t" : nil }
+  /// Nil also for a number too large to be finite.
+  package var double: Double? { number?.double }
+  /// Any whole number that fits, such as `1.0` or `1e2`.
+  package var int: Int? { number?.integer() }
+  /// The length of the value's source.
+  package var byteCount: Int { source.count }
+
+  package var value: JSONValue {
+    switch kind {
+    case .null: .null
+    case .bool: .bool(bool == true)
+    case .number: .number(JSONNumber(valid: String(decoding: source, as: UTF8.self)))
+    case .string: .string(document.string(index))
+    case .array: .array(elements.map(\.value))
+    case .object: .object(JSONObject(members.lazy.map { ($0.key, $0.value.value) }))
+    }
+  }
+
+  /// Appends the value's source, less the white space between its tokens.
+  package func appendCompact(to output: inout [UInt8]) {
+    let source = source
+    var (start, position, isInString) = (0, 0, false)
+    while position < source.count {
+      let byte = source[position]
+      if byte == "\"" {
+        isInString.toggle()
+      } else if byte == "\\" {
+        position += 1
+      } else if !isInString, byte.isJSONSpace {
+        output += UnsafeBufferPointer(rebasing: source[start..<position])
+        start = position + 1
+      }
+      position += 1
+    }
+    output += UnsafeBufferPointer(rebasing: source[start...])
+  }
+
+  var source: UnsafeBufferPointer<UInt8> { document.text(index) }
+  var number: NumberText? { kind == .number ? NumberText(bytes: source) : nil }
+  var path: [PathKey] { document.path(to: index) }
+
+  /// The value as an error message quotes it.
+  var summary: String {
+    switch kind {
+    case .array: "an array"
+    case .object: "an object"
+    default: String(decoding: source.prefix(400), as: UTF8.self).printable(limit: 60)
+    }
+  }
+
+  func node(_ index: Int) -> JSONNode { JSONNode(document: document, index: index) }
+
+  private struct Children: Sequence, IteratorProtocol, Sendable {
+    private var upcoming: JSONNode
+    private var remaining: Int
+    private let keyWidth: Int
+
+    init(next: JSONNode, remaining: Int, keyWidth: Int) {
+      (upcoming, self.remaining, self.keyWidth) = (next, remaining, keyWidth)
+    }
+
+    var underestimatedCount: Int { remaining }
+
+    mutating func next() -> JSONNode? {
+      guard remaining > 0 else { return nil }
+      remaining -= 1
+      defer { upcoming = upcoming.node(upcoming.document.next(after: upcoming.index) + keyWidth) }
+      return upcoming
+    }
+  }
+}
+
+extension JSONNode {
+  /// Checks the syntax, encoding and depth of a whole text. A byte order mark is skipped.
+  package init(parsing text: some ContiguousBytes, maxDepth: Int = 64) throws(MappingError) {
+    try self.init(parsing: text, maxDepth: maxDepth, origin: [])
+  }
+
+  init(parsing text: some ContiguousBytes, maxDepth: Int, origin: [PathKey]) throws(MappingError) {
+    let result = text.withUnsafeBytes { text in
+      Result { () throws(MappingError) in
+        try JSONDocument(text, maxDepth: maxDepth, origin: origin)
+      }
+    }
+    self.init(document: try result.get(), index: 0)
+  }
+}

@@ -1,0 +1,205 @@
+import Foundation
+
+/// Checks JSON text in one pass, without recursion, and lists where its values are.
+///
+/// The text must be followed by `padding` zero bytes. No rule accepts a zero byte, so every loop
+/// stops there without a bounds check.
+struct JSONScanner {
+  static let padding = 16
+
+  private let bytes: UnsafePointer<UInt8>
+  private let length: Int
+  private var position = 0
+  private var capacity: Int
+  private var count = 0
+  /// From `malloc`, which can grow a large block without copying it. The caller frees it.
+  private(set) var tokens: UnsafeMutablePointer<JSONToken>
+
+  init(bytes: UnsafePointer<UInt8>, length: Int) {
+    self.bytes = bytes
+    self.length = length
+    capacity = length / 6 + 8
+    tokens = malloc(capacity * MemoryLayout<JSONToken>.stride)
+      .bindMemory(to: JSONToken.self, capacity: capacity)
+  }
+
+  mutating func scan(maxDepth: Int) throws(MappingError) {
+    if bytes[0] == 0xEF, bytes[1] == 0xBB, bytes[2] == 0xBF { position = 3 }
+    var parents: [(token: Int, members: Int, closer: UInt8)] = []
+    var open: (token: Int, members: Int, closer: UInt8) = (0, 0, 0)
+    while true {
+      if open.closer == "}" { try scanKey() }
+      open.members += 1
+      let first = skipSpace()
+      if first == "{" || first == "[" {
+        guard parents.count < maxDepth else {
+          throw failure("the JSON is nested more than \(maxDepth) levels deep", kind: .tooDeep)
+        }
+        parents.append(open)
+        open = (count, 0, first + 2)
+        append(start: position, link: 0)
+        position += 1
+        if skipSpace() != open.closer { continue }
+      } else {
+        try scanScalar(startingWith: first)
+      }
+      while true {
+        let next = skipSpace()
+        if open.closer == 0 {
+          guard position == length else { throw unexpected("the end of the text") }
+          return
+        }
+        if next == "," { break }
+        guard next == open.closer else {
+          throw unexpected("',' or '\(Unicode.Scalar(open.closer))'")
+        }
+        position += 1
+        append(start: position, link: open.members)
+        tokens[open.token].link = UInt32(truncatingIfNeeded: count)
+        open = parents.removeLast()
+      }
+      position += 1
+    }
+  }
+
+  @inline(__always)
+  private mutating func append(start: Int, link: Int) {
+    if count == capacity { grow() }
+    tokens[count] = JSONToken(
+      start: UInt32(truncatingIfNeeded: start), link: UInt32(truncatingIfNeeded: link))
+    count += 1
+  }
+
+  private mutating func grow() {
+    capacity *= 2
+    tokens = realloc(tokens, capacity * MemoryLayout<JSONToken>.stride)
+      .bindMemory(to: JSONToken.self, capacity: capacity)
+  }
+
+  @inline(__always)
+  private mutating func skipSpace() -> UInt8 {
+    while bytes[position].isJSONSpace { position += 1 }
+    return bytes[position]
+  }
+
+  @inline(__always)
+  private mutating func scanKey() throws(MappingError) {
+    guard skipSpace() == "\"" else { throw unexpected("a key in double quotes") }
+    try scanString()
+    guard skipSpace() == ":" else { throw unexpected("':'") }
+    position += 1
+  }
+
+  @inline(__always)
+  private mutating func scanScalar(startingWith first: UInt8) throws(MappingError) {
+    if first == "\"" { return try scanString() }
+    let start = position
+    if first.isDigit || first == "-" {
+      try scanNumber()
+    } else if !(skip("true") || skip("false") || skip("null")) {
+      throw unexpected("a value")
+    }
+    append(start: start, link: position)
+  }
+
+  @inline(__always)
+  private mutating func skip(_ word: StaticString) -> Bool {
+    guard memcmp(bytes + position, word.utf8Start, word.utf8CodeUnitCount) == 0 else {
+      return false
+    }
+    position += word.utf8CodeUnitCount
+    return true
+  }
+
+  private mutating func scanNumber() throws(MappingError) {
+    if bytes[position] == "-" { position += 1 }
+    if bytes[position] == "0" { position += 1 } else { try scanDigits() }
+    if bytes[position] == "." {
+      position += 1
+      try scanDigits()
+    }
+    if bytes[position] | 0x20 == "e" {
+      position += bytes[position + 1] == "-" || bytes[position + 1] == "+" ? 2 : 1
+      try scanDigits()
+    }
+  }
+
+  @inline(__always)
+  private mutating func scanDigits() throws(MappingError) {
+    var end = position
+    while bytes[end].isDigit { end &+= 1 }
+    guard end > position else { throw unexpected("a digit") }
+    position = end
+  }
+
+  @inline(__always)
+  private mutating func scanString() throws(MappingError) {
+    let start = position
+    var flag = 0
+    position += 1
+    while true {
+      skipPlainText()
+      let byte = bytes[position]
+      if byte == "\"" { break }
+      if byte == "\\" {
+        flag = Int(JSONToken.escapeFlag)
+        guard let escape = JSONEscape(at: bytes + position) else {
+          throw failure("invalid JSON: a broken escape or an unpaired surrogate")
+        }
+        position += escape.length
+      } else if byte >= 0x80 {
+        try scanMultibyteCharacter()
+      } else {
+        throw unexpected("a closing quote")
+      }
+    }
+    position += 1
+    append(start: start, link: position | flag)
+  }
+
+  /// Moves, eight bytes at a time, to the next quote, backslash, control or non-ASCII byte.
+  @inline(__always)
+  private mutating func skipPlainText() {
+    let ones: UInt64 = 0x0101_0101_0101_0101
+    while true {
+      let word = UnsafeRawPointer(bytes + position).loadUnaligned(as: UInt64.self).littleEndian
+      let quotes = (word ^ (ones &* 0x22)) &- ones
+      let backslashes = (word ^ (ones &* 0x5C)) &- ones
+      let stops = (quotes | backslashes | (word &- ones &* 0x20) | word) & (ones &* 0x80)
+      position &+= stops.trailingZeroBitCount / 8
+      if stops != 0 { return }
+    }
+  }
+
+  /// Follows table 3-7 of the Unicode Standard, which rules out overlong forms and surrogates.
+  private mutating func scanMultibyteCharacter() throws(MappingError) {
+    let lead = bytes[position]
+    let size = (~lead).leadingZeroBitCount
+    let lowest: UInt8 = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80
+    let highest: UInt8 = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF
+    guard (0xC2...0xF4).contains(lead), (lowest...highest).contains(bytes[position + 1]),
+      (2..<size).allSatisfy({ bytes[position + $0] & 0xC0 == 0x80 })
+    else { throw failure("invalid JSON: the text is not UTF-8") }
+    position += size
+  }
+
+  private func unexpected(_ expectation: String) -> MappingError {
+    let byte = bytes[position]
+    if length >= 2, bytes[0] >= 0xFE || (bytes[0] == 0) != (bytes[1] == 0) {
+      return failure("invalid JSON: the text is not UTF-8 (it may be UTF-16)")
+    }
+    let found =
+      position >= length
+      ? "the end of the text"
+      : (0x21...0x7E).contains(byte) ? "'\(Unicode.Scalar(byte))'" : "byte \(byte)"
+    return failure("invalid JSON: expected \(expectation), found \(found)")
+  }
+
+  private func failure(_ reason: String, kind: MappingError.Kind = .syntax) -> MappingError {
+    var (line, column) = (1, 1)
+    for byte in UnsafeBufferPointer(start: bytes, count: position) where byte & 0xC0 != 0x80 {
+      (line, column) = byte == "\n" ? (line + 1, 1) : (line, column + 1)
+    }
+    return MappingError(kind, "\(reason) at line \(line), column \(column)")
+  }
+}

@@ -1,0 +1,70 @@
+/// Reads the bytes of a valid JSON number.
+struct NumberText {
+  private static let powersOfTen: [UInt64] = Array(sequence(first: 1) { $0 * 10 }.prefix(20))
+
+  let bytes: UnsafeBufferPointer<UInt8>
+
+  private var isNegative: Bool { bytes[0] == "-" }
+  var string: String { String(decoding: bytes, as: UTF8.self) }
+
+  /// The nearest `Double`, or nil if the number is too large for one.
+  var double: Double? {
+    if let magnitude = shortMagnitude { return isNegative ? -magnitude : magnitude }
+    return Double(string).flatMap { $0.isFinite ? $0 : nil }
+  }
+
+  /// The exact value, however it is spelled (`100`, `100.0`, `1e2`), if `T` can hold it.
+  @inline(__always)
+  func integer<T: FixedWidthInteger>() -> T? {
+    guard bytes.count <= 18 else { return T(plainInteger ?? "") }
+    var value: Int64 = 0
+    for index in (isNegative ? 1 : 0)..<bytes.count {
+      guard bytes[index].isDigit else { return T(plainInteger ?? "") }
+      value = value &* 10 &+ Int64(bytes[index] &- 0x30)
+    }
+    return T(exactly: isNegative ? -value : value)
+  }
+
+  /// The number as digits alone. Nil if it has a fraction or is longer than any integer type.
+  private var plainInteger: String? {
+    let parts = bytes.dropFirst(isNegative ? 1 : 0).split { $0 | 0x20 == "e" }
+    let halves = parts[0].split { $0 == "." }
+    var digits = Array(halves.joined().drop { $0 == "0" })
+    guard !digits.isEmpty else { return "0" }
+    guard let exponent = parts.count > 1 ? Int32(String(decoding: parts[1], as: UTF8.self)) : 0
+    else { return nil }
+    var zeros = Int(exponent) - (halves.count > 1 ? halves[1].count : 0)
+    while digits.last == UInt8(ascii: "0") {
+      digits.removeLast()
+      zeros += 1
+    }
+    guard zeros >= 0, digits.count + zeros <= 40 else { return nil }
+    return (isNegative ? "-" : "") + String(decoding: digits, as: UTF8.self)
+      + String(repeating: "0", count: zeros)
+  }
+
+  /// Up to 19 digits with no exponent are a quotient of two integers, which can be rounded exactly.
+  private var shortMagnitude: Double? {
+    let first = isNegative ? 1 : 0
+    guard bytes.count - first <= 20 else { return nil }
+    var digits: UInt64 = 0
+    var places = 0
+    for index in first..<bytes.count {
+      if bytes[index].isDigit {
+        digits = digits &* 10 &+ UInt64(bytes[index] &- 0x30)
+      } else if bytes[index] == "." {
+        places = bytes.count - index - 1
+      } else {
+        return nil
+      }
+    }
+    guard places > 0 else { return bytes.count - first < 20 ? Double(digits) : nil }
+    let divisor = Self.powersOfTen[places]
+    if digits <= 1 << 53 { return Double(digits) / Double(divisor) }
+    // Scale so that the quotient has 63 or 64 bits; its lowest bit records any remainder.
+    let shift = 63 + digits.leadingZeroBitCount - divisor.leadingZeroBitCount
+    let (quotient, remainder) = divisor.dividingFullWidth((digits >> (64 - shift), digits << shift))
+    return Double(quotient | (remainder == 0 ? 0 : 1))
+      * Double(bitPattern: UInt64(1023 - shift) << 52)
+  }
+}
