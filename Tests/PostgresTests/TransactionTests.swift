@@ -1,0 +1,53 @@
+import Foundation
+import Postgres
+import Testing
+
+@Suite struct TransactionTests {
+  private let minute = Duration.seconds(60)
+
+  @Test func commitsOnlyWhatSucceeds() async throws {
+    let pool = try await Pool.empty(size: 1)
+    try await pool.run("CREATE TABLE t (n int8 PRIMARY KEY); INSERT INTO t VALUES (1)")
+    let count = try await pool.withTransaction(timeout: minute) {
+      try $0.query("INSERT INTO t VALUES (2), (3)").affectedCount
+    }
+    #expect(count == 2)
+
+    let conflict = await failure {
+      try await pool.withTransaction(timeout: minute) {
+        try $0.query("INSERT INTO t VALUES (4)")
+        try $0.query("INSERT INTO t VALUES (1)")
+      }
+    }
+    #expect(conflict?.isRetryableConflict == true && conflict?.isUnavailable == false)
+
+    let swallowed = await failure {
+      try await pool.withTransaction(timeout: minute) {
+        try $0.query("INSERT INTO t VALUES (5)")
+        _ = try? $0.query("SELECT 1 / 0")
+      }
+    }
+    #expect(swallowed?.description.contains("rolled back") == true)
+
+    try await pool.run("BEGIN; INSERT INTO t VALUES (6)")
+    #expect(try await pool.value("SELECT array_agg(n ORDER BY n) FROM t") == [1, 2, 3])
+  }
+
+  @Test(arguments: [("off", "on"), ("remote_apply", "remote_apply")])
+  func overridesWeakDefaultsForItselfAlone(configured: String, used: String) async throws {
+    let defaults =
+      "-c synchronous_commit=\(configured) -c default_transaction_isolation=serializable"
+    let pool = try await Pool.empty(
+      size: 1, options: "options='\(defaults)' client_encoding=LATIN1")
+    let names = [
+      "synchronous_commit", "transaction_isolation", "statement_timeout",
+      "idle_in_transaction_session_timeout", "client_encoding",
+    ]
+    let sql: SQL = "SELECT array_agg(current_setting(name)) FROM unnest(\(names)) name"
+    let inside: [String] = try await pool.withTransaction(timeout: minute) {
+      try $0.query(sql)[0].get(0)
+    }
+    #expect(inside == [used, "read committed", "1min", "1min", "UTF8"])
+    #expect(try await pool.value(sql) == [configured, "serializable", "0", "0", "UTF8"])
+  }
+}
