@@ -1,0 +1,53 @@
+import Foundation
+package import RestMapping
+
+/// Ichnaea's geosubmit reports, with the iBeacon identity that NeoStumbler adds.
+package enum Geosubmit {
+  package static let listField = "items"
+
+  /// The iBeacons in one report. Cells, Wi-Fi and other kinds of beacon are not ours, and give nothing.
+  package static func sightings(in report: JSONNode) -> [Result<Sighting, InvalidValue>] {
+    guard let heard = report["bluetoothBeacons"], heard.kind == .array else { return [] }
+    return heard.elements.compactMap { entry in
+      guard let id = identity(of: entry) else { return nil }
+      return Result { () throws(InvalidValue) in try sighting(of: id.get(), entry, in: report) }
+    }
+  }
+
+  /// Nil for an entry that is not an iBeacon or an AltBeacon.
+  package static func identity(of entry: JSONNode) -> Result<BeaconID, InvalidValue>? {
+    func number(_ field: String) -> Int? {
+      entry[field].flatMap { $0.string.flatMap { Int($0) } ?? $0.int }
+    }
+    guard let uuid = entry["id1"]?.string, let major = number("id2"), let minor = number("id3")
+    else { return nil }
+    return Result { () throws(InvalidValue) in try BeaconID(uuid: uuid, major: major, minor: minor)
+    }
+  }
+
+  /// Widens a fix that was taken long before or after the beacon was heard.
+  package static func accuracy(_ meters: Double?, secondsApart: Double, speed: Double?) -> Double? {
+    guard abs(secondsApart) > 20, meters ?? 0 >= 0 else { return meters }
+    let walkingSpeed = 1.4
+    return ((meters ?? 0) + abs(secondsApart * (speed ?? walkingSpeed))).rounded()
+  }
+
+  private static func sighting(
+    of id: BeaconID, _ entry: JSONNode, in report: JSONNode
+  ) throws(InvalidValue) -> Sighting {
+    guard let position = report["position"], let longitude = position["longitude"]?.double,
+      let latitude = position["latitude"]?.double
+    else { throw InvalidValue("the report has no position") }
+    let age = entry["age"]?.double ?? 0
+    let fixAge = position["age"]?.double ?? 0
+    return Sighting(
+      beacon: id, coordinate: try Coordinate(longitude: longitude, latitude: latitude),
+      accuracy: accuracy(
+        position["accuracy"]?.double, secondsApart: (age - fixAge) / 1_000,
+        speed: position["speed"]?.double),
+      rssi: entry["signalStrength"]?.double.flatMap { Int(exactly: $0.rounded()) },
+      observedAt: report["timestamp"]?.double.map {
+        Date(timeIntervalSince1970: ($0 - age) / 1_000)
+      }, mac: entry["macAddress"]?.string.flatMap(MACAddress.init), name: entry["name"]?.string)
+  }
+}

@@ -1,0 +1,22 @@
+/// What a registry refuses to go beyond.
+public enum Limits {
+  /// Bytes in a request body, after gunzip.
+  public static let bodyBytes = 32 << 20
+  /// Items in one batch of sightings, beacons, documents or ids.
+  public static let batchItems = 50_000
+  /// Levels of arrays and objects in JSON.
+  public static let nesting = 64
+  /// Bytes in one document or beacon record.
+  public static let documentBytes = 1 << 20
+  /// Bytes in one photo.
+  public static let photoBytes = 10 << 20
+  /// Rows in one page.
+  public static let pageRows = 10_000
+
+  package static let defaultPageRows = 100
+  package static let documentIDBytes = 1_024
+  package static let labelBytes = 1_000
+  package static let waitSeconds = 60
+  /// As many as iOS can monitor.
+  package static let regions = 20
+}

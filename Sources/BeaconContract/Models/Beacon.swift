@@ -1,0 +1,83 @@
+public import Foundation
+public import RestMapping
+
+/// What the registry knows of one beacon: its owner's record, and what its sightings show.
+public struct Beacon: Hashable, Identifiable, Sendable {
+  /// Where a beacon is in its life.
+  public enum Status: String, Codable, CaseIterable, Sendable {
+    /// Registered, but not yet installed.
+    case planned
+    /// In service.
+    case active
+    /// Out of service, and listed only on request.
+    case retired
+  }
+
+  /// Where a position comes from.
+  public enum Source: String, Codable, Sendable {
+    /// The owner gave it.
+    case surveyed
+    /// It was worked out from sightings.
+    case estimated
+  }
+
+  /// Something that needs attention. Not an enum, so that a later server can add flags.
+  public struct Flag: RawRepresentable, Hashable, Codable, Sendable {
+    /// The name on the wire.
+    public let rawValue: String
+
+    /// Makes a flag from its name on the wire.
+    public init(rawValue: String) {
+      self.rawValue = rawValue
+    }
+
+    /// It used to be heard somewhere else.
+    public static let moved = Flag(rawValue: "moved")
+    /// Several devices broadcast this identity.
+    public static let shared = Flag(rawValue: "shared")
+    /// It is heard far from where it was surveyed.
+    public static let misplaced = Flag(rawValue: "misplaced")
+    /// Its battery was last reported at 20% or less.
+    public static let lowBattery = Flag(rawValue: "low_battery")
+
+    package static let known: [Flag] = [.moved, .shared, .misplaced, .lowBattery]
+  }
+
+  /// The identity that it broadcasts.
+  public let id: BeaconID
+  /// The owner's name for it, else its maker, else its id.
+  public package(set) var name: String
+  /// Where it is in its life.
+  public package(set) var status: Status = .active
+  /// Its position, if it has one.
+  public package(set) var coordinate: Coordinate?
+  /// Where the position comes from.
+  public package(set) var source: Source?
+  /// The radius of an estimated position, in metres.
+  public package(set) var accuracy: Double?
+  /// Where a misplaced beacon is heard.
+  public package(set) var heardAt: Coordinate?
+  /// The floor, as its owner writes it.
+  public package(set) var floor: String?
+  /// How many times it has been heard.
+  public package(set) var sightings = 0
+  /// When it was first heard.
+  public package(set) var firstSeen: Date?
+  /// When it was last heard.
+  public package(set) var lastSeen: Date?
+  /// The last battery level reported, in percent.
+  public package(set) var battery: Int?
+  /// What needs attention.
+  public package(set) var flags: [Flag] = []
+  /// Whether it has an installation photo.
+  public package(set) var hasPhoto = false
+  /// The owner's own fields.
+  public package(set) var properties: JSONObject = [:]
+  /// Metres from the point asked about, in a nearest-first list.
+  public package(set) var distance: Double?
+
+  package init(id: BeaconID, name: String? = nil) {
+    self.id = id
+    self.name = name ?? id.defaultName
+  }
+}

@@ -1,0 +1,39 @@
+/// Beacons grouped for a map.
+public struct Clusters: Hashable, Codable, Sendable {
+  /// The beacons in one cell of a grid.
+  public struct Cluster: Hashable, Codable, Sendable {
+    /// How many there are.
+    public let count: Int
+    /// Their mean position.
+    public let center: Coordinate
+    /// The smallest box that holds them.
+    public let bbox: BoundingBox
+    /// The beacon itself, when it is alone.
+    public let row: Beacon?
+
+    package init(count: Int, center: Coordinate, bbox: BoundingBox, row: Beacon?) {
+      self.count = count
+      self.center = center
+      self.bbox = bbox
+      self.row = row
+    }
+  }
+
+  private enum CodingKeys: String, CodingKey {
+    case count, clusters
+    case updateSeq = "update_seq"
+  }
+
+  /// The registry's sequence number when the clusters were counted.
+  public let updateSeq: Int
+  /// The beacons in all clusters together.
+  public let count: Int
+  /// The cells that hold any beacon.
+  public let clusters: [Cluster]
+
+  package init(updateSeq: Int, clusters: [Cluster]) {
+    self.updateSeq = updateSeq
+    self.count = clusters.reduce(0) { $0 + $1.count }
+    self.clusters = clusters
+  }
+}

@@ -1,0 +1,98 @@
+/// One page of beacons.
+public struct BeaconPage: Hashable, Codable, Sendable {
+  private enum CodingKeys: String, CodingKey {
+    case rows, next
+    case updateSeq = "update_seq"
+  }
+
+  /// The registry's sequence number when the page was read.
+  public let updateSeq: Int
+  /// The beacons.
+  public let rows: [Beacon]
+  /// The URL path of the following page, if there is one.
+  public let next: String?
+}
+
+/// One page of a beacon's raw sightings, newest first.
+public struct SightingPage: Hashable, Codable, Sendable {
+  /// The sightings.
+  public let sightings: [Sighting]
+  /// The URL path of the following page, if there is one.
+  public let next: String?
+
+  package init(sightings: [Sighting], next: String?) {
+    self.sightings = sightings
+    self.next = next
+  }
+}
+
+/// What has changed after a sequence number.
+public struct Changes: Hashable, Codable, Sendable {
+  private enum CodingKeys: String, CodingKey {
+    case epoch, reset, more, rows, removed
+    case updateSeq = "update_seq"
+  }
+
+  /// The `since` for the next request.
+  public let updateSeq: Int
+  /// The `epoch` for the next request, by which the server knows its own history.
+  public let epoch: String
+  /// True when the database has been restored or replaced. Discard what you hold: this page starts
+  /// again from the beginning.
+  public let reset: Bool
+  /// Whether more changes are ready.
+  public let more: Bool
+  /// Beacons that are new or changed.
+  public let rows: [Beacon]
+  /// Beacons that were deleted or retired, or that are outside the box.
+  public let removed: [BeaconID]
+
+  package init(
+    updateSeq: Int, epoch: String, reset: Bool, more: Bool, rows: [Beacon], removed: [BeaconID]
+  ) {
+    self.updateSeq = updateSeq
+    self.epoch = epoch
+    self.reset = reset
+    self.more = more
+    self.rows = rows
+    self.removed = removed
+  }
+}
+
+package struct Count: Codable, Sendable {
+  package let count: Int
+
+  package init(count: Int) {
+    self.count = count
+  }
+}
+
+/// `{"ok":true}`.
+package struct Done: Codable, Sendable {
+  package var ok = true
+
+  package init() {}
+}
+
+/// An installation photo.
+public struct Photo: Hashable, Sendable {
+  /// `image/jpeg` or `image/png`.
+  public let mediaType: String
+  /// The file's content.
+  public let bytes: [UInt8]
+
+  /// The multipart field that carries a photo.
+  package static let field = "photo"
+
+  /// Tells the type from the content, and refuses all but JPEG and PNG.
+  public init(bytes: [UInt8]) throws(InvalidValue) {
+    if bytes.starts(with: [0xFF, 0xD8, 0xFF]) {
+      mediaType = "image/jpeg"
+    } else if bytes.starts(with: [0x89, 0x50, 0x4E, 0x47, 0x0D, 0x0A, 0x1A, 0x0A]) {
+      mediaType = "image/png"
+    } else {
+      throw InvalidValue("the photo is neither a JPEG nor a PNG")
+    }
+    self.bytes = bytes
+  }
+}

@@ -1,0 +1,123 @@
+public import Foundation
+
+/// One hearing of a beacon, and where the listener was.
+public struct Sighting: Hashable, Sendable {
+  /// The beacon that was heard.
+  public var beacon: BeaconID
+  /// Where the listener was.
+  public var coordinate: Coordinate
+  /// The accuracy of `coordinate` in metres; not the range to the beacon.
+  public var accuracy: Double?
+  /// The signal strength in dBm. Zero and above mean unknown.
+  public var rssi: Int?
+  /// The strength at 1 m that the beacon declares, in dBm.
+  public var txPower: Int?
+  /// When it was heard. Without it, the server takes the time of receipt.
+  public var observedAt: Date?
+  /// The sender's address, where the platform tells it.
+  public var mac: MACAddress?
+  /// The beacon's battery, in percent.
+  public var battery: Int?
+  /// A name for the beacon, used only while it has none.
+  public var name: String?
+
+  /// Makes a sighting.
+  public init(
+    beacon: BeaconID, coordinate: Coordinate, accuracy: Double? = nil, rssi: Int? = nil,
+    txPower: Int? = nil, observedAt: Date? = nil, mac: MACAddress? = nil, battery: Int? = nil,
+    name: String? = nil
+  ) {
+    self.beacon = beacon
+    self.coordinate = coordinate
+    self.accuracy = accuracy
+    self.rssi = rssi
+    self.txPower = txPower
+    self.observedAt = observedAt
+    self.mac = mac
+    self.battery = battery
+    self.name = name
+  }
+
+  /// Throws what a server would say in rejecting this sighting.
+  public func validate(now: Date = Date()) throws(InvalidValue) {
+    if coordinate.isNullIsland {
+      throw InvalidValue("the fix is at 0,0, which means that the device had no position")
+    }
+    if let accuracy, !(accuracy >= 0 && accuracy.isFinite) {
+      throw InvalidValue("accuracy \(accuracy) is negative or not a number: the fix is invalid")
+    }
+    if let rssi, rssi < -200 { throw InvalidValue("rssi \(rssi) is below -200 dBm") }
+    if let txPower, Int8(exactly: txPower) == nil {
+      throw InvalidValue("tx_power \(txPower) is outside -128 to 127")
+    }
+    try Self.check(battery: battery)
+    try Self.check(time: observedAt, "observed_at", now: now)
+    try name?.checkAsLabel("name")
+  }
+
+  static func check(battery: Int?) throws(InvalidValue) {
+    if let battery, !(0...100).contains(battery) {
+      throw InvalidValue("battery \(battery) is outside 0 to 100 percent")
+    }
+  }
+
+  static func check(time: Date?, _ field: String, now: Date) throws(InvalidValue) {
+    guard let time else { return }
+    guard time.timeIntervalSince1970 >= 0 else { throw InvalidValue("\(field) is before 1970") }
+    guard time.timeIntervalSince(now) <= 86_400 else {
+      throw InvalidValue("\(field) is more than a day in the future")
+    }
+  }
+}
+
+extension Sighting: Codable {
+  private enum CodingKeys: String, CodingKey {
+    case uuid, major, minor, advertisement, latitude, longitude, accuracy, rssi, mac, battery, name
+    case txPower = "tx_power"
+    case observedAt = "observed_at"
+  }
+
+  /// Decodes the wire form, whose identity is `uuid`, `major` and `minor`, or `advertisement`.
+  public init(from decoder: any Decoder) throws {
+    let fields = try decoder.container(keyedBy: CodingKeys.self)
+    let frame = try fields.decodeIfPresent(String.self, forKey: .advertisement)
+      .map(Advertisement.init(hex:))
+    beacon = try frame?.beacon ?? BeaconID(fields: fields, .uuid, .major, .minor)
+    coordinate = try Coordinate(
+      longitude: fields.decode(Double.self, forKey: .longitude),
+      latitude: fields.decode(Double.self, forKey: .latitude))
+    accuracy = try fields.decodeIfPresent(Double.self, forKey: .accuracy)
+    rssi = try fields.decodeRounded(.rssi)
+    txPower = try fields.decodeRounded(.txPower) ?? frame?.txPower
+    observedAt = try fields.decodeIfPresent(Date.self, forKey: .observedAt)
+    mac = try fields.decodeIfPresent(MACAddress.self, forKey: .mac)
+    battery = try fields.decodeRounded(.battery)
+    name = try fields.decodeIfPresent(String.self, forKey: .name)
+  }
+
+  /// Encodes the wire form.
+  public func encode(to encoder: any Encoder) throws {
+    var fields = encoder.container(keyedBy: CodingKeys.self)
+    try beacon.encode(to: &fields, .uuid, .major, .minor)
+    try fields.encode(coordinate.latitude, forKey: .latitude)
+    try fields.encode(coordinate.longitude, forKey: .longitude)
+    try fields.encodeIfPresent(accuracy, forKey: .accuracy)
+    try fields.encodeIfPresent(rssi, forKey: .rssi)
+    try fields.encodeIfPresent(txPower, forKey: .txPower)
+    try fields.encodeIfPresent(observedAt, forKey: .observedAt)
+    try fields.encodeIfPresent(mac, forKey: .mac)
+    try fields.encodeIfPresent(battery, forKey: .battery)
+    try fields.encodeIfPresent(name, forKey: .name)
+  }
+}
+
+extension KeyedDecodingContainer {
+  /// Some gateways average their readings, and so send fractions.
+  func decodeRounded(_ key: Key) throws -> Int? {
+    guard let number = try decodeIfPresent(Double.self, forKey: key) else { return nil }
+    guard let rounded = Int(exactly: number.rounded()) else {
+      throw InvalidValue("\(key.stringValue) \(number) is too large")
+    }
+    return rounded
+  }
+}

@@ -1,0 +1,144 @@
+public import Foundation
+import RestMapping
+package import RestRouting
+
+/// Which beacons to list. A beacon must meet every condition that is set.
+public struct BeaconFilter: Hashable, Sendable {
+  /// Inside this box.
+  public var box: BoundingBox?
+  /// With this proximity UUID.
+  public var uuid: UUID?
+  /// With this major.
+  public var major: UInt16?
+  /// With this minor.
+  public var minor: UInt16?
+  /// On exactly this floor.
+  public var floor: String?
+  /// With this status. Without it, retired beacons are left out.
+  public var status: Beacon.Status?
+  /// With this flag.
+  public var flag: Beacon.Flag?
+  /// With this text in its name, in any case.
+  public var name: String?
+  /// Last heard before this time.
+  public var seenBefore: Date?
+  /// Last heard at or after this time.
+  public var seenAfter: Date?
+  /// Flagged, or active and not heard since this time.
+  public var needsVisitSince: Date?
+
+  /// Makes a filter from the conditions given.
+  public init(
+    box: BoundingBox? = nil, uuid: UUID? = nil, major: UInt16? = nil, minor: UInt16? = nil,
+    floor: String? = nil, status: Beacon.Status? = nil, flag: Beacon.Flag? = nil,
+    name: String? = nil, seenBefore: Date? = nil, seenAfter: Date? = nil,
+    needsVisitSince: Date? = nil
+  ) {
+    self.box = box
+    self.uuid = uuid
+    self.major = major
+    self.minor = minor
+    self.floor = floor
+    self.status = status
+    self.flag = flag
+    self.name = name
+    self.seenBefore = seenBefore
+    self.seenAfter = seenAfter
+    self.needsVisitSince = needsVisitSince
+  }
+
+  /// Whether the beacon meets every condition. The server and the offline copy both ask this.
+  package func matches(_ beacon: some Filterable) -> Bool {
+    guard status.map({ beacon.status == $0 }) ?? (beacon.status != .retired) else { return false }
+    if let box, !(beacon.coordinate.map(box.contains) ?? false) { return false }
+    if let major, beacon.id.major != major { return false }
+    if let minor, beacon.id.minor != minor { return false }
+    if let uuid, beacon.id.firstOfFleet != BeaconID(uuid: uuid, major: 0, minor: 0) { return false }
+    if let flag, !beacon.flags.contains(flag) { return false }
+    if let seenBefore, beacon.lastSeen ?? .distantFuture >= seenBefore { return false }
+    if let seenAfter, beacon.lastSeen ?? .distantPast < seenAfter { return false }
+    if let needsVisitSince, beacon.flags.isEmpty,
+      beacon.status != .active || beacon.lastSeen ?? .distantPast >= needsVisitSince
+    {
+      return false
+    }
+    if let floor, beacon.floor != floor { return false }
+    if let name, !beacon.name.lowercased().utf8.includes(name.lowercased().utf8) { return false }
+    return true
+  }
+}
+
+/// What a filter looks at.
+package protocol Filterable {
+  var id: BeaconID { get }
+  var name: String { get }
+  var status: Beacon.Status { get }
+  var coordinate: Coordinate? { get }
+  var floor: String? { get }
+  var lastSeen: Date? { get }
+  var flags: [Beacon.Flag] { get }
+}
+
+extension Beacon: Filterable {}
+
+extension String.UTF8View {
+  fileprivate func includes(_ part: Self) -> Bool {
+    part.isEmpty || indices.contains { self[$0] == part.first && self[$0...].starts(with: part) }
+  }
+}
+
+extension BeaconFilter: EndpointInput {
+  package static let parameters: [Parameter] = [
+    .bbox, .uuid, .major, .minor, .floor, .status, .flag, .name, .seenBefore, .seenAfter,
+    .needsVisitSince,
+  ]
+
+  package init(pathValues: [String], query: Query) throws {
+    box = try query.value(.bbox, BoundingBox.init(parsing:))
+    uuid = try query.value(.uuid) { try UUID(parsing: $0) }
+    major = try query.integer(.major).map(UInt16.init)
+    minor = try query.integer(.minor).map(UInt16.init)
+    floor = query[.floor]
+    status = try query.choice(.status).flatMap(Beacon.Status.init(rawValue:))
+    flag = try query.choice(.flag).map(Beacon.Flag.init(rawValue:))
+    name = query[.name]
+    seenBefore = try query.time(.seenBefore)
+    seenAfter = try query.time(.seenAfter)
+    needsVisitSince = try query.time(.needsVisitSince)
+  }
+
+  package var query: Query {
+    var query: Query = [:]
+    query[.bbox] = box?.description
+    query[.uuid] = uuid?.lowercased
+    query[.major] = major?.description
+    query[.minor] = minor?.description
+    query[.floor] = floor
+    query[.status] = status?.rawValue
+    query[.flag] = flag?.rawValue
+    query[.name] = name
+    query[.seenBefore] = seenBefore.map(ISO8601.string(from:))
+    query[.seenAfter] = seenAfter.map(ISO8601.string(from:))
+    query[.needsVisitSince] = needsVisitSince.map(ISO8601.string(from:))
+    return query
+  }
+}
+
+extension Parameter {
+  package static let bbox = Parameter(
+    "bbox", .box, "west,south,east,north in degrees; west above east crosses 180")
+  static let uuid = Parameter("uuid", .uuid, "Only this proximity UUID")
+  static let major = Parameter("major", .integer(0...65_535), "Only this major")
+  static let minor = Parameter("minor", .integer(0...65_535), "Only this minor")
+  static let floor = Parameter("floor", .text, "Only this floor")
+  static let status = Parameter(
+    "status", .choice(Beacon.Status.allCases.map(\.rawValue)),
+    "Only this status; without it, all but retired")
+  static let flag = Parameter(
+    "flag", .choice(Beacon.Flag.known.map(\.rawValue)), "Only with this flag")
+  static let name = Parameter("name", .text, "Only with this text in the name, in any case")
+  static let seenBefore = Parameter("seen_before", .time, "Only last heard before this time")
+  static let seenAfter = Parameter("seen_after", .time, "Only last heard at or after this time")
+  static let needsVisitSince = Parameter(
+    "needs_visit_since", .time, "Only flagged, or active and not heard since this time")
+}

@@ -1,0 +1,30 @@
+package import RestRouting
+
+/// `GET /v1/clusters`.
+package struct ClusterQuery: Hashable, Sendable {
+  package var filter: BeaconFilter
+  package var zoom: Int
+
+  package init(filter: BeaconFilter, zoom: Int) {
+    self.filter = filter
+    self.zoom = zoom
+  }
+}
+
+extension ClusterQuery: EndpointInput {
+  private static let zoom = Parameter(
+    "zoom", .integer(0...30), "The web map zoom level, at which cells are 64 pixels wide")
+
+  package static let parameters = BeaconFilter.parameters + [zoom]
+
+  package init(pathValues: [String], query: Query) throws {
+    filter = try BeaconFilter(pathValues: [], query: query)
+    zoom = try query.integer(Self.zoom) ?? 0
+  }
+
+  package var query: Query {
+    var query = filter.query
+    query[Self.zoom] = zoom.description
+    return query
+  }
+}

@@ -1,0 +1,68 @@
+package import RestMapping
+import RestRouting
+
+/// The registry's own routes. Those it shares with other systems are in the files beside this one.
+package enum API {
+  package static let report = Endpoint<NoInput, SightingBatch, Receipt>(
+    .post, "v1/sightings", .role(.submit), "Store sightings")
+
+  package static let listBeacons = Endpoint<BeaconQuery, Void, BeaconPage>(
+    .get, "v1/beacons", .role(.read), "List beacons in id order, or nearest first")
+  package static let countBeacons = Endpoint<BeaconFilter, Void, Count>(
+    .get, "v1/count", .role(.read), "Count beacons")
+  package static let register = Endpoint<NoInput, BeaconBatch, Receipt>(
+    .post, "v1/beacons", .role(.admin), "Register or update many beacons")
+  package static let lookUp = Endpoint<NoInput, LookupBatch, BeaconPage>(
+    .post, "v1/lookup", .role(.read), "Read those of the given beacons that are known")
+
+  package static let beacon = Endpoint<BeaconID, Void, Beacon>(
+    .get, "v1/beacons/{id}", .role(.read), "Read a beacon")
+  package static let replaceBeacon = Endpoint<BeaconID, BeaconEdit, Beacon>(
+    .put, "v1/beacons/{id}", .role(.admin), statuses: [200, 201],
+    "Register a beacon, or replace its record")
+  package static let editBeacon = Endpoint<BeaconID, BeaconEdit, Beacon>(
+    .patch, "v1/beacons/{id}", .role(.admin), "Change fields of a beacon's record")
+  package static let deleteBeacon = Endpoint<BeaconID, Void, Done>(
+    .delete, "v1/beacons/{id}", .role(.admin), "Delete a beacon with its sightings and photo")
+  package static let sightings = Endpoint<SightingsQuery, Void, SightingPage>(
+    .get, "v1/beacons/{id}/sightings", .role(.admin), "List a beacon's sightings, newest first")
+
+  package static let photo = Endpoint<BeaconID, Void, Photo>(
+    .get, "v1/beacons/{id}/photo", .role(.read), "Read a beacon's photo")
+  package static let uploadPhoto = Endpoint<BeaconID, Photo, Done>(
+    .post, "v1/beacons/{id}/photo", .role(.admin), statuses: [201], "Set a beacon's photo")
+  package static let deletePhoto = Endpoint<BeaconID, Void, Done>(
+    .delete, "v1/beacons/{id}/photo", .role(.admin), "Delete a beacon's photo")
+
+  package static let regions = Endpoint<Vicinity, Void, Regions>(
+    .get, "v1/regions", .role(.read), "List the nearest UUIDs, as many as iOS can monitor")
+  package static let clusters = Endpoint<ClusterQuery, Void, Clusters>(
+    .get, "v1/clusters", .role(.read), "Group beacons for a map")
+  package static let changes = Endpoint<ChangesQuery, Void, Changes>(
+    .get, "v1/changes", .role(.read), "List what has changed after a sequence number")
+
+  package static let listKeys = Endpoint<NoInput, Void, KeyList>(
+    .get, "v1/keys", .role(.admin), "List keys")
+  package static let createKey = Endpoint<NoInput, KeyRequest, IssuedKey>(
+    .post, "v1/keys", .role(.admin), statuses: [201], "Make a key, which is shown once")
+  package static let revokeKey = Endpoint<KeyRevocation, Void, KeyRevoked>(
+    .delete, "v1/keys/{id}", .role(.admin), "Revoke a key")
+
+  package static let geosubmit = Endpoint<NoInput, JSONValue, JSONValue>(
+    .post, "v2/geosubmit", .role(.submit), dialect: .ichnaea, parameters: [.key],
+    "Store the iBeacons in Ichnaea reports")
+  package static let geolocate = Endpoint<NoInput, GeolocateRequest, Location>(
+    .post, "v1/geolocate", .role(.read), dialect: .ichnaea, parameters: [.key],
+    "Locate a phone by the beacons that it hears")
+
+  package static let health = Endpoint<NoInput, Void, Done>(
+    .get, "health", .open, "Whether the process lives")
+  package static let ready = Endpoint<NoInput, Void, Done>(
+    .get, "ready", .open, "Whether the server can answer queries")
+  package static let metrics = Endpoint<NoInput, Void, String>(
+    .get, "metrics", .role(.read), "Measurements in Prometheus text")
+}
+
+extension Parameter {
+  package static let key = Parameter("key", .text, "A key, for clients that cannot send a header")
+}

@@ -1,0 +1,131 @@
+public import Foundation
+
+/// What an iBeacon broadcasts to identify itself. Its text form is `uuid:major:minor`.
+public struct BeaconID: Hashable, Sendable {
+  // Two words rather than a UUID, because indexes compare identities all the time.
+  private let high: UInt64
+  private let low: UInt64
+  /// The group within the UUID.
+  public let major: UInt16
+  /// The beacon within the group.
+  public let minor: UInt16
+
+  /// Makes an identity from its three parts.
+  public init(uuid: UUID, major: UInt16, minor: UInt16) {
+    (high, low) = withUnsafeBytes(of: uuid.uuid) {
+      ($0.prefix(8).bigEndianValue, $0.suffix(8).bigEndianValue)
+    }
+    self.major = major
+    self.minor = minor
+  }
+
+  /// Checks the three parts. The UUID may be in either case, with or without dashes.
+  public init(uuid: String, major: Int, minor: Int) throws(InvalidValue) {
+    self.init(
+      uuid: try UUID(parsing: uuid), major: try Self.part("major", major),
+      minor: try Self.part("minor", minor))
+  }
+
+  /// The proximity UUID.
+  public var uuid: UUID { UUID(bytes: bytes) }
+
+  static func part(_ name: String, _ value: Int) throws(InvalidValue) -> UInt16 {
+    guard let part = UInt16(exactly: value) else {
+      throw InvalidValue("\(name) \(value) is outside 0 to 65535")
+    }
+    return part
+  }
+}
+
+extension BeaconID {
+  /// Reads the 20 bytes of a frame: UUID, major and minor.
+  package init?(bytes: [UInt8]) {
+    guard bytes.count == 20 else { return nil }
+    high = bytes[..<8].bigEndianValue
+    low = bytes[8..<16].bigEndianValue
+    major = UInt16(bytes[16..<18].bigEndianValue)
+    minor = UInt16(bytes[18...].bigEndianValue)
+  }
+
+  package var bytes: [UInt8] {
+    var bytes = [UInt8](repeating: 0, count: 20)
+    let numbers = UInt64(major) << 48 | UInt64(minor) << 32
+    for offset in bytes.indices {
+      let word = offset < 8 ? high : offset < 16 ? low : numbers
+      bytes[offset] = UInt8(truncatingIfNeeded: word >> UInt64(56 - 8 * (offset % 8)))
+    }
+    return bytes
+  }
+
+  /// The first identity under the same UUID.
+  package var firstOfFleet: BeaconID { BeaconID(high: high, low: low, major: 0, minor: 0) }
+
+  /// The name of a beacon that nobody has named: its maker, if it has a factory UUID, or its id.
+  package var defaultName: String { Self.makers[firstOfFleet] ?? description }
+
+  private init(high: UInt64, low: UInt64, major: UInt16, minor: UInt16) {
+    (self.high, self.low, self.major, self.minor) = (high, low, major, minor)
+  }
+
+  private static let makers: [BeaconID?: String] = [
+    BeaconID("b9407f30-f5f8-466e-aff9-25556b57fe6d:0:0"): "estimote",
+    BeaconID("f7826da6-4fa2-4e98-8024-bc5b71e0893e:0:0"): "kontakt",
+    BeaconID("2f234454-cf6d-4a0f-adf2-f4911ba9ffa6:0:0"): "radius networks",
+  ]
+}
+
+extension BeaconID: Comparable {
+  /// Orders by UUID, then major, then minor.
+  public static func < (first: Self, second: Self) -> Bool {
+    (first.high, first.low, first.major, first.minor)
+      < (second.high, second.low, second.major, second.minor)
+  }
+}
+
+extension BeaconID: LosslessStringConvertible, Codable {
+  /// Reads `uuid:major:minor`, saying what is wrong with any other text.
+  public init(parsing text: String) throws(InvalidValue) {
+    let parts = text.utf8.split(separator: UInt8(ascii: ":"), omittingEmptySubsequences: false)
+      .map { Substring($0) }
+    guard parts.count == 3, let major = Int(parts[1]), let minor = Int(parts[2]) else {
+      throw InvalidValue("\(text.quoted) is not a beacon id, which is uuid:major:minor")
+    }
+    try self.init(uuid: String(parts[0]), major: major, minor: minor)
+  }
+
+  /// Reads `uuid:major:minor`.
+  public init?(_ text: String) {
+    try? self.init(parsing: text)
+  }
+
+  /// `uuid:major:minor`, with the UUID in lower case.
+  public var description: String { "\(uuid.lowercased):\(major):\(minor)" }
+
+  /// Decodes the text form.
+  public init(from decoder: any Decoder) throws {
+    try self.init(parsing: decoder.singleValueContainer().decode(String.self))
+  }
+
+  /// Encodes the text form.
+  public func encode(to encoder: any Encoder) throws {
+    var container = encoder.singleValueContainer()
+    try container.encode(description)
+  }
+}
+
+extension BeaconID {
+  /// Reads the `uuid`, `major` and `minor` fields of an object.
+  init<Key>(fields: KeyedDecodingContainer<Key>, _ uuid: Key, _ major: Key, _ minor: Key) throws {
+    try self.init(
+      uuid: fields.decode(String.self, forKey: uuid), major: fields.decode(Int.self, forKey: major),
+      minor: fields.decode(Int.self, forKey: minor))
+  }
+
+  func encode<Key>(
+    to fields: inout KeyedEncodingContainer<Key>, _ uuid: Key, _ major: Key, _ minor: Key
+  ) throws {
+    try fields.encode(self.uuid.lowercased, forKey: uuid)
+    try fields.encode(self.major, forKey: major)
+    try fields.encode(self.minor, forKey: minor)
+  }
+}

@@ -1,0 +1,80 @@
+import Foundation
+
+/// An area between two meridians and two parallels, edges included.
+///
+/// When `west` is above `east`, the box crosses 180 degrees.
+public struct BoundingBox: Hashable, Sendable {
+  /// The western edge, in degrees.
+  public let west: Double
+  /// The southern edge, in degrees.
+  public let south: Double
+  /// The eastern edge, in degrees.
+  public let east: Double
+  /// The northern edge, in degrees.
+  public let north: Double
+
+  /// Checks that the corners are on Earth and that south is not above north.
+  public init(west: Double, south: Double, east: Double, north: Double) throws(InvalidValue) {
+    do {
+      _ = try Coordinate(longitude: west, latitude: south)
+      _ = try Coordinate(longitude: east, latitude: north)
+    } catch {
+      throw InvalidValue("\(error); a box is west,south,east,north")
+    }
+    guard south <= north else {
+      throw InvalidValue("south \(south) is above north \(north); a box is west,south,east,north")
+    }
+    (self.west, self.south, self.east, self.north) = (west, south, east, north)
+  }
+
+  /// Whether the point is inside or on an edge.
+  public func contains(_ point: Coordinate) -> Bool {
+    guard south <= point.latitude, point.latitude <= north else { return false }
+    return west <= east
+      ? west <= point.longitude && point.longitude <= east
+      : west <= point.longitude || point.longitude <= east
+  }
+}
+
+extension BoundingBox: LosslessStringConvertible, Codable {
+  /// Reads `west,south,east,north`, saying what is wrong with any other text.
+  public init(parsing text: String) throws(InvalidValue) {
+    let parts = text.split(separator: ",", omittingEmptySubsequences: false)
+    let edges = parts.compactMap { Double(decimal: $0.trimmingCharacters(in: .whitespaces)) }
+    guard parts.count == 4, edges.count == 4 else {
+      throw InvalidValue("\(text.quoted) is not four numbers: west,south,east,north")
+    }
+    try self.init(west: edges[0], south: edges[1], east: edges[2], north: edges[3])
+  }
+
+  /// Reads `west,south,east,north`.
+  public init?(_ text: String) {
+    try? self.init(parsing: text)
+  }
+
+  /// `west,south,east,north`.
+  public var description: String { "\(west),\(south),\(east),\(north)" }
+
+  /// Decodes `[west, south, east, north]`.
+  public init(from decoder: any Decoder) throws {
+    var edges = try decoder.unkeyedContainer()
+    try self.init(
+      west: edges.decode(Double.self), south: edges.decode(Double.self),
+      east: edges.decode(Double.self), north: edges.decode(Double.self))
+  }
+
+  /// Encodes `[west, south, east, north]`.
+  public func encode(to encoder: any Encoder) throws {
+    try [west, south, east, north].encode(to: encoder)
+  }
+}
+
+extension Double {
+  /// Reads a finite decimal number; `Double.init` would also take `nan` and `0x10`.
+  package init?(decimal text: some StringProtocol) {
+    guard text.utf8.allSatisfy("0123456789+-.eE".utf8.contains), let value = Double(text),
+      value.isFinite
+    else { return nil }
+    self = value
+  }
+}
