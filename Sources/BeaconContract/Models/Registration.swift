@@ -28,7 +28,7 @@ public struct Registration: Hashable, Sendable {
     let observed = Observed(
       estimate: surveyed == nil ? beacon.coordinate : beacon.heardAt, accuracy: beacon.accuracy,
       sightings: beacon.sightings, firstSeen: beacon.firstSeen, lastSeen: beacon.lastSeen,
-      battery: beacon.battery, flags: beacon.flags.filter([.moved, .shared].contains))
+      battery: beacon.battery, flags: beacon.flags.filter { $0 == .moved || $0 == .shared })
     self.init(id: beacon.id, edit: edit, observed: observed == Observed() ? nil : observed)
   }
 }

@@ -34,8 +34,9 @@ package struct SpatialQuery: Hashable, Sendable {
       return [range ?? plane].filter(\.isUpright)
     }
     guard !box.isUpright, let plane = planeBounds else { return [box] }
-    func spans(_ start: Double, _ end: Double, _ least: Double, _ most: Double) -> [(Double, Double)]
-    {
+    func spans(_ start: Double, _ end: Double, _ least: Double, _ most: Double) -> [(
+      Double, Double
+    )] {
       start <= end ? [(start, end)] : [(start, most), (least, end)]
     }
     let pieces = spans(box.west, box.east, plane.west, plane.east).flatMap { x in
@@ -51,7 +52,8 @@ extension SpatialQuery: EndpointInput {
   private static let box = Parameter("bbox", .box, "west,south,east,north on a flat plane")
   private static let planeBounds = Parameter(
     "plane_bounds", .box, "The plane's edges, at which a flipped `bbox` wraps")
-  private static let start = Parameter("start_range", .text, "[west,south]; null leaves a side open")
+  private static let start = Parameter(
+    "start_range", .text, "[west,south]; null leaves a side open")
   private static let end = Parameter("end_range", .text, "[east,north]; null leaves a side open")
   private static let count = Parameter("count", .choice(["true"]), "Answer with the count alone")
   private static let limit = Parameter("limit", .integer(1...Int.max), "Rows at most")
