@@ -6,10 +6,14 @@ extension PointTree {
   @inlinable
   package func clusters(in box: Box, level: Int) -> [Cluster<Element>] {
     var gatherer = ClusterGatherer<Element>(level: level)
-    _ = Self.walk(root, in: box) { subtree in
-      gatherer.addIfInOneCell(subtree)
-    } entry: { entry in
-      gatherer.add(entry)
+    walk(in: box) { nodes, index in
+      gatherer.addIfInOneCell(nodes[index].totals, count: nodes[index].count) {
+        nodes[index].first?.element
+      }
+    } leaf: { entries in
+      for index in entries.indices where box.contains(entries[index].point) {
+        gatherer.add(entries[index].point) { entries[index].element }
+      }
       return true
     }
     return gatherer.clusters
@@ -21,10 +25,12 @@ extension PointTree {
     in box: Box, level: Int, where isIncluded: (Element) -> Bool
   ) -> [Cluster<Element>] {
     var gatherer = ClusterGatherer<Element>(level: level)
-    _ = Self.walk(root, in: box) { _ in
+    walk(in: box) { _, _ in
       false
-    } entry: { entry in
-      if isIncluded(entry.element) { gatherer.add(entry) }
+    } leaf: { entries in
+      for entry in entries where box.contains(entry.point) && isIncluded(entry.element) {
+        gatherer.add(entry.point) { entry.element }
+      }
       return true
     }
     return gatherer.clusters
@@ -43,22 +49,26 @@ struct ClusterGatherer<Element: Comparable & Sendable> {
     self.level = min(max(level, 0), 32)
   }
 
-  @inlinable
-  mutating func add(_ entry: Placed<Element>) {
-    let cell = Grid.cell(x: entry.point.x, y: entry.point.y, level: level)
-    if cell != currentCell { begin(cell, with: entry.element) }
+  /// The element is asked for only if it starts a cluster, which saves retaining the others.
+  @inlinable @inline(__always)
+  mutating func add(_ point: Point, element: () -> Element) {
+    let cell = Grid.cell(x: point.x, y: point.y, level: level)
+    if cell != currentCell { begin(cell, with: element()) }
     clusters[clusters.count - 1].count += 1
-    clusters[clusters.count - 1].extent.add(entry)
+    clusters[clusters.count - 1].extent.add(point: point)
   }
 
-  @inlinable
-  mutating func addIfInOneCell(_ subtree: Node<Extent<Element>>) -> Bool {
-    let bounds = subtree.totals.bounds
+  @inlinable @inline(__always)
+  mutating func addIfInOneCell(_ extent: Extent<Element>, count: Int, first: () -> Element?) -> Bool
+  {
+    let bounds = extent.bounds
     let cell = Grid.cell(x: bounds.minX, y: bounds.minY, level: level)
-    guard cell == Grid.cell(x: bounds.maxX, y: bounds.maxY, level: level) else { return false }
-    if cell != currentCell, let first = subtree.first { begin(cell, with: first.element) }
-    clusters[clusters.count - 1].count += subtree.count
-    clusters[clusters.count - 1].extent.merge(subtree.totals)
+    guard count > 0, cell == Grid.cell(x: bounds.maxX, y: bounds.maxY, level: level) else {
+      return false
+    }
+    if cell != currentCell, let first = first() { begin(cell, with: first) }
+    clusters[clusters.count - 1].count += count
+    clusters[clusters.count - 1].extent.merge(extent)
     return true
   }
 

@@ -49,50 +49,76 @@ package struct PointTree<Element: Comparable & Sendable>: Sendable {
   @inlinable
   package func count(in box: Box) -> Int {
     var count = 0
-    _ = Self.walk(root, in: box) { subtree in
-      count += subtree.count
+    walk(in: box) { nodes, index in
+      count += nodes[index].count
       return true
-    } entry: { _ in
-      count += 1
+    } leaf: { entries in
+      count += entries.count { box.contains($0.point) }
       return true
     }
     return count
   }
 
   /// Visits the elements in `box` in order, after the first `skipping`, until `body` returns false.
-  @inlinable
+  @inlinable @inline(__always)
   package func forEach(in box: Box, skipping: Int = 0, _ body: (Element) -> Bool) {
+    forEach(in: box, skipping: skipping, prefetching: { _ in 0 }, body)
+  }
+
+  /// The same, but first calls `touch` on a leaf's worth of the elements to come.
+  ///
+  /// Scattered objects cost a cache miss each, and retaining one makes the processor wait for it.
+  /// A `touch` that only reads a number out of the memory that `body` needs lets the misses overlap.
+  @inlinable @inline(__always)
+  package func forEach(
+    in box: Box, skipping: Int = 0, prefetching touch: (Element) -> Int, _ body: (Element) -> Bool
+  ) {
     var toSkip = skipping
-    _ = Self.walk(root, in: box) { subtree in
-      guard subtree.count <= toSkip else { return false }
-      toSkip -= subtree.count
+    walk(in: box) { nodes, index in
+      guard nodes[index].count <= toSkip else { return false }
+      toSkip -= nodes[index].count
       return true
-    } entry: { entry in
-      guard toSkip > 0 else { return body(entry.element) }
-      toSkip -= 1
+    } leaf: { entries in
+      var touched = 0
+      for index in entries.indices where box.contains(entries[index].point) {
+        touched &+= touch(entries[index].element)
+      }
+      pretendToUse(touched)
+      for index in entries.indices where box.contains(entries[index].point) {
+        if toSkip > 0 {
+          toSkip -= 1
+        } else if !body(entries[index].element) {
+          return false
+        }
+      }
       return true
     }
   }
 
-  /// Goes through the contents of `box` in order, until `entry` returns false.
+  /// Goes through the leaves that reach into `box`, in order, until `leaf` returns false.
   ///
-  /// Each subtree that lies wholly inside is first offered to `takesWhole`, and opened only if
-  /// that declines it.
-  @inlinable
-  static func walk(
-    _ node: Subtree, in box: Box, takesWhole: (Subtree) -> Bool, entry: (Placed<Element>) -> Bool
-  ) -> Bool {
-    for index in node.entries.indices where box.contains(node.entries[index].point) {
-      guard entry(node.entries[index]) else { return false }
-    }
-    for index in node.children.indices where box.intersects(node.children[index].totals.bounds) {
-      if box.contains(node.children[index].totals.bounds), takesWhole(node.children[index]) {
-        continue
+  /// Each child that lies wholly inside is first offered to `takesWhole`, and opened only if that
+  /// declines it. It is given as an index among its siblings, as a copy would retain its arrays.
+  /// The walk is a loop because recursion would keep the closures from being inlined.
+  @inlinable @inline(__always)
+  func walk(in box: Box, takesWhole: ([Subtree], Int) -> Bool, leaf: ([Placed<Element>]) -> Bool) {
+    var path = [(nodes: [root], next: 0)]
+    path.reserveCapacity(8)
+    while let (nodes, next) = path.popLast() {
+      for index in next..<nodes.count where box.intersects(nodes[index].totals.bounds) {
+        if box.contains(nodes[index].totals.bounds), takesWhole(nodes, index) { continue }
+        let children = nodes[index].children
+        guard children.isEmpty else {
+          path.append((nodes, index + 1))
+          path.append((children, 0))
+          break
+        }
+        guard leaf(nodes[index].entries) else { return }
       }
-      guard walk(node.children[index], in: box, takesWhole: takesWhole, entry: entry) else {
-        return false
-      }
     }
-    return true
   }
 }
+
+/// Keeps the optimiser from dropping the reads that made `value`.
+@usableFromInline @inline(never) @_optimize(none)
+func pretendToUse(_ value: Int) {}

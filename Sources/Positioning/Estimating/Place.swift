@@ -17,18 +17,16 @@ struct Place {
     while let best = rest.max(by: { $0.quality < $1.quality }) {
       let plane = Plane(longitude: best.longitude, latitude: best.latitude)
       let offsets = rest.map(plane.offset)
-      // The links keep the rim from cutting a group in two, which would pass for twins.
-      func belongs(_ offset: Offset) -> Bool {
-        offset.length <= radius
-          || offset.length <= radius + link
-            && offsets.contains { $0.length <= radius && ($0 - offset).length <= link }
+      let isMember = rest.indices.map { index in
+        let meters = offsets[index].length
+        // The links keep the rim from cutting a group in two, which would pass for twins.
+        return meters <= radius + min(rest[index].signal.reach, radius)
+          || meters <= radius + link
+            && offsets.contains { $0.length <= radius && ($0 - offsets[index]).length <= link }
       }
-      guard !offsets.allSatisfy(belongs) else {
-        return places + [Place(plane: plane, samples: rest)]
-      }
-      let members = rest.indices.filter { belongs(offsets[$0]) }.map { rest[$0] }
-      places.append(Place(plane: plane, samples: members))
-      rest = rest.indices.filter { !belongs(offsets[$0]) }.map { rest[$0] }
+      guard isMember.contains(false) else { return places + [Place(plane: plane, samples: rest)] }
+      places.append(Place(plane: plane, samples: zip(rest, isMember).filter(\.1).map(\.0)))
+      rest = zip(rest, isMember).filter { !$0.1 }.map(\.0)
     }
     return places
   }

@@ -29,11 +29,12 @@ enum ShortMove {
     guard let (index, before, _) = best else { return nil }
     let after = whole - before
     let meters = (before.mean - after.mean).length
-    let isMove =
-      meters > before.doubt + after.doubt && meters > 2 * after.spread
-      && min(samples[..<index].hearings.count, samples[index...].hearings.count)
-        >= Place.confirmingHearings
-    return isMove ? index : nil
+    let hearings = min(samples[..<index].hearings.count, samples[index...].hearings.count)
+    guard hearings >= Place.confirmingHearings else { return nil }
+    // The fainter side sets the doubt for both, since the beacon's power is unknown, and the
+    // fewer the hearings, the wider the gap must be.
+    let doubt = 2 * max(before.doubt, after.doubt) * (1 + 3 / Double(hearings))
+    return meters > max(doubt, 2 * after.spread + before.spread) ? index : nil
   }
 
   /// Weighted sums over samples, in which the closest and surest count most.

@@ -13,8 +13,9 @@ package enum Locator {
     let accuracy: Double
     let signal: Signal
 
+    /// Only a very vague position is discounted: small differences in accuracy proved to be noise.
     var weight: Double {
-      gain(decibels: signal.strength, softness: softness) / (accuracy * accuracy + 25).squareRoot()
+      gain(decibels: signal.strength, softness: softness) / (accuracy * accuracy + 900)
     }
   }
 

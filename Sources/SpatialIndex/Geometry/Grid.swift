@@ -5,14 +5,14 @@
 @usableFromInline
 enum Grid {
   /// The column or row that holds a coordinate.
-  @inlinable
+  @inlinable @inline(__always)
   static func line(_ degrees: Double) -> UInt64 {
-    let scaled = (degrees + 180) / 360 * 0x1p32
+    let scaled = (degrees + 180) / (360 / 0x1p32)
     return scaled > 0 ? UInt64(Int64(min(scaled, 0x1p32 - 1))) : 0
   }
 
   /// Identifies the cell that holds a point when each axis has 2^`level` cells.
-  @inlinable
+  @inlinable @inline(__always)
   static func cell(x: Double, y: Double, level: Int) -> UInt64 {
     (line(x) &>> (32 &- level)) &<< 32 | line(y) &>> (32 &- level)
   }

@@ -15,7 +15,11 @@ struct Extent<Element: Comparable & Sendable>: Summary {
 
   @inlinable
   mutating func add(_ entry: Placed<Element>) {
-    let point = entry.point
+    add(point: entry.point)
+  }
+
+  @inlinable
+  mutating func add(point: Point) {
     bounds.formUnion(Box(minX: point.x, minY: point.y, maxX: point.x, maxY: point.y))
     unitsX &+= Self.units(point.x)
     unitsY &+= Self.units(point.y)
