@@ -42,6 +42,15 @@ public struct Mapper: Sendable {
   public var keys: KeyStyle
   /// How dates are spelled in JSON.
   public var dates: DateStyle
+  /// Counts the `Lazy` values from this mapper that are mapped by being read.
+  public var lateMappings: MappingCounter?
+  private(set) var isForStorage = false
+
+  /// This mapper for files of our own. An API's form can lose things, such as computed properties
+  /// and fractions of a millisecond, so the settings then apply only inside `Lazy` values.
+  package var forStorage: Mapper { with(isForStorage: true) }
+  var forResponses: Mapper { with(isForStorage: false) }
+  var usesSnakeCase: Bool { keys == .snakeCase && !isForStorage }
 
   /// Makes a mapper.
   public init(
@@ -87,5 +96,11 @@ public struct Mapper: Sendable {
     } catch {
       throw MappingError(error)
     }
+  }
+
+  private func with(isForStorage: Bool) -> Mapper {
+    var copy = self
+    copy.isForStorage = isForStorage
+    return copy
   }
 }

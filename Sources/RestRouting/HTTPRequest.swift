@@ -12,6 +12,21 @@ public struct HTTPRequest: Sendable {
   public var headers: HTTPHeaders
   /// The body, if there is one.
   public var body: Data?
+  /// A file to stream as the body, in place of `body`.
+  public var bodyFile: URL?
+  /// How long one attempt may take. Nil leaves it to the client.
+  public var timeout: Duration?
+  /// What a request queue does with this request when the app leaves the foreground.
+  public var background = BackgroundPolicy.none
+  /// Told what fraction of the body has been sent, from 0 to 1.
+  public var progress: (@Sendable (Double) -> Void)?
+  private var declaredSafety: Bool?
+
+  /// Whether sending this twice does no harm. Unless set, true for the idempotent methods.
+  public var isSafeToRepeat: Bool {
+    get { declaredSafety ?? [.get, .head, .options, .put, .delete].contains(method) }
+    set { declaredSafety = newValue }
+  }
 
   /// Makes a request.
   public init(

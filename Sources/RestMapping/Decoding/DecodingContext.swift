@@ -4,12 +4,13 @@ final class DecodingContext {
   let mapper: Mapper
   let isLenient: Bool
   let usesSnakeCase: Bool
-  var cache = NamingCache()
+  var cache: NamingCache
 
   init(document: JSONDocument, mapper: Mapper) {
     self.document = document
     self.mapper = mapper
-    isLenient = mapper.coercion == .lenient
-    usesSnakeCase = mapper.keys == .snakeCase
+    isLenient = mapper.coercion == .lenient && !mapper.isForStorage
+    usesSnakeCase = mapper.usesSnakeCase
+    cache = NamingCache(for: mapper)
   }
 }

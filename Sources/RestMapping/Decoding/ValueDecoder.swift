@@ -118,6 +118,9 @@ extension ValueDecoder: SingleValueDecodingContainer {
     switch context.cache.treatment(of: type) {
     case .model(let mapping): decoder.mapping = mapping
     case .keyedArray: decoder.arraySource = .objectValues
+    case .selectiveArray:
+      let known = try (type as? any PolymorphicArray.Type)?.init(knownElementsOf: self)
+      if let known = known as? T { return known }
     case .string: return same(try decode(String.self))
     case .int: return same(try decode(Int.self))
     case .double: return same(try decode(Double.self))
@@ -147,7 +150,7 @@ extension ValueDecoder: SingleValueDecodingContainer {
   }
 
   @inline(__always)
-  private func array<Element>(of element: (ValueDecoder) throws -> Element) throws -> [Element] {
+  func array<Element>(of element: (ValueDecoder) throws -> Element) throws -> [Element] {
     var elements = try ArrayDecoder(self)
     var result: [Element] = []
     result.reserveCapacity(elements.count ?? 0)

@@ -28,7 +28,7 @@ struct ObjectEncoder<Key: CodingKey>: KeyedEncodingContainerProtocol {
     guard let mapping = object.mapping, mapping.keyType == ObjectIdentifier(Key.self),
       let path = mapping.paths[name]
     else {
-      let converts = object.context.mapper.keys == .snakeCase && object.mapping !== Mapping.verbatim
+      let converts = object.context.mapper.usesSnakeCase && object.mapping !== Mapping.verbatim
       return object.target.member(converts ? object.context.cache.snakeCased(name) : name)
     }
     if let keys = try? path.writableKeys() { return object.target.descendant(at: keys) }

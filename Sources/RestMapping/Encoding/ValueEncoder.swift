@@ -3,10 +3,11 @@ import Foundation
 /// What the encoders of one document share. It stays on one thread.
 final class EncodingContext {
   let mapper: Mapper
-  var cache = NamingCache()
+  var cache: NamingCache
 
   init(mapper: Mapper) {
     self.mapper = mapper
+    cache = NamingCache(for: mapper)
   }
 }
 
@@ -82,7 +83,7 @@ extension ValueEncoder: SingleValueEncodingContainer {
     case .decimal:
       guard same(Decimal.self).isFinite else { throw inexpressible(value) }
       writeNumber(same(Decimal.self))
-    case .doubles, .strings:
+    case .doubles, .strings, .selectiveArray:
       try value.encode(to: self)
     case .keyedArray:
       try value.encode(to: self)

@@ -5,6 +5,8 @@ enum TypeTreatment {
   case string, int, double, bool, date, url, uuid, data, decimal, doubles, strings
   /// An array of models that take a property from `@key`.
   case keyedArray
+  /// An array that leaves out the variants that it does not know.
+  case selectiveArray
   /// A type that reads and writes itself.
   case model(Mapping?)
 
@@ -24,10 +26,20 @@ enum TypeTreatment {
     default:
       if let array = type as? any MappedArray.Type, array.elementMapping.usesKey {
         self = .keyedArray
+      } else if (type as? any PolymorphicArray.Type)?.skipsOthers == true {
+        self = .selectiveArray
       } else {
         self = .model(
           type is any KeyedByData.Type ? .verbatim : (type as? any Mapped.Type)?.mapping)
       }
+    }
+  }
+
+  /// Without mappings, and with dates as the exact numbers that they encode themselves as.
+  var lossless: TypeTreatment {
+    switch self {
+    case .model, .keyedArray, .date: .model(nil)
+    default: self
     }
   }
 }
@@ -38,11 +50,16 @@ struct NamingCache {
   private var types: [ObjectIdentifier] = []
   private var treatments: [TypeTreatment] = []
   private var snakeCaseNames: [String: String] = [:]
+  private let isForStorage: Bool
+
+  init(for mapper: Mapper) {
+    isForStorage = mapper.isForStorage
+  }
 
   @inline(__always)
   mutating func treatment(of type: Any.Type) -> TypeTreatment {
     if let known = types.firstIndex(of: ObjectIdentifier(type)) { return treatments[known] }
-    let treatment = TypeTreatment(type)
+    let treatment = isForStorage ? TypeTreatment(type).lossless : TypeTreatment(type)
     types.append(ObjectIdentifier(type))
     treatments.append(treatment)
     return treatment

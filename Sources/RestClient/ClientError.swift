@@ -1,0 +1,58 @@
+public import Foundation
+
+/// Why a call failed. A cancelled call throws `CancellationError` instead.
+public struct ClientError: Error, CustomStringConvertible, LocalizedError {
+  /// A class of failure.
+  public struct Kind: Hashable, Sendable {
+    private let name: String
+
+    /// The request could not be made, so nothing was sent.
+    public static let invalidRequest = Kind(name: "invalidRequest")
+    /// There was no connection, or it broke. The server may still have acted on the request.
+    public static let unreachable = Kind(name: "unreachable")
+    /// The answer did not arrive in time. The server may still have acted on the request.
+    public static let timedOut = Kind(name: "timedOut")
+    /// The answer was too large, or its redirects or pages lead nowhere that is allowed.
+    public static let invalidResponse = Kind(name: "invalidResponse")
+    /// The server answered with a status that does not count as success.
+    public static let status = Kind(name: "status")
+    /// The answer's body does not fit the model.
+    public static let mapping = Kind(name: "mapping")
+    /// Too many requests are waiting in a `RequestQueue`, so this one was not sent.
+    public static let queueFull = Kind(name: "queueFull")
+  }
+
+  /// The class of failure.
+  public let kind: Kind
+  /// The request, less its `Authorization`. Nil if it could not be made.
+  public let request: HTTPRequest?
+  /// The answer, if there was one.
+  public let response: HTTPResponse?
+  /// The cause: a `MappingError`, the client's `errorBody`, or what the transport threw.
+  public let underlying: (any Error)?
+  /// What went wrong, without the request's method and URL.
+  public let reason: String
+  /// The method, the URL and the reason, on one line. It leaves out the query and any password.
+  public let description: String
+
+  /// The place in the body that could not be mapped, such as `rows[41].value.major`.
+  public var mappingPath: String? { (underlying as? MappingError)?.path }
+  /// The same as `description`.
+  public var errorDescription: String? { description }
+
+  package init(
+    _ kind: Kind, _ reason: String, request: HTTPRequest? = nil, url: URL? = nil,
+    response: HTTPResponse? = nil, underlying: (any Error)? = nil
+  ) {
+    var request = request
+    request?.headers["Authorization"] = nil
+    self.kind = kind
+    self.request = request
+    self.response = response
+    self.underlying = underlying
+    self.reason = reason.printable(limit: 500)
+    let call = [request?.method.rawValue, url?.withoutSecrets].compactMap { $0 }
+    description =
+      (call.isEmpty ? "" : call.joined(separator: " ").printable(limit: 300) + ": ") + self.reason
+  }
+}
