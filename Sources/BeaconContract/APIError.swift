@@ -74,7 +74,7 @@ extension APIError {
     Self(status: 429, name: "too_many_requests", reason: reason)
   }
 
-  package static let internalError = Self(
+  package static let serverFault = Self(
     status: 500, name: "internal_error", reason: "The server failed; its log has the cause.")
 
   package static func unavailable(_ reason: String) -> Self {
