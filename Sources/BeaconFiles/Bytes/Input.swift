@@ -1,0 +1,89 @@
+import Foundation
+
+/// An open file, pipe or other source of bytes.
+final class Input {
+  /// When a regular file was last changed. Only such a file can be read twice.
+  private(set) var modified: Date?
+  private let source: FileReader.Source
+  private var descriptor: Int32 = -1
+  private var range = 0..<0
+
+  init(_ source: FileReader.Source) throws {
+    self.source = source
+    switch source {
+    case .path(let path): descriptor = open(path, O_RDONLY | O_CLOEXEC)
+    case .descriptor(let given): descriptor = given
+    case .chunks: return
+    }
+    var status = stat()
+    guard descriptor >= 0, fstat(descriptor, &status) == 0 else { throw Self.failure }
+    guard status.st_mode & S_IFMT == S_IFREG else { return }
+    let size = Int(status.st_size)
+    range = min(Int(lseek(descriptor, 0, SEEK_CUR)), size)..<size
+    #if canImport(Darwin)
+      modified = Date(timeIntervalSince1970: Double(status.st_mtimespec.tv_sec))
+    #else
+      modified = Date(timeIntervalSince1970: Double(status.st_mtim.tv_sec))
+    #endif
+  }
+
+  deinit {
+    if case .path = source, descriptor >= 0 { close(descriptor) }
+  }
+
+  /// The content, unpacked. `onPause` is called when a pipe has had nothing to give for a moment.
+  func bytes(
+    onProgress: @escaping (Double) throws -> Void, onPause: @escaping () throws -> Void
+  ) throws -> ByteStream {
+    if case .chunks(let next) = source { return try ByteStream(next).unpacked() }
+    guard modified != nil else { return try ByteStream { try self.readPipe(onPause) }.unpacked() }
+    let archive = ZipArchive(range: range, read: read)
+    guard try archive.isArchive else { return try stream(range, onProgress).unpacked() }
+    let table = try archive.table()
+    return try table.content(from: stream(table.range, onProgress))
+  }
+
+  private func stream(
+    _ range: Range<Int>, _ onProgress: @escaping (Double) throws -> Void
+  ) -> ByteStream {
+    var rest = range
+    return ByteStream {
+      let chunk = try self.read(rest.prefix(ByteStream.chunkSize))
+      guard !chunk.isEmpty else { return nil }
+      try onProgress(1 - Double(rest.count) / Double(range.count))
+      rest = rest.dropFirst(chunk.count)
+      return chunk
+    }
+  }
+
+  private func read(_ part: Range<Int>) throws -> [UInt8] {
+    try Self.chunk(of: part.count) { pread(descriptor, $0, part.count, off_t(part.lowerBound)) }
+  }
+
+  private func readPipe(_ onPause: () throws -> Void) throws -> [UInt8]? {
+    var waiting = pollfd(fd: descriptor, events: Int16(POLLIN), revents: 0)
+    if poll(&waiting, 1, 200) <= 0 {
+      try onPause()
+      while poll(&waiting, 1, -1) < 0, errno == EINTR {}
+    }
+    let size = ByteStream.chunkSize
+    let chunk = try Self.chunk(of: size) { Foundation.read(descriptor, $0, size) }
+    return chunk.isEmpty ? nil : chunk
+  }
+
+  private static func chunk(
+    of size: Int, fill: (UnsafeMutableRawPointer) -> Int
+  ) throws -> [UInt8] {
+    var chunk = [UInt8](repeating: 0, count: size + 1)
+    while true {
+      let count = fill(&chunk)
+      if count >= 0 {
+        chunk.removeLast(chunk.count - count)
+        return chunk
+      }
+      guard errno == EINTR else { throw failure }
+    }
+  }
+
+  private static var failure: FileError { FileError(String(cString: strerror(errno))) }
+}

@@ -1,0 +1,81 @@
+import BeaconContract
+import Foundation
+
+/// Reads numbers as people and spreadsheets write them.
+enum NumberCell {
+  private static let units = ["dbm", "db", "%", "m", "meters", "metres", "ms", "m/s"]
+
+  /// Takes a decimal comma, a typographic minus and a unit.
+  static func decimal(_ text: String) -> Double? {
+    if let value = plain(text) { return value }
+    var text = tidied(text)
+    if let unit = units.first(where: text.hasSuffix) { text.removeLast(unit.count) }
+    if text.hasSuffix("-") { text = "-" + text.dropLast() }
+    if text.hasPrefix("("), text.hasSuffix(")") { text = "-" + text.dropFirst().dropLast() }
+    return plain(text.replacingOccurrences(of: ",", with: "."))
+  }
+
+  /// Also takes `52.2°`, `0.07 W` and `52°13'47"N`.
+  static func degrees(_ text: String, of field: Field) -> Double? {
+    if let value = decimal(text), text.utf8.last?.scalar != "m" { return value }
+    var text = tidied(text, keepingSpaces: true)
+    let (positive, negative): (Character, Character) = field == .latitude ? ("n", "s") : ("e", "w")
+    let letters = text.filter { $0.isLetter && $0 != "º" }
+    guard letters.isEmpty || letters == "\(positive)" || letters == "\(negative)" else {
+      return nil
+    }
+    guard letters.isEmpty || !text.contains("-") else { return nil }
+    let sign = text.hasPrefix("-") || letters.first == negative ? -1.0 : 1
+    text.removeAll { $0 == positive || $0 == negative }
+    let parts = text.dropping("-").split { "°º'′’\"″”: ".contains($0) }.map { decimal(String($0)) }
+    let numbers = parts.compactMap { $0 }
+    guard (1...3).contains(parts.count), numbers.count == parts.count,
+      numbers.dropFirst().allSatisfy((0..<60).contains),
+      numbers.dropLast().allSatisfy({ $0 == $0.rounded() })
+    else { return nil }
+    return sign * zip(numbers, [1.0, 60, 3_600]).reduce(0) { $0 + $1.0 / $1.1 }
+  }
+
+  /// Takes `1.0`, `0x1A`, and thousands in groups, since a fraction could not be meant.
+  static func whole(_ text: String, of field: Field) throws(InvalidValue) -> Int {
+    if let value = Int(text) { return value }
+    let tidy = tidied(text)
+    if tidy.hasPrefix("0x"), let value = Int(tidy.dropFirst(2), radix: 16) { return value }
+    let groups = tidy.split(omittingEmptySubsequences: false) { ",.'’".contains($0) }
+    if groups.count == 2, groups[0].count <= 3, groups[0].first != "0", groups[1].count == 3,
+      let value = Int(groups.joined())
+    {
+      guard groups[1] == "000", tidy.contains(where: ",.".contains) else { return value }
+      throw InvalidValue(
+        "\(field.rawValue) \(text.quoted) could be \(groups[0]) or \(value); write it without a mark"
+      )
+    }
+    guard let value = decimal(tidy).flatMap({ Int(exactly: $0) }) else {
+      throw InvalidValue("\(field.rawValue) \(text.quoted) is not a whole number")
+    }
+    return value
+  }
+
+  private static func plain(_ text: String) -> Double? {
+    // `Double` alone would also take hexadecimal, `nan` and `inf`.
+    guard text.utf8.allSatisfy({ (0x2B...0x39).contains($0) || $0 | 0x20 == UInt8(ascii: "e") }),
+      let value = Double(text), value.isFinite
+    else { return nil }
+    return value
+  }
+
+  private static func tidied(_ text: String, keepingSpaces: Bool = false) -> String {
+    guard text.utf8.count < 100 else { return "" }
+    var tidy = ""
+    for scalar in text.lowercased().dropping("'").dropping("=").unicodeScalars {
+      switch scalar {
+      case "\u{2212}", "\u{2013}": tidy += "-"
+      case "\u{FF01}"..."\u{FF5E}": tidy.unicodeScalars.append(UInt8(scalar.value - 0xFEE0).scalar)
+      case _ where scalar.properties.isWhitespace: if keepingSpaces { tidy += " " }
+      case "\"" where !keepingSpaces: break
+      default: tidy.unicodeScalars.append(scalar)
+      }
+    }
+    return tidy
+  }
+}

@@ -1,0 +1,101 @@
+import BeaconContract
+import Foundation
+import RestMapping
+
+extension String {
+  /// Without the spaces around it, including those that cannot be seen.
+  var trimmed: String {
+    guard let first = utf8.first, let last = utf8.last else { return self }
+    if first > 0x20, first < 0x80, last > 0x20, last < 0x80 { return self }
+    return trimmingCharacters(in: Self.spaces)
+  }
+
+  private static let spaces = CharacterSet.whitespacesAndNewlines.union(["\u{FEFF}", "\u{200B}"])
+
+  /// Whether it is one of the ways in which programs write that a value is missing.
+  var meansNothing: Bool {
+    utf8.count <= 4 && utf8.last?.isDecimalDigit != true && Self.nothings.contains(lowercased())
+  }
+
+  private static let nothings: Set = [
+    "", "null", "nil", "none", "nan", "na", "n/a", "#n/a", "-", "—", "\\n",
+  ]
+}
+
+extension [String] {
+  /// `a, b or c`.
+  func listed(_ conjunction: String) -> String {
+    guard count > 1, let last else { return joined() }
+    return "\(dropLast().joined(separator: ", ")) \(conjunction) \(last)"
+  }
+}
+
+extension JSONValue {
+  var isBlank: Bool {
+    switch self {
+    case .null: true
+    case .string(let text): text.trimmed.isEmpty
+    default: false
+    }
+  }
+
+  /// A string without the spaces around it, or any other value as JSON.
+  var text: String {
+    switch self {
+    case .string(let text): text.trimmed
+    case .number(let number): number.description
+    default: description
+    }
+  }
+}
+
+extension UUID {
+  /// Also reads the forms with braces, spaces, `0x` or `urn:uuid:`.
+  init?(spelled text: String) {
+    guard (32...60).contains(text.utf8.count) else { return nil }
+    if let uuid = try? UUID(parsing: text) {
+      self = uuid
+      return
+    }
+    let digits = text.lowercased().dropping("urn:uuid:").dropping("0x")
+    guard let bytes = [UInt8](hex: digits, separators: "-{}<>' "), bytes.count == 16 else {
+      return nil
+    }
+    self.init(bytes: bytes)
+  }
+}
+
+extension BeaconID {
+  /// Reads a whole identity: its parts joined by any usual mark, ESPresense's form, or Google's.
+  init?(spelled text: String) {
+    guard (28...80).contains(text.utf8.count) else { return nil }
+    let rest = text.lowercased().dropping("ibeacon:").dropping("altbeacon:").dropping("beacons/1!")
+    let base64 = text.utf8.count == 28 ? Data(base64Encoded: text).map(Array.init) : nil
+    if let id = (base64 ?? [UInt8](hex: rest)).flatMap(BeaconID.init(bytes:)) {
+      self = id
+      return
+    }
+    let parts = rest.split { ":-_/,;|. ".contains($0) }
+    guard parts.count >= 3, let uuid = UUID(spelled: parts.dropLast(2).joined()),
+      let major = UInt16(parts[parts.count - 2]), let minor = UInt16(parts[parts.count - 1])
+    else { return nil }
+    self.init(uuid: uuid, major: major, minor: minor)
+  }
+}
+
+extension Beacon.Status {
+  init?(spelled text: String) {
+    switch Vocabulary.word(text) {
+    case "planned": self = .planned
+    case "active", "installed", "deployed": self = .active
+    case "retired", "decommissioned", "removed": self = .retired
+    default: return nil
+    }
+  }
+}
+
+extension String {
+  func dropping(_ prefix: String) -> String {
+    hasPrefix(prefix) ? String(dropFirst(prefix.count)) : self
+  }
+}

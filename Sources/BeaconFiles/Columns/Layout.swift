@@ -1,0 +1,96 @@
+import RestMapping
+
+/// One record of a file, before its cells have been understood.
+struct Row {
+  enum Origin { case table, json, couchDB }
+
+  let line: Int
+  var columns: [Column]
+  /// May be fewer than the columns. A table's are all strings.
+  var cells: [JSONValue]
+  var origin: Origin
+
+  mutating func append(_ column: Column, _ cell: JSONValue) {
+    columns.append(column)
+    cells.append(cell)
+  }
+
+  /// Nil for a cell that is absent or blank.
+  func cell(_ column: Int?) -> JSONValue? {
+    guard let column, column < cells.count, !cells[column].isBlank else { return nil }
+    return cells[column]
+  }
+
+  func has(_ word: String) -> Bool { columns.contains { $0.word == word } }
+
+  /// The fields that have a value.
+  var fields: Set<Field> { fields(includingInherited: true) }
+  var ownFields: Set<Field> { fields(includingInherited: false) }
+
+  private func fields(includingInherited: Bool) -> Set<Field> {
+    var fields: Set<Field> = []
+    for (column, cell) in zip(columns, cells)
+    where !cell.isBlank && (includingInherited || !column.isInherited) {
+      for meaning in column.meanings where !meaning.needsProof || meaning.field.recognizes(cell) {
+        fields.insert(meaning.field)
+      }
+    }
+    return fields
+  }
+}
+
+/// Which column holds each field.
+struct Layout {
+  private var positions = [Int?](repeating: nil, count: Field.allCases.count)
+  /// Columns that were named just as well as the one chosen for a field.
+  private(set) var ties: [(field: Field, column: Int)] = []
+
+  /// `rows` give the proof that a doubtful name needs.
+  init(_ columns: [Column], rows: [Row]) {
+    var ranks = [Int](repeating: .max, count: positions.count)
+    for (position, column) in columns.enumerated() {
+      // In JSON, a null leaves the field to another member or to a parent.
+      let isNull = rows.count == 1 && rows[0].origin != .table && rows[0].cell(position) == nil
+      for meaning in column.meanings {
+        let (field, rank) = (meaning.field, meaning.rank + (isNull ? 10_000 : 0))
+        guard rank <= ranks[field.index] else { continue }
+        if meaning.needsProof {
+          guard rows.contains(where: { $0.cell(position).map(field.recognizes) == true }) else {
+            continue
+          }
+        }
+        if rank == ranks[field.index] {
+          ties.append((field, position))
+        } else {
+          (positions[field.index], ranks[field.index]) = (position, rank)
+          ties.removeAll { $0.field == field }
+        }
+      }
+    }
+    if let id = self[.id] {
+      for field in [Field.uuid, .name] where self[field] == id { positions[field.index] = nil }
+    }
+  }
+
+  subscript(field: Field) -> Int? { positions[field.index] }
+
+  func has(_ field: Field) -> Bool { self[field] != nil }
+
+  var hasPosition: Bool { has(.point) || (has(.latitude) && has(.longitude)) }
+
+  /// Whether the rows are a registry's own, which tell surveyed positions from estimated ones.
+  var isExport: Bool { has(.source) || (has(.sightings) && has(.status) && has(.name)) }
+
+  /// The fields that count for a kind of row. Other columns are properties, or are ignored.
+  func fields(for kind: ReadingOptions.Kind) -> [Field] {
+    let common = Field.identity + [.id, .advertisement, .latitude, .longitude, .point, .name]
+    let observed: [Field] = [
+      .source, .accuracy, .sightings, .firstSeen, .lastSeen, .battery, .flags, .heardAt,
+    ]
+    let heard: [Field] = [.rssi, .accuracy, .txPower, .time, .date, .mac, .battery]
+    return switch kind {
+    case .beacons: common + [.floor, .status, .properties] + (isExport ? observed : [])
+    case .sightings: common + heard + (has(.scanAge) ? [.scanAge, .fixAge, .speed] : [])
+    }
+  }
+}

@@ -1,0 +1,127 @@
+import Foundation
+import RestMapping
+
+/// A header or key, and what it might mean.
+struct Column {
+  struct Meaning {
+    let field: Field
+    /// Of several columns for one field, the lowest wins.
+    var rank: Int
+    /// Whether the name alone is too common to go by.
+    var needsProof = false
+  }
+
+  /// As the file spells it, after the names of any objects around it.
+  var name: String
+  let word: String
+  var meanings: [Meaning]
+  var isInherited = false
+}
+
+extension Column {
+  init(inheriting field: Field) {
+    let meaning = Meaning(field: field, rank: Vocabulary.Rank.inherited)
+    self.init(name: "\(field.rawValue) (of a parent)", word: "", meanings: [meaning])
+    isInherited = true
+  }
+}
+
+/// Matches names to fields, whatever their case, spacing, units or decoration.
+final class Vocabulary {
+  enum Rank {
+    static let mapped = -1_000
+    static let decorated = 100
+    static let inherited = 500
+    static let doubtful = 1_000
+  }
+
+  private let mapping: [Field: String]
+  private var known: [String: Column] = [:]
+
+  private static let meanings: [String: [Column.Meaning]] = {
+    var meanings: [String: [Column.Meaning]] = [:]
+    for isDoubtful in [false, true] {
+      // The whole identity comes before its parts.
+      for field in [.id] + Field.allCases.filter({ $0 != .id }) {
+        let names = (isDoubtful ? field.doubtfulNames : field.names).split(separator: " ")
+        for (place, name) in names.enumerated() {
+          let rank = place + (isDoubtful ? Rank.doubtful : 0)
+          meanings[String(name), default: []].append(
+            Column.Meaning(field: field, rank: rank, needsProof: isDoubtful))
+        }
+      }
+    }
+    return meanings
+  }()
+  private static let prefixes = [
+    "", "ibeacon", "beacon", "ble", "bt", "device", "gps", "geo", "pos", "position", "wgs84",
+  ]
+  private static let suffixes = [
+    "", "id", "value", "number", "no", "nr", "hex", "deg", "degrees", "dd", "wgs84", "dbm", "m",
+    "meters", "metres", "percent", "pct", "utc", "ms",
+  ]
+  /// A column in one of these is not what its name suggests: a battery in volts is no percentage.
+  private static let foreignUnits: Set = ["v", "mv", "ft", "feet", "cm", "mm", "km", "rad", "px"]
+
+  init(mapping: [Field: String]) {
+    self.mapping = mapping.mapValues(Self.word)
+  }
+
+  /// A name in lower case, with only its letters and digits.
+  static func word(_ name: String) -> String {
+    let isPlain = name.utf8.allSatisfy { $0 < 0x80 }
+    let plain = isPlain ? name : name.decomposedStringWithCompatibilityMapping
+    let kept = plain.lowercased().unicodeScalars.filter {
+      $0.properties.isAlphabetic || $0.properties.numericType != nil
+    }
+    return String(String.UnicodeScalarView(kept))
+  }
+
+  /// `prefix` is the path of the objects around the key, such as `position.`.
+  func column(_ key: String, in prefix: String = "") -> Column {
+    let name = prefix + key
+    if let column = known[name] { return column }
+    let word = Self.word(key)
+    var meanings = usualMeanings(of: key).filter { mapping[$0.field] == nil }
+    // What a record says itself comes before what an object in it says, but for a UUID: one
+    // beside the major and minor is the beacon's, and one further out may be a database's key.
+    for index in meanings.indices where !prefix.isEmpty {
+      meanings[index].rank += meanings[index].field == .uuid ? -50 : 200
+    }
+    let mapped = mapping.filter { !$0.value.isEmpty && [word, Self.word(name)].contains($0.value) }
+    if !mapped.isEmpty { meanings = mapped.keys.map { .init(field: $0, rank: Rank.mapped) } }
+    let column = Column(name: name, word: word, meanings: meanings)
+    if known.count < 10_000, name.utf8.count < 200 { known[name] = column }
+    return column
+  }
+
+  /// Whether `--column` names a member of this object, or of one inside it.
+  func mapsSomething(in object: JSONObject, at path: String) -> Bool {
+    mapping.values.contains { wanted in
+      !wanted.isEmpty
+        && object.contains { key, _ in
+          Self.word(key) == wanted || wanted.hasPrefix(Self.word(path + key))
+        }
+    }
+  }
+
+  private func usualMeanings(of key: String) -> [Column.Meaning] {
+    guard key.utf8.count < 100 else { return [] }
+    let name = key.prefix { !"([（".contains($0) }
+    guard !Self.foreignUnits.contains(Self.word(String(key.dropFirst(name.count)))) else {
+      return []
+    }
+    let word = Self.word(name.isEmpty ? key : String(name))
+    if let meanings = Self.meanings[word] { return meanings }
+    for prefix in Self.prefixes where word.hasPrefix(prefix) {
+      for suffix in Self.suffixes where word.hasSuffix(suffix) {
+        let core = String(word.dropFirst(prefix.count).dropLast(suffix.count))
+        guard let meanings = Self.meanings[core] else { continue }
+        return meanings.map {
+          .init(field: $0.field, rank: $0.rank + Rank.decorated, needsProof: $0.needsProof)
+        }
+      }
+    }
+    return []
+  }
+}

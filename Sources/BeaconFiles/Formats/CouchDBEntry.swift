@@ -1,0 +1,78 @@
+import BeaconContract
+import Foundation
+import RestMapping
+
+/// One entry of an `_all_docs` or `_bulk_docs` dump, or of a saved GeoCouch answer.
+struct CouchDBEntry {
+  /// Without CouchDB's own bookkeeping; nil for a document that was deleted.
+  private(set) var document: JSONObject?
+  private(set) var hadAttachments = false
+
+  private static let bookkeeping: Set = [
+    "_rev", "_revisions", "_revs_info", "_conflicts", "_deleted_conflicts", "_local_seq",
+    "_attachments", "_deleted",
+  ]
+
+  /// Nil if the object is none of those.
+  init?(_ object: JSONObject, isInBulkDocs: Bool, line: Int) throws(FileError) {
+    let id = object["id"]?.string
+    if isInBulkDocs || (object["_id"]?.string != nil && object["_rev"] != nil) {
+      keep(object)
+    } else if id != nil, let doc = object["doc"], doc == .null || doc["_id"] != nil {
+      if let doc = doc.object { keep(doc) }
+    } else if let id, let value = object["value"], let geometry = object["geometry"] {
+      // The registry's own rows have this shape too.
+      guard value["sightings"] == nil || BeaconID(id) == nil else { return nil }
+      keep(Self.document(id: id, value: value, geometry: geometry))
+    } else if id != nil, object["key"] != nil, object["value"]?["rev"] != nil {
+      throw FileError(
+        "this list holds no documents; save _all_docs with ?include_docs=true", line: line)
+    } else if object["key"] == nil || object["error"] != "not_found" {
+      return nil
+    }
+  }
+
+  /// Why the registry would refuse it, and with it the whole of its batch.
+  var fault: String? {
+    guard let document else { return nil }
+    guard let id = document["_id"]?.string, !id.isEmpty, id.utf8.count <= Limits.documentIDBytes,
+      !id.hasPrefix("_") || id.hasPrefix("_design/")
+    else { return "\(document["_id"]?.description.quoted ?? "") cannot be a document's id" }
+    if let field = document.first(where: { $0.key.hasPrefix("_") && $0.key != "_id" }) {
+      return "document \(id.quoted) has the field \(field.key.quoted), a name that is reserved"
+    }
+    guard JSONValue.object(document).description.utf8.count <= Limits.documentBytes else {
+      return "document \(id.quoted) is larger than the limit of \(Limits.documentBytes) bytes"
+    }
+    return nil
+  }
+
+  private mutating func keep(_ source: JSONObject) {
+    guard source["_deleted"] != true else { return }
+    hadAttachments = source["_attachments"] != nil
+    let body = source.filter { !Self.bookkeeping.contains($0.key) }.map { ($0.key, $0.value) }
+    let id = source["_id"] ?? .string(Self.fingerprint(of: JSONObject(body)))
+    document = JSONObject([("_id", id)] + body)
+  }
+
+  /// A spatial row has only what the index emitted, so its point goes in beside that.
+  private static func document(id: String, value: JSONValue, geometry: JSONValue) -> JSONObject {
+    var document = value.object ?? (value == .null ? [:] : ["value": value])
+    document["_id"] = .string(id)
+    if document["geometry"] == nil, document["loc"] == nil, geometry != .null {
+      document["geometry"] = geometry
+    }
+    return document
+  }
+
+  /// An id that is the same on every run (FNV-1a, in each direction), so that none is sent twice.
+  private static func fingerprint(of body: JSONObject) -> String {
+    let bytes = Array(JSONValue.object(body).description.utf8)
+    return [bytes, bytes.reversed()].map { bytes in
+      let hash = bytes.reduce(0xCBF2_9CE4_8422_2325 as UInt64) {
+        ($0 ^ UInt64($1)) &* 0x100_0000_01B3
+      }
+      return withUnsafeBytes(of: hash.bigEndian) { $0.hex }
+    }.joined()
+  }
+}

@@ -1,0 +1,227 @@
+import BeaconContract
+import Foundation
+import RestMapping
+
+/// Walks JSON of any shape and size, and finds the records wherever they sit.
+///
+/// An object that is small enough is parsed whole, to see whether it is a record. One that is not,
+/// and every array, is entered and read a member at a time.
+final class RecordFinder {
+  private enum Finding {
+    case records
+    case nothing
+    /// Not a record. It is refused if its neighbours are records, or passed over if it has no fault.
+    case stray(line: Int, fault: String?)
+  }
+
+  /// Whether a list or object holds records, and its strays while that is still unknown.
+  private struct Siblings {
+    var hasRecords = false
+    var strays: [(line: Int, fault: String?)] = []
+  }
+
+  private let flattener: Flattener
+  private let options: ReadingOptions
+  private let rows: RowReader
+  private var topLevel = Siblings()
+  private var hasMetEmptyList = false
+  /// What to show when nothing is found.
+  private var closest: Row?
+
+  init(vocabulary: Vocabulary, options: ReadingOptions, rows: RowReader) {
+    flattener = Flattener(vocabulary: vocabulary)
+    self.options = options
+    self.rows = rows
+  }
+
+  func readDocument(_ cursor: Cursor) throws {
+    try readValues(JSONText(cursor: cursor))
+    try finish()
+  }
+
+  /// Reads a value a line, so that a damaged line costs only itself.
+  func readLines(_ cursor: Cursor) throws {
+    while true {
+      let number = cursor.line
+      guard let line = try cursor.readLine() else { return try finish() }
+      guard line.isWhole else {
+        try cursor.skipLine()
+        try rows.refuse("the line is longer than \(Cursor.recordLimit) bytes", line: number)
+        continue
+      }
+      let bytes = Format.withoutTopic(line.bytes) ?? line.bytes
+      let isObject = bytes.first { !$0.isSpace }?.scalar == "{"
+      // A broker also carries plain words, such as `online`.
+      if options.position != nil, !isObject { continue }
+      do {
+        try readValues(JSONText(cursor: Cursor(ByteStream(bytes), line: number)))
+      } catch let damage as DamagedFile {
+        try rows.refuse(damage.cause, line: number)
+      }
+    }
+  }
+
+  /// Takes an object that came from another format.
+  func add(_ object: JSONObject, line: Int) throws {
+    let row = flattener.row(object, line: line, at: Place())
+    try note(try take(row) ? .records : stray(row), among: &topLevel)
+  }
+
+  func finish() throws {
+    guard !topLevel.hasRecords, options.position == nil else { return }
+    guard let closest, !hasMetEmptyList || closest.fields.contains(where: Field.identity.contains)
+    else { return }
+    let names = closest.columns.prefix(20).map(\.name.quoted).joined(separator: ", ")
+    throw FileError(
+      "found no record with a uuid, major and minor; the closest has the fields \(names); "
+        + "name one with --column FIELD=NAME", line: closest.line)
+  }
+
+  private func readValues(_ text: JSONText) throws {
+    while let next = try text.peek() {
+      if next == "`" {
+        try text.cursor.skipLine()
+      } else if try !text.take(","), try !text.take(";") {
+        try note(visit(text, at: Place()), among: &topLevel)
+      }
+    }
+  }
+
+  private func visit(_ text: JSONText, at place: Place) throws -> Finding {
+    let next = try text.peek()
+    let line = text.cursor.line
+    guard place.depth < Limits.nesting else {
+      throw DamagedFile(cause: "nested deeper than the limit of \(Limits.nesting)", line: line)
+    }
+    if next == "[" { return try visitElements(text, at: place) }
+    guard next == "{" else {
+      let value = try text.readScalar()
+      return .stray(line: line, fault: "\(value.description.quoted) is not a record")
+    }
+    var row: Row?
+    let finding = try text.cursor.attempt { () -> Finding? in
+      guard let node = try text.readValue(), let object = node.value.object else { return nil }
+      if try takeKnownShape(node, object, line: line, at: place) { return .records }
+      let flat = flattener.row(object, line: line, at: place)
+      if try !place.isAboutVersions && take(flat, at: place) { return .records }
+      row = flat
+      return object.contains { $0.value.holdsObjects } ? nil : stray(flat, at: place)
+    }
+    if let finding { return finding }
+
+    var inner = place
+    if let row { inner.inherit(from: row) }
+    // What is inside an oversized CouchDB document is no record of its own.
+    inner.isHidden = place.isHidden || (row == nil && place.isInCouchDBList)
+    if case .records = try visitMembers(text, at: inner) { return .records }
+    if let row { return stray(row, at: place) }
+    let fault = "the record is larger than the limit of \(Cursor.recordLimit) bytes"
+    guard inner.isHidden, !place.isHidden else { return .stray(line: line, fault: fault) }
+    try rows.refuse(fault, line: line)
+    return .records
+  }
+
+  private func visitElements(_ text: JSONText, at place: Place) throws -> Finding {
+    try text.cursor.next()
+    if try text.peek() == "]" { hasMetEmptyList = hasMetEmptyList || place.depth <= 1 }
+    var siblings = Siblings()
+    while try !text.take("]") {
+      try note(visit(text, at: place.element), among: &siblings)
+      guard try text.take(",") || text.peek() == "]" else {
+        throw try text.damage(expecting: "a comma or ]")
+      }
+    }
+    return siblings.hasRecords ? .records : .nothing
+  }
+
+  private func visitMembers(_ text: JSONText, at place: Place) throws -> Finding {
+    try text.cursor.next()
+    var (place, keyed, hasLists) = (place, Siblings(), false)
+    while try !text.take("}") {
+      guard try text.peek() == "\"", let key = try text.readScalar().string else {
+        throw try text.damage(expecting: "a name in quotation marks")
+      }
+      guard try text.take(":") else { throw try text.damage(expecting: "a colon") }
+      switch try text.peek() {
+      case "{":
+        try note(visit(text, at: place.member(key)), among: &keyed)
+      case "[":
+        if case .records = try visit(text, at: place.member(key)) { hasLists = true }
+      default:
+        place.inherit(try text.readScalar(), as: flattener.vocabulary.column(key))
+      }
+      guard try text.take(",") || text.peek() == "}" else {
+        throw try text.damage(expecting: "a comma or }")
+      }
+    }
+    return keyed.hasRecords || hasLists ? .records : .nothing
+  }
+
+  private func note(_ finding: Finding, among siblings: inout Siblings) throws {
+    switch finding {
+    case .nothing: return
+    case .records: siblings.hasRecords = true
+    case .stray(let line, let fault):
+      if siblings.strays.count < 100_000 { siblings.strays.append((line, fault)) }
+    }
+    guard siblings.hasRecords else { return }
+    for (line, fault) in siblings.strays {
+      if let fault { try rows.refuse(fault, line: line) } else { rows.passOver() }
+    }
+    siblings.strays = []
+  }
+
+  private func takeKnownShape(
+    _ node: JSONNode, _ object: JSONObject, line: Int, at place: Place
+  ) throws -> Bool {
+    guard !place.isHidden else { return false }
+    if let entry = try CouchDBEntry(object, isInBulkDocs: place.isInBulkDocs, line: line) {
+      let row =
+        options.kind == nil ? nil : entry.document.map { flattener.row(document: $0, line: line) }
+      try rows.add(entry, as: row, line: line)
+      return true
+    }
+    let lists = ["bluetoothBeacons", "wifiAccessPoints", "cellTowers"]
+    let isEmptyReport =
+      place.key == Geosubmit.listField && place.isElement
+      && object.allSatisfy { ["timestamp", "position"].contains($0.key) }
+    guard isEmptyReport || lists.contains(where: { object[$0] != nil }) else { return false }
+    try rows.add(Geosubmit.sightings(in: node), line: line)
+    return true
+  }
+
+  private func take(_ row: Row, at place: Place = Place()) throws -> Bool {
+    guard !place.isHidden else { return false }
+    let fields = row.fields
+    let isPlausible = fields.contains(.uuid) || place.isElement || options.uuid != nil
+    guard
+      fields.contains(.id) || fields.contains(.advertisement)
+        || (fields.contains(.minor) && isPlausible)
+    else { return false }
+    try rows.add(row)
+    return true
+  }
+
+  private func stray(_ row: Row, at place: Place = Place()) -> Finding {
+    let fields = row.fields
+    if fields.count > closest?.fields.count ?? -1 { closest = row }
+    if place.depth > 0, place.isElement { hasMetEmptyList = false }
+    let own = row.ownFields
+    let claimsToBeOne = own.contains(.major) || own.contains(.minor) || row.has("indoormark")
+    // Maps and gateways are full of things that were never meant to be beacons.
+    let isAmongOtherThings =
+      !place.isElement || row.has("geometry") || row.has("rssi") || row.has("type")
+      || options.position != nil
+    guard !place.isAboutVersions, claimsToBeOne || !isAmongOtherThings else {
+      return place.isElement ? .stray(line: row.line, fault: nil) : .nothing
+    }
+    let missing = Field.identity.filter { !fields.contains($0) }.map(\.rawValue)
+    return .stray(line: row.line, fault: "the record has no \(missing.listed("or"))")
+  }
+}
+
+extension JSONValue {
+  fileprivate var holdsObjects: Bool {
+    object != nil || array?.contains(where: \.holdsObjects) == true
+  }
+}

@@ -1,0 +1,108 @@
+import BeaconContract
+import Foundation
+import RestMapping
+
+extension Cells {
+  /// A blank cell leaves what the registry has, so that a file with few columns erases nothing.
+  func registration(times: TimeReader, report: Report) throws -> Registration {
+    let id = try identity()
+    if isWaypoint, id.major == 0 || id.minor == 0 {
+      throw InvalidValue("a waypoint with a major or minor of 0 stands for many beacons")
+    }
+    // Apps store 0,0 for a beacon that they have not placed.
+    let coordinate = try coordinate().flatMap { $0.isNullIsland ? nil : $0 }
+    let (name, floor) = (try label(.name), try label(.floor))
+    let status = text(.status).flatMap(Beacon.Status.init(spelled:))
+    let properties = try properties(hasStatus: status != nil)
+
+    var beacon = Beacon(id: id, name: name)
+    (beacon.coordinate, beacon.source) = (coordinate, .surveyed)
+    (beacon.floor, beacon.properties) = (floor, properties)
+    if layout.isExport { try addObservations(to: &beacon, times: times, report: report) }
+    var registration = Registration(copying: beacon)
+    registration.edit.status = status.map { .set($0) } ?? .keep
+    try registration.observed?.validate()
+    return registration
+  }
+
+  private func label(_ field: Field) throws(InvalidValue) -> String? {
+    guard let column = layout[field], column < row.cells.count else { return nil }
+    let label: String
+    if layout.isExport, let exact = row.cells[column].string {
+      label = row.origin == .table ? SpreadsheetText.unguarded(exact) : exact
+    } else {
+      let cell = row.cells[column]
+      let inner = ["name", "label", "number", "level"].lazy.compactMap { cell[$0] }.first ?? cell
+      guard inner != .null, inner.object == nil, inner.array == nil else { return nil }
+      label = field == .floor ? Self.floor(inner.text) : inner.text
+    }
+    try label.checkAsLabel(field.rawValue)
+    return label.isEmpty ? nil : label
+  }
+
+  /// A floor is text, but a spreadsheet or data frame makes `2.0` of `2`.
+  private static func floor(_ text: String) -> String {
+    let text = text.replacingOccurrences(of: "\u{2212}", with: "-")
+    let parts = text.split(omittingEmptySubsequences: false) { $0 == "." || $0 == "," }
+    if parts.count == 2, Int(parts[0]) != nil, ["0", "00"].contains(parts[1]) {
+      return String(parts[0])
+    }
+    return text.meansNothing && text != "-" ? "" : text
+  }
+
+  /// The columns that hold no field of a beacon.
+  static func propertyColumns(of row: Row, _ layout: Layout) -> [Int] {
+    let used = Set(layout.fields(for: .beacons).compactMap { layout[$0] })
+    let derived = layout.isExport ? ["id", "bbox", "distance", "photo", "source"] : []
+    return row.columns.indices.filter {
+      !used.contains($0) && !row.columns[$0].isInherited && !derived.contains(row.columns[$0].word)
+    }
+  }
+
+  private func properties(hasStatus: Bool) throws(InvalidValue) -> JSONObject {
+    var columns = Self.propertyColumns(of: row, layout)
+    // A vendor's own states, such as `offline`, are worth keeping.
+    if !hasStatus, let column = layout[.status], let text = text(.status) {
+      guard !layout.isExport else {
+        throw InvalidValue("status \(text.quoted) is not planned, active or retired")
+      }
+      columns.append(column)
+    }
+    var properties = JSONObject()
+    if let column = layout[.properties], let cell = row.cell(column) {
+      let written = cell.string.flatMap { try? JSONNode(parsing: Array($0.utf8)) }?.value
+      if let object = (written ?? cell).object {
+        properties = object
+      } else if layout.isExport {
+        throw InvalidValue("properties \(cell.text.quoted) is not a JSON object")
+      } else {
+        columns.append(column)
+      }
+    }
+    for column in columns {
+      guard let cell = row.cell(column) else { continue }
+      properties[row.columns[column].name] = row.origin == .table ? .string(cell.text) : cell
+    }
+    return properties
+  }
+
+  private func addObservations(to beacon: inout Beacon, times: TimeReader, report: Report) throws {
+    if let text = text(.source) {
+      guard let source = Beacon.Source(rawValue: text.lowercased()) else {
+        throw InvalidValue("source \(text.quoted) is not surveyed or estimated")
+      }
+      beacon.source = source
+    }
+    func time(_ field: Field) throws -> Date? {
+      try text(field).map { try times.date($0, line: row.line, report: report) }
+    }
+    (beacon.firstSeen, beacon.lastSeen) = (try time(.firstSeen), try time(.lastSeen))
+    beacon.accuracy = try decimal(.accuracy)
+    beacon.sightings = try text(.sightings).map { try NumberCell.whole($0, of: .sightings) } ?? 0
+    beacon.battery = try rounded(.battery)
+    let flags = self[.flags]?.array?.map(\.text) ?? text(.flags)?.components(separatedBy: " ")
+    beacon.flags = (flags ?? []).map(Beacon.Flag.init(rawValue:))
+    beacon.heardAt = try self[.heardAt].flatMap { PointCell($0, header: "lonlat") }
+      .map { try Coordinate(longitude: $0.longitude, latitude: $0.latitude) }
+  }
+}

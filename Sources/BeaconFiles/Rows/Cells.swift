@@ -1,0 +1,126 @@
+import BeaconContract
+import Foundation
+import RestMapping
+
+/// One row, read field by field.
+struct Cells {
+  let row: Row
+  let layout: Layout
+  let options: ReadingOptions
+
+  subscript(field: Field) -> JSONValue? { row.cell(layout[field]) }
+
+  /// Nil also for words such as `NULL` and `N/A`.
+  func text(_ field: Field) -> String? {
+    guard let column = layout[field], column < row.cells.count else { return nil }
+    let text = row.cells[column].text
+    return text.meansNothing ? nil : text
+  }
+
+  func decimal(_ field: Field) throws(InvalidValue) -> Double? {
+    guard let text = text(field) else { return nil }
+    let isAngle = field == .latitude || field == .longitude
+    guard let value = isAngle ? NumberCell.degrees(text, of: field) : NumberCell.decimal(text)
+    else { throw InvalidValue("\(field.rawValue) \(text.quoted) is not a number") }
+    return value
+  }
+
+  /// Gateways average their readings, and so give fractions.
+  func rounded(_ field: Field) throws(InvalidValue) -> Int? {
+    guard let value = try decimal(field) else { return nil }
+    guard abs(value) < 1e15 else { throw InvalidValue("\(field.rawValue) \(value) is too large") }
+    return Int(value.rounded())
+  }
+
+  func identity() throws(InvalidValue) -> BeaconID {
+    if self[.minor] == nil {
+      if let frame = try advertisement() { return frame.beacon }
+      if let text = text(.id) {
+        if let id = BeaconID(spelled: text) { return id }
+        return try BeaconID(parsing: text)
+      }
+    }
+    let uuid: UUID
+    if let text = text(.uuid) {
+      uuid = if let spelled = UUID(spelled: text) { spelled } else { try UUID(parsing: text) }
+    } else if let known = options.uuid ?? text(.id).flatMap(BeaconID.init(spelled:))?.uuid {
+      uuid = known
+    } else {
+      throw InvalidValue("uuid is missing")
+    }
+    return BeaconID(uuid: uuid, major: try part(.major), minor: try part(.minor))
+  }
+
+  func advertisement() throws(InvalidValue) -> Advertisement? {
+    guard let text = text(.advertisement) else { return nil }
+    return try Advertisement(hex: text)
+  }
+
+  private func part(_ field: Field) throws(InvalidValue) -> UInt16 {
+    guard let text = text(field) else { throw InvalidValue("\(field.rawValue) is missing") }
+    let number: Int
+    if case .number(let exact) = self[field] {
+      guard let whole = exact.int else {
+        throw InvalidValue("\(field.rawValue) \(text.quoted) is not a whole number")
+      }
+      number = whole
+    } else {
+      number = try NumberCell.whole(text, of: field)
+    }
+    guard let part = UInt16(exactly: number) else {
+      throw InvalidValue("\(field.rawValue) \(number) is outside 0 to 65535")
+    }
+    return part
+  }
+
+  /// The position in one cell, unless columns of their own say it more surely.
+  var point: PointCell? {
+    guard let column = layout[.point], let cell = row.cell(column),
+      let point = PointCell(cell, header: row.columns[column].word)
+    else { return nil }
+    return point.isAssumed && self[.latitude] != nil ? nil : point
+  }
+
+  /// The two numbers, before their range is checked.
+  func degrees() throws(InvalidValue) -> (longitude: Double, latitude: Double)? {
+    let pair: (longitude: Double, latitude: Double)
+    if let point {
+      pair = (point.longitude, point.latitude)
+    } else {
+      switch (try decimal(.longitude), try decimal(.latitude)) {
+      case (let longitude?, let latitude?): pair = (longitude, latitude)
+      case (nil, nil):
+        guard let text = text(.point) else { return nil }
+        throw InvalidValue("the position \(text.quoted) is not a point")
+      case (nil, _): throw InvalidValue("there is a latitude but no longitude")
+      case (_, nil): throw InvalidValue("there is a longitude but no latitude")
+      }
+    }
+    return options.swapsCoordinates ? (pair.latitude, pair.longitude) : pair
+  }
+
+  func coordinate() throws(InvalidValue) -> Coordinate? {
+    guard let (longitude, latitude) = try degrees() else { return nil }
+    do {
+      return try Coordinate(longitude: longitude, latitude: latitude)
+    } catch {
+      guard (try? Coordinate(longitude: latitude, latitude: longitude)) != nil else { throw error }
+      throw InvalidValue("\(error); if the two are swapped throughout, use --swap-coordinates")
+    }
+  }
+
+  /// When it was heard, from one column or from a date beside a time of day.
+  var timeText: String? {
+    guard let time = text(.time) else { return text(.date) }
+    guard let date = text(.date), time.utf8.prefix(3).contains(UInt8(ascii: ":")) else {
+      return time
+    }
+    return "\(date) \(time)"
+  }
+
+  /// Whether this is one of OwnTracks' regions, which have the fields of a beacon.
+  var isWaypoint: Bool {
+    row.origin == .json
+      && zip(row.columns, row.cells).contains { $0.name == "_type" && $1 == "waypoint" }
+  }
+}

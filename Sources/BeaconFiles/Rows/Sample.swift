@@ -1,0 +1,155 @@
+import BeaconContract
+import Foundation
+import RestMapping
+
+/// The first rows of a file, from which it is decided how to read them all.
+struct Sample {
+  static let size = 200
+
+  private let rows: [Cells]
+  private let options: ReadingOptions
+  private let fields: Set<Field>
+
+  /// `rows` is not empty.
+  init(_ rows: [Cells], options: ReadingOptions) {
+    self.rows = rows
+    self.options = options
+    fields = Set(Field.allCases.filter { field in rows.contains { $0.layout.has(field) } })
+  }
+
+  var understanding: Understanding {
+    let (kind, reason) = kind
+    var columns: [Understanding.Column] = []
+    var places: [String: Int] = [:]
+    for cells in rows {
+      let (row, layout) = (cells.row, cells.layout)
+      let properties = Set(kind == .beacons ? Cells.propertyColumns(of: row, layout) : [])
+      let fields = layout.fields(for: kind)
+      for (position, header) in row.columns.map(\.name).enumerated() {
+        if let place = places[header], columns[place].example != nil { continue }
+        let field = fields.first { layout[$0] == position }
+        let column = Understanding.Column(
+          header: header,
+          use: field?.rawValue ?? (properties.contains(position) ? "property" : "ignored"),
+          example: row.cell(position).map { String($0.text.prefix(60)) })
+        if let place = places[header] {
+          columns[place] = column
+        } else {
+          places[header] = columns.count
+          columns.append(column)
+        }
+      }
+    }
+    return Understanding(kind: kind, reason: reason, columns: columns)
+  }
+
+  private var kind: (ReadingOptions.Kind, reason: String) {
+    if let kind = options.kind { return (kind, "--as says so") }
+    if options.position != nil { return (.sightings, "a gateway's position was given") }
+    if rows.contains(where: \.layout.isExport) { return (.beacons, "it is a registry's export") }
+    if has("indoormark") { return (.beacons, "it is from OpenStreetMap") }
+    let hasTime = fields.contains(.time) || fields.contains(.date)
+    if fields.contains(.rssi), hasTime { return (.sightings, "it has signal strengths and times") }
+    if has("observedat") { return (.sightings, "it says when each was observed") }
+    let ids = rows.compactMap { try? $0.identity() }
+    if hasPosition, ids.count >= 4, Set(ids).count * 2 <= ids.count {
+      return (.sightings, "the same beacons come again and again")
+    }
+    if fields.contains(.floor) || fields.contains(.status) {
+      return (.beacons, "it has floors or statuses")
+    }
+    if fields.contains(.rssi) { return (.sightings, "it has signal strengths") }
+    if hasPosition, !fields.contains(.name), hasTime || fields.contains(.accuracy) {
+      return (.sightings, "it has \(hasTime ? "times" : "accuracies") and no names")
+    }
+    return (.beacons, "it has no signal strengths")
+  }
+
+  private var hasPosition: Bool { rows.contains(where: \.layout.hasPosition) }
+
+  private func has(_ word: String) -> Bool { rows.contains { $0.row.has(word) } }
+
+  /// Stops at what would spoil every row, and warns of what might.
+  func check(as kind: ReadingOptions.Kind, report: Report) throws {
+    try checkMapping()
+    if options.uuid == nil, fields.isDisjoint(with: [.uuid, .id, .advertisement]) {
+      throw FileError(
+        "no column holds the UUID; name one with --column uuid=HEADER, or give it with --uuid")
+    }
+    try checkPositionColumns(as: kind, report: report)
+    try checkDegrees()
+    guard let first = rows.first else { return }
+    for (field, column) in first.layout.ties where first.layout.fields(for: kind).contains(field) {
+      let names = [first.layout[field] ?? column, column].map { first.row.columns[$0].name.quoted }
+      try report.warn(
+        "\(names.listed("and")) could each be the \(field.rawValue), and the first was taken; "
+          + "--column \(field.rawValue)=HEADER chooses")
+    }
+  }
+
+  private func checkMapping() throws {
+    for field in Field.allCases where !fields.contains(field) {
+      guard let header = options.columns[field], !header.isEmpty else { continue }
+      let names = rows[0].row.columns.prefix(30).map(\.name.quoted).joined(separator: ", ")
+      throw FileError("--column names \(header.quoted), but the columns are \(names)")
+    }
+  }
+
+  private func checkPositionColumns(as kind: ReadingOptions.Kind, report: Report) throws {
+    if let cells = rows.first(where: { $0.point?.isAssumed == true }), let point = cells.point {
+      try report.warn(
+        "line \(cells.row.line): the pair \(cells.text(.point)?.quoted ?? "") was read as degrees, "
+          + "\(point.isLatitudeFirst != options.swapsCoordinates ? "latitude" : "longitude") first; "
+          + "--swap-coordinates reverses that, and --column point= leaves such pairs unread")
+    }
+    guard !hasPosition, options.position == nil else { return }
+    if fields.contains(.latitude) != fields.contains(.longitude) {
+      let missing = fields.contains(.latitude) ? "longitude" : "latitude"
+      throw FileError("no column holds the \(missing); name one with --column \(missing)=HEADER")
+    }
+    let axes = axes.map { x, y in
+      "\(x.quoted) and \(y.quoted) may be local metres, so they were not read as a position; "
+        + "if they are degrees, use --column longitude=\(x) --column latitude=\(y)"
+    }
+    guard kind == .beacons else {
+      throw FileError(
+        "sightings need a position: "
+          + (axes ?? "give a gateway's with --lat and --lon, name the columns with --column")
+          + "; if the rows are beacons, use --as beacons")
+    }
+    if let axes { try report.warn(axes) }
+  }
+
+  /// The names of columns such as `x` and `y`, which may be in an object of their own.
+  private var axes: (x: String, y: String)? {
+    let row = rows[0].row
+    var names = row.columns.map(\.name)
+    for (column, cell) in zip(row.columns, row.cells) {
+      names += cell.object?.map { "\(column.name).\($0.key)" } ?? []
+    }
+    func named(_ axis: String) -> String? {
+      names.first { $0.lowercased().split { !$0.isLetter }.contains(axis[...]) }
+    }
+    return named("x").flatMap { x in named("y").map { (x, $0) } }
+  }
+
+  private func checkDegrees() throws {
+    let points = rows.compactMap { cells in (try? cells.degrees()).map { (cells.row.line, $0) } }
+    let wrong = points.filter { abs($1.latitude) > 90 || abs($1.longitude) > 180 }
+    // A few wrong rows are refused one by one. Many put the others in doubt too.
+    guard let (line, point) = wrong.first,
+      wrong.count >= 10 || (wrong.count > 1 && wrong.count * 2 > points.count)
+    else { return }
+    let start = "latitude \(point.latitude), longitude \(point.longitude) is not on Earth, "
+    guard points.allSatisfy({ abs($1.longitude) <= 90 && abs($1.latitude) <= 180 }) else {
+      throw FileError(
+        start + "nor are \(wrong.count - 1) more of the first \(points.count): these are not "
+          + "WGS 84 degrees; convert them, or leave them unread with "
+          + (fields.contains(.point)
+            ? "--column point=" : "--column latitude= --column longitude="),
+        line: line)
+    }
+    let advice = options.swapsCoordinates ? "leave out" : "use"
+    throw FileError(start + "and the two look swapped; \(advice) --swap-coordinates", line: line)
+  }
+}
