@@ -62,6 +62,26 @@ import Testing
     #expect(wrongVersion?.message.contains("of PostgreSQL 9 was not found (only of") == true)
   }
 
+  @Test func recoversAfterItsOwnerIsKilled() async throws {
+    let directory = Self.directory(ofTestProcess: getpid())
+    defer { try? FileManager.default.removeItem(at: directory) }
+    await #expect(processExitsWith: .signal(SIGKILL)) {
+      let cluster = try await PrivateCluster.start(
+        directory: ClusterTests.directory(ofTestProcess: getppid()), settings: ["fsync": "off"])
+      try await Pool(connectionString: cluster.connectionString).run("CREATE TABLE t AS SELECT 7")
+      withExtendedLifetime(cluster) { _ = raise(SIGKILL) }
+    }
+    #expect(PrivateCluster.connectionString(ofRunning: directory) == nil)
+    let cluster = try await start(directory)
+    #expect(try await Pool(connectionString: cluster.connectionString).value("TABLE t") == 7)
+    await cluster.stop()
+  }
+
+  /// A place that a test and its child process can both name.
+  static func directory(ofTestProcess id: pid_t) -> URL {
+    FileManager.default.temporaryDirectory.appending(path: "beacon-test-killed-\(id)")
+  }
+
   @Test func aPoolMovesPastHostsThatAreFrozenOrReadOnly() async throws {
     let (first, second) = (try await start(scratch["a"]), try await start(scratch["b"]))
     let direct = [first, second].map {

@@ -5,7 +5,7 @@ package final class Connection {
   private let link: Link
   private let options: ConnectionOptions
   private var lastUse = ContinuousClock.now
-  private var isCancelled: () -> Bool = { false }
+  private var cancellation: Job.Cancellation?
 
   init(to options: ConnectionOptions) throws(PostgresError) {
     self.options = options
@@ -26,7 +26,7 @@ package final class Connection {
   package func forEachRow(_ sql: SQL, _ body: (Row) throws -> Void) throws {
     try link.send(sql, rowByRow: true)
     try receive { row in
-      if isCancelled() { throw CancellationError() }
+      if cancellation?.isSet == true { throw CancellationError() }
       try body(row)
     }
   }
@@ -69,11 +69,11 @@ package final class Connection {
 
 extension Connection {
   /// Lends the connection, and rolls back any transaction that `body` leaves open.
-  func lend(timeout: Duration, isCancelled: @escaping () -> Bool, to body: () -> Void) {
+  func lend(timeout: Duration, cancellation: Job.Cancellation, to body: () -> Void) {
     link.timeout = timeout
-    self.isCancelled = isCancelled
+    self.cancellation = cancellation
     body()
-    self.isCancelled = { false }
+    self.cancellation = nil
     if link.transactionStatus != PQTRANS_IDLE { try? execute(script: "ROLLBACK") }
     lastUse = .now
   }

@@ -31,7 +31,7 @@ final class Worker {
     defer { queue.endJob() }
     if job.cancellation.isSet { return { job.fail(CancellationError()) } }
     var answer: (() -> Void)?
-    connection.lend(timeout: job.timeout, isCancelled: { job.cancellation.isSet }) {
+    connection.lend(timeout: job.timeout, cancellation: job.cancellation) {
       answer = job.run(connection)
     }
     if !connection.isReusable { disconnect() }
