@@ -1,0 +1,38 @@
+import Foundation
+
+/// The memory that all request bodies share. Unchecked because `lock` guards every count.
+final class BodyBudget: @unchecked Sendable {
+  /// One request's share, which is given back when the lease is dropped.
+  final class Lease: @unchecked Sendable {
+    private let budget: BodyBudget
+    private var held = 0
+
+    fileprivate init(budget: BodyBudget) {
+      self.budget = budget
+    }
+
+    deinit {
+      budget.lock.withLock { budget.free += held }
+    }
+
+    func grow(by count: Int) -> Bool {
+      budget.lock.withLock {
+        guard count <= budget.free else { return false }
+        budget.free -= count
+        held += count
+        return true
+      }
+    }
+  }
+
+  private let lock = NSLock()
+  private var free: Int
+
+  init(bytes: Int) {
+    free = bytes
+  }
+
+  func lease() -> Lease {
+    Lease(budget: self)
+  }
+}

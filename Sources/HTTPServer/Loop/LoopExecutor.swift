@@ -1,0 +1,89 @@
+import CMicroHTTPD
+import Foundation
+
+/// Runs handlers' tasks on the loop's thread, between its turns at the sockets.
+///
+/// Unchecked because `lock` guards every variable but `batch`, which only the loop touches.
+final class LoopExecutor: TaskExecutor, @unchecked Sendable {
+  private enum Work {
+    case job(UnownedJob)
+    case closure(@Sendable () -> Void)
+  }
+
+  /// Becomes readable when work arrives for a sleeping loop.
+  let alarm = eventfd(0, Int32(EFD_CLOEXEC | EFD_NONBLOCK))
+  private let lock = NSLock()
+  private var queue: [Work] = []
+  private var batch: [Work] = []
+  private var thread: pthread_t?
+  private var isSleeping = false
+  /// Takes over when the loop ends, so that tasks which outlive the server still finish.
+  private var successor: DispatchQueue?
+
+  deinit {
+    close(alarm)
+  }
+
+  func enqueue(_ job: consuming ExecutorJob) {
+    add(.job(UnownedJob(job)))
+  }
+
+  /// Runs `work` on the loop's thread: at once if this is that thread.
+  func perform(_ work: @escaping @Sendable () -> Void) {
+    if lock.withLock({ thread }) == pthread_self() { work() } else { add(.closure(work)) }
+  }
+
+  private func add(_ work: Work) {
+    let mustWake = lock.withLock {
+      if let successor { successor.async { self.run(work) } } else { queue.append(work) }
+      defer { isSleeping = false }
+      return isSleeping
+    }
+    if mustWake { eventfd_write(alarm, 1) }
+  }
+
+  private func run(_ work: Work) {
+    switch work {
+    case .job(let job): job.runSynchronously(on: asUnownedTaskExecutor())
+    case .closure(let closure): closure()
+    }
+  }
+
+  // MARK: - For the loop
+
+  func adoptCurrentThread() {
+    lock.withLock { thread = pthread_self() }
+  }
+
+  /// Runs what is queued and a few generations of what that queues, so that sockets get a turn too.
+  func runQueued() {
+    for _ in 0..<8 {
+      lock.withLock { swap(&queue, &batch) }
+      if batch.isEmpty { return }
+      for work in batch { run(work) }
+      batch.removeAll(keepingCapacity: true)
+    }
+  }
+
+  /// Calls `sleep` unless there is work. It must watch the alarm, and return whether that rang.
+  func sleepIfIdle(_ sleep: () -> Bool) {
+    let isIdle = lock.withLock {
+      isSleeping = queue.isEmpty
+      return isSleeping
+    }
+    guard isIdle else { return }
+    var count: eventfd_t = 0
+    if sleep() { eventfd_read(alarm, &count) }
+    lock.withLock { isSleeping = false }
+  }
+
+  func retire() {
+    let successor = DispatchQueue(label: "HTTPServer.stopped")
+    lock.withLock {
+      thread = nil
+      self.successor = successor
+      for work in queue { successor.async { self.run(work) } }
+      queue = []
+    }
+  }
+}

@@ -1,0 +1,45 @@
+/// The periodic round of all connections, which ends those that libmicrohttpd would keep.
+struct Sweep {
+  let peers: [Peer]
+  let limits: Server.Limits
+  let now: ContinuousClock.Instant
+
+  func run() {
+    for peer in peers where peer.isOverdue { peer.disconnect() }
+    noticeHangUps()
+    dropSlowestReaders()
+    makeRoom()
+  }
+
+  /// A suspended connection is not watched at all.
+  private func noticeHangUps() {
+    let quiet = peers(quietFor: limits.halfCloseGrace).filter { !$0.isSending }
+    for (peer, hasHungUp) in zip(quiet, Socket.haveHungUp(quiet.map(\.socket))) where hasHungUp {
+      peer.noteHangUp()
+    }
+  }
+
+  private func dropSlowestReaders() {
+    var unread = 0
+    let readers = peers(quietFor: .seconds(1)).filter(\.isSending)
+    for peer in readers.sorted(by: { $0.quietSince > $1.quietSince }) {
+      guard let size = peer.exchange?.replySize, size > 0 else { continue }
+      unread += size
+      if unread > limits.unreadReplyBytes { peer.disconnect() }
+    }
+  }
+
+  /// At the limit, libmicrohttpd leaves new clients waiting however idle the others are.
+  private func makeRoom() {
+    guard peers.count >= limits.connections else { return }
+    let idle = peers(quietFor: .seconds(1)).filter { !$0.isServing }
+    for peer in idle.sorted(by: { $0.quietSince < $1.quietSince }).prefix(peers.count / 10 + 1) {
+      peer.disconnect()
+    }
+  }
+
+  private func peers(quietFor duration: Duration) -> [Peer] {
+    let cutoff = now - duration
+    return peers.filter { $0.quietSince < cutoff }
+  }
+}
