@@ -25,6 +25,10 @@ package enum Geosubmit {
     }
   }
 
+  package static func signalStrength(of entry: JSONNode) -> Int? {
+    entry["signalStrength"]?.double.flatMap { Int(exactly: max(-1_000, $0.rounded())) }
+  }
+
   /// Widens a fix that was taken long before or after the beacon was heard.
   package static func accuracy(_ meters: Double?, secondsApart: Double, speed: Double?) -> Double? {
     guard abs(secondsApart) > 20, meters ?? 0 >= 0 else { return meters }
@@ -45,7 +49,7 @@ package enum Geosubmit {
       accuracy: accuracy(
         position["accuracy"]?.double, secondsApart: (age - fixAge) / 1_000,
         speed: position["speed"]?.double),
-      rssi: entry["signalStrength"]?.double.flatMap { Int(exactly: $0.rounded()) },
+      rssi: signalStrength(of: entry),
       observedAt: report["timestamp"]?.double.map {
         Date(timeIntervalSince1970: ($0 - age) / 1_000)
       }, mac: entry["macAddress"]?.string.flatMap(MACAddress.init), name: entry["name"]?.string)

@@ -1,0 +1,104 @@
+package import BeaconContract
+import RestMapping
+
+extension Mutation {
+  /// What `If-Match` asks of the current revision, which is nil for an absent beacon.
+  package typealias Precondition = @Sendable (Revision?) -> Bool
+
+  /// `PUT`: what the edit does not set is cleared.
+  package static func replace(
+    _ id: BeaconID, with edit: BeaconEdit, if precondition: @escaping Precondition
+  ) -> Self {
+    Mutation(id: DocumentID(id)) { document in
+      try document.require(precondition)
+      let blank = BeaconEdit(
+        name: .clear, coordinate: .clear, floor: .clear, status: .clear, properties: .clear)
+      try document.apply([blank, edit], to: id)
+    }
+  }
+
+  /// `PATCH`.
+  package static func edit(
+    _ id: BeaconID, with edit: BeaconEdit, if precondition: @escaping Precondition
+  ) -> Self {
+    Mutation(id: DocumentID(id)) { document in
+      guard document.body != nil else { throw APIError.unknown(id) }
+      try document.require(precondition)
+      try document.apply([edit], to: id)
+    }
+  }
+
+  package static func delete(_ id: BeaconID, if precondition: @escaping Precondition) -> Self {
+    Mutation(id: DocumentID(id)) { document in
+      guard document.body != nil else { throw APIError.unknown(id) }
+      try document.require(precondition)
+      document.revise(to: nil)
+    }
+  }
+
+  package static func register(_ registration: Registration, keepingExisting: Bool) -> Self {
+    Mutation(id: DocumentID(registration.id)) { document in
+      if keepingExisting, document.isAuthored { return }
+      try document.apply([registration.edit], to: registration.id)
+      guard let observed = registration.observed else { return }
+      try observed.validate()
+      guard document.observed.sightings == 0 else { return }
+      document.observed = observed
+      document.observed.setFlags(
+        moved: observed.flags.contains(.moved), shared: observed.flags.contains(.shared))
+    }
+  }
+}
+
+extension APIError {
+  package static func unknown(_ id: BeaconID) -> Self {
+    .notFound("There is no beacon \(id).")
+  }
+}
+
+extension Document {
+  fileprivate func require(_ precondition: Mutation.Precondition) throws {
+    guard precondition(body == nil ? nil : revision) else {
+      throw APIError.preconditionFailed(
+        "The beacon is not as If-Match or If-None-Match expects: someone else has changed it.")
+    }
+  }
+
+  /// Keeps every field that the edits do not name. Edits that change nothing make no revision.
+  fileprivate mutating func apply(_ edits: [BeaconEdit], to id: BeaconID) throws {
+    let before = try (body ?? DocumentBody(identifying: id)).parsed().value.object ?? [:]
+    var fields = before
+    for edit in edits { try fields.apply(edit) }
+    let isSame = fields.count == before.count && fields.allSatisfy { before[$0.key] == $0.value }
+    if !isSame || body == nil || !isAuthored { revise(to: try DocumentBody(fields)) }
+  }
+}
+
+extension JSONObject {
+  fileprivate mutating func apply(_ edit: BeaconEdit) throws {
+    try edit.name.value?.checkAsLabel("name")
+    try edit.floor.value?.checkAsLabel("floor")
+    if edit.name != .keep { self["name"] = edit.name.value.map(JSONValue.string) }
+    if edit.floor != .keep { self["floor"] = edit.floor.value.map(JSONValue.string) }
+    if edit.status != .keep { self["status"] = edit.status.value.map { .string($0.rawValue) } }
+    switch edit.coordinate {
+    case .keep: break
+    case .set(let point):
+      self["loc"] = .array([point.longitude, point.latitude].map { .number(JSONNumber($0)) })
+    case .clear:
+      while let position = Position(in: try DocumentBody(self).parsed()) {
+        for field in position.fields { self[field] = nil }
+      }
+    }
+    switch edit.properties {
+    case .keep: break
+    case .clear: self["properties"] = nil
+    case .set(let changes):
+      var merged = self["properties"]?.object ?? [:]
+      for (key, value) in changes { merged[key] = value }
+      var kept: JSONObject = [:]
+      for (key, value) in merged where value != .null { kept[key] = value }
+      self["properties"] = kept.isEmpty ? nil : .object(kept)
+    }
+  }
+}

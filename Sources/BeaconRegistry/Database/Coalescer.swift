@@ -1,0 +1,86 @@
+import BeaconContract
+import Foundation
+
+/// Serves the jobs that arrive together with one piece of work, begun after they all arrived.
+///
+/// Writers share a commit this way, and readers share a question to the database.
+///
+/// Unchecked because `lock` guards `waiting`, `waitingWeight` and `isRunning`.
+final class Coalescer<Job: Sendable, Outcome: Sendable>: @unchecked Sendable {
+  private typealias Waiter = (job: Job, continuation: CheckedContinuation<Outcome, any Error>)
+
+  private let weight: @Sendable (Job) -> Int
+  private let perform: @Sendable ([Job]) async throws -> [Outcome]
+  private let lock = NSLock()
+  private var waiting: [Waiter] = []
+  private var waitingWeight = 0
+  private var isRunning = false
+
+  private static var groupWeight: Int { Limits.batchItems }
+  private static var queueWeight: Int { 8 * Limits.batchItems }
+
+  /// `perform` gives one outcome for each job, or throws having done nothing.
+  init(
+    weight: @escaping @Sendable (Job) -> Int = { _ in 1 },
+    perform: @escaping @Sendable ([Job]) async throws -> [Outcome]
+  ) {
+    self.weight = weight
+    self.perform = perform
+  }
+
+  func submit(_ job: Job) async throws -> Outcome {
+    try await withCheckedThrowingContinuation { continuation in
+      let mustStart = lock.withLock {
+        guard waitingWeight < Self.queueWeight else {
+          continuation.resume(throwing: APIError.unavailable("The server is overloaded."))
+          return false
+        }
+        waiting.append((job, continuation))
+        waitingWeight += weight(job)
+        defer { isRunning = true }
+        return !isRunning
+      }
+      if mustStart {
+        Task.detached { while let group = self.nextGroup() { await self.serve(group) } }
+      }
+    }
+  }
+
+  private func nextGroup() -> [Waiter]? {
+    lock.withLock {
+      var total = 0
+      let count = waiting.prefix { waiter in
+        defer { total += weight(waiter.job) }
+        return total == 0 || total + weight(waiter.job) <= Self.groupWeight
+      }.count
+      isRunning = count > 0
+      return isRunning ? take(count) : nil
+    }
+  }
+
+  private func take(_ count: Int) -> [Waiter] {
+    let taken = Array(waiting.prefix(count))
+    waiting.removeFirst(count)
+    waitingWeight -= taken.reduce(0) { $0 + weight($1.job) }
+    return taken
+  }
+
+  private func serve(_ group: [Waiter]) async {
+    do {
+      for (waiter, outcome) in zip(group, try await perform(group.map(\.job))) {
+        waiter.continuation.resume(returning: outcome)
+      }
+    } catch  where APIError(error)?.status == 503 {
+      // Those behind would only wait out a deadline of their own, one group after another.
+      for waiter in group + lock.withLock({ take(waiting.count) }) {
+        waiter.continuation.resume(throwing: error)
+      }
+    } catch  where group.count == 1 {
+      group[0].continuation.resume(throwing: error)
+    } catch {
+      // One bad job must not fail its neighbours.
+      await serve(Array(group[..<(group.count / 2)]))
+      await serve(Array(group[(group.count / 2)...]))
+    }
+  }
+}

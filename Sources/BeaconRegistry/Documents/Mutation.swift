@@ -1,0 +1,74 @@
+package import BeaconContract
+import Postgres
+
+/// A change to one document, decided once that document is locked.
+package struct Mutation: Sendable {
+  package let id: DocumentID
+  /// Throws an `APIError` or an `InvalidValue` to refuse this change alone.
+  let change: @Sendable (inout Document) throws -> Void
+
+  package struct Outcome: Sendable {
+    package let document: Document
+    package let isCreated: Bool
+    package let isChanged: Bool
+  }
+
+  /// CouchDB's write: `body`, or deletion when it is nil, provided that `base` is current.
+  package static func write(_ id: DocumentID, body: DocumentBody?, over base: Revision?) -> Self {
+    Mutation(id: id) { document in
+      if document.revision == nil { document.revision = base }
+      let needsBase = document.body != nil && (document.isAuthored || body == nil)
+      guard base == document.revision || (base == nil && !needsBase) else {
+        throw APIError.conflict
+      }
+      document.revise(to: body)
+    }
+  }
+
+  /// CouchDB's `DELETE`, which unlike a write refuses a document that is not there.
+  package static func delete(_ id: DocumentID, over base: Revision?) -> Self {
+    Mutation(id: id) { document in
+      guard document.body != nil else { throw document.absence }
+      try write(id, body: nil, over: base).change(&document)
+    }
+  }
+
+  /// Applies the mutations of several requests in order, in the caller's transaction.
+  static func apply(_ requests: [[Mutation]], on connection: Connection) throws -> [MutationResults]
+  {
+    var ledger = try Ledger(locking: requests.joined().map(\.id), on: connection)
+    let outcomes = try requests.map { try $0.map { try $0.apply(to: &ledger) } }
+    let updateSeq = try ledger.save()
+    return outcomes.map { MutationResults(outcomes: $0, updateSeq: updateSeq) }
+  }
+
+  private func apply(to ledger: inout Ledger) throws -> Result<Outcome, APIError> {
+    let before = ledger[id]
+    var document = before
+    do {
+      try change(&document)
+    } catch {
+      guard let refusal = APIError(error) else { throw error }
+      return .failure(refusal)
+    }
+    ledger.record(document)
+    return .success(
+      Outcome(document: document, isCreated: before.body == nil, isChanged: document != before))
+  }
+}
+
+package struct MutationResults: Sendable {
+  package let outcomes: [Result<Mutation.Outcome, APIError>]
+  package let updateSeq: Int
+}
+
+extension Registry {
+  /// Commits the mutations that are not refused.
+  package func apply(_ mutations: [Mutation]) async throws -> MutationResults {
+    try await documentWrites.submit(mutations)
+  }
+
+  package func apply(_ mutation: Mutation) async throws -> Mutation.Outcome {
+    try await apply([mutation]).outcomes[0].get()
+  }
+}
