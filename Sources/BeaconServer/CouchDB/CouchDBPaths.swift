@@ -1,0 +1,50 @@
+import BeaconContract
+import BeaconRegistry
+import RestRouting
+
+/// What to make of paths that CouchDB knows and the registry does not.
+enum CouchDBPaths {
+  /// `_design%2Fmain` is another spelling of `_design/main`.
+  static func normalized(_ path: [String]) -> [String] {
+    guard path.count > 1, path[1].utf8.starts(with: DocumentID.designPrefix.utf8),
+      path[1] != DocumentID.designPrefix
+    else { return path }
+    let name = Substring(path[1].utf8.dropFirst(DocumentID.designPrefix.utf8.count))
+    return [path[0], "_design", String(name)] + path[2...]
+  }
+
+  /// The error that names a feature which is absent, if the path belongs to one.
+  static func absentFeature(at path: [String]) -> APIError? {
+    guard path.first == API.CouchDB.databaseName || path.first?.first == "_" else { return nil }
+    // A design document may have any name.
+    let parts = path.dropFirst(path.dropFirst().first == "_design" ? 3 : 0)
+    return parts.lazy.compactMap { features[$0] }.first.map { .unsupported("\($0) not supported.") }
+  }
+
+  /// The answer for a path that no route matches.
+  static func refusal(_ method: HTTPMethod, _ path: [String]) -> APIError {
+    if let absent = absentFeature(at: path) { return absent }
+    guard path.first == API.CouchDB.databaseName else {
+      guard method == .put, path.count == 1 else { return .notFound("no_db_file") }
+      return .unsupported("Other databases are not supported; the one database is places.")
+    }
+    guard path.contains("_spatial") else { return .unsupported("Attachments are not supported.") }
+    return .notFound(
+      "The only spatial index is _design/main/_spatial/points. JavaScript in a design document is "
+        + "stored and never run; that index holds every document with loc, a GeoJSON Point, or "
+        + "latitude and longitude.")
+  }
+
+  private static let features: [String: String] = {
+    let paths = [
+      "Replication is": ["_replicate", "_replicator", "_revs_diff", "_missing_revs", "_local"],
+      "Map/reduce views are": ["_view", "_temp_view"],
+      "Show, list, update and rewrite functions are": ["_show", "_list", "_update", "_rewrite"],
+      "CouchDB's users and sessions, which keys replace, are": ["_session", "_users", "_security"],
+      "Purging and revision limits are": ["_purge", "_revs_limit"],
+      "CouchDB's administration is": ["_config", "_stats", "_log", "_active_tasks", "_utils"],
+    ]
+    return Dictionary(
+      uniqueKeysWithValues: paths.flatMap { name, parts in parts.map { ($0, name) } })
+  }()
+}

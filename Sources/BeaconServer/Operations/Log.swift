@@ -1,0 +1,112 @@
+import Foundation
+import HTTPServer
+import RestMapping
+import RestRouting
+
+/// One line on standard error for each request or event.
+///
+/// A request's query is left out: it may hold a key, and says where somebody is. Lines are written
+/// from a queue of their own, so that a stuck reader of the log never stalls a request.
+///
+/// Unchecked because `lock` guards `pending` and `dropped`.
+package final class Log: @unchecked Sendable {
+  package enum Format: String, CaseIterable, Sendable { case text, json }
+  package enum Level: String, Sendable { case info, error }
+
+  private let format: Format
+  private let queue = DispatchQueue(label: "log")
+  private let lock = NSLock()
+  private var pending = JSONWriter()
+  private var dropped = 0
+
+  private static let mostPendingBytes = 8 << 20
+  private static let longestPath = 500
+
+  package init(format: Format) {
+    self.format = format
+  }
+
+  package func event(_ message: String, level: Level = .info) {
+    line { line in
+      guard format == .json else {
+        line.raw(" \(level.rawValue) ".utf8)
+        return line.raw(message.utf8.map { $0 < 32 || $0 == 127 ? UInt8(ascii: " ") : $0 })
+      }
+      line.raw(#","level":"\#(level.rawValue)","message":"#.utf8)
+      line.string(message)
+    }
+  }
+
+  func request(_ request: Request, status: Int, keyID: Int32?, elapsed: Duration) {
+    let path = request.target.utf8.prefix(Self.longestPath).prefix { $0 != UInt8(ascii: "?") }
+    let microseconds = Int(elapsed / .microseconds(1))
+    let isJSON = format == .json
+    line { line in
+      line.raw(isJSON ? #","level":"info","client":""# as StaticString : " info ")
+      line.raw(request.remoteAddress.utf8)
+      line.raw(isJSON ? #"","method":""# as StaticString : " ")
+      line.escaped(request.method.rawValue.utf8.prefix(20))
+      line.raw(isJSON ? #"","path":""# as StaticString : " ")
+      line.escaped(path)
+      line.raw(isJSON ? #"","status":"# as StaticString : " ")
+      line.number(status)
+      line.raw(isJSON ? #","microseconds":"# as StaticString : " ")
+      line.number(microseconds)
+      if !isJSON { line.raw("us") }
+      guard let keyID else { return }
+      line.raw(isJSON ? #","key_id":"# as StaticString : " key_id=")
+      line.number(Int(keyID))
+    }
+  }
+
+  /// Writes what is pending, unless the log's reader is stuck.
+  package func flush() {
+    let done = DispatchSemaphore(value: 0)
+    queue.async {
+      self.drain()
+      done.signal()
+    }
+    _ = done.wait(timeout: .now() + 2)
+  }
+
+  private func line(_ fill: (inout JSONWriter) -> Void) {
+    let time = ISO8601.string(from: Date())
+    let isFirst = lock.withLock {
+      let before = pending.bytes.count
+      guard before < Self.mostPendingBytes else {
+        dropped += 1
+        return false
+      }
+      pending.raw(format == .json ? #"{"time":"\#(time)""#.utf8 : time.utf8)
+      fill(&pending)
+      pending.raw(format == .json ? "}\n" as StaticString : "\n")
+      return before == 0
+    }
+    // Gathering lines for a moment saves a system call on each.
+    if isFirst { queue.asyncAfter(deadline: .now() + .milliseconds(20)) { self.drain() } }
+  }
+
+  private func drain() {
+    let (bytes, lost) = lock.withLock {
+      defer { (pending, dropped) = (JSONWriter(), 0) }
+      return (pending.bytes, dropped)
+    }
+    try? FileHandle.standardError.write(contentsOf: Data(bytes))
+    if lost > 0 {
+      event("\(lost) log lines were dropped while the log was not read", level: .error)
+    }
+  }
+}
+
+extension JSONWriter {
+  /// Percent-escapes whatever could end a field, a line or a JSON string, or steer a terminal.
+  fileprivate mutating func escaped(_ text: some Sequence<UInt8>) {
+    for byte in text {
+      if byte > 32, byte < 127, byte != UInt8(ascii: "\""), byte != UInt8(ascii: "\\") {
+        bytes.append(byte)
+      } else {
+        raw("%\(byte < 16 ? "0" : "")\(String(byte, radix: 16, uppercase: true))".utf8)
+      }
+    }
+  }
+}

@@ -1,0 +1,100 @@
+import BeaconContract
+import BeaconRegistry
+import Foundation
+import Postgres
+
+/// Counts since the server started, and their Prometheus text.
+///
+/// Unchecked because `lock` guards every variable.
+final class Metrics: @unchecked Sendable {
+  private struct Route {
+    var byStatus: [Int: Int] = [:]
+    /// One more than there are bounds; not cumulative.
+    var byDuration = [Int](repeating: 0, count: bounds.count + 1)
+    var seconds = 0.0
+  }
+
+  private static let bounds = [0.000_25, 0.001, 0.002_5, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10]
+
+  private let lock = NSLock()
+  private var routes: [String: Route] = [:]
+  private var sightings = (accepted: 0, duplicate: 0, rejected: 0)
+
+  /// `route` is a name from the contract, never a client's text, so the labels are few and safe.
+  func count(route: String?, status: Int, elapsed: Duration) {
+    let seconds = elapsed / .seconds(1)
+    let bucket = Self.bounds.firstIndex { seconds <= $0 } ?? Self.bounds.count
+    func add(to route: inout Route) {
+      route.byStatus[status, default: 0] += 1
+      route.byDuration[bucket] += 1
+      route.seconds += seconds
+    }
+    lock.withLock { add(to: &routes[route ?? "unmatched", default: Route()]) }
+  }
+
+  func count(_ receipt: Receipt) {
+    lock.withLock {
+      sightings.accepted += receipt.accepted
+      sightings.duplicate += receipt.duplicates
+      sightings.rejected += receipt.rejected.count
+    }
+  }
+
+  func text(describing registry: Registry) -> String {
+    let routes = lock.withLock { self.routes }.sorted { $0.key < $1.key }
+    let sightings = lock.withLock { self.sightings }
+    let snapshot = registry.follower.latest
+    let pool = registry.pool.statistics
+    var page = Page()
+    page.family("requests_total", "counter", "Requests answered; refusals have a status of 400 up.")
+    for (name, route) in routes {
+      for (status, count) in route.byStatus.sorted(by: <) {
+        page.sample(count, #"route="\#(name)",status="\#(status)""#)
+      }
+    }
+    page.family("request_duration_seconds", "histogram", "Time until a reply's headers were ready.")
+    for (name, route) in routes {
+      var count = 0
+      for (bound, more) in zip(Self.bounds.map(\.description) + ["+Inf"], route.byDuration) {
+        count += more
+        page.sample(count, #"route="\#(name)",le="\#(bound)""#, suffix: "_bucket")
+      }
+      page.sample(route.seconds, #"route="\#(name)""#, suffix: "_sum")
+      page.sample(count, #"route="\#(name)""#, suffix: "_count")
+    }
+    page.family("sightings_total", "counter", "Sightings received, by what became of them.")
+    page.sample(sightings.accepted, #"outcome="accepted""#)
+    page.sample(sightings.duplicate, #"outcome="duplicate""#)
+    page.sample(sightings.rejected, #"outcome="rejected""#)
+    page.gauge("index_beacons", snapshot?.beaconCount ?? 0, "Beacons in the index.")
+    page.gauge("index_places", snapshot?.placeCount ?? 0, "Other documents in the index.")
+    page.gauge("index_update_seq", snapshot?.updateSeq ?? 0, "The last change in the index.")
+    page.gauge(
+      "index_lag_seconds", registry.follower.staleness / .seconds(1),
+      "Time since the index was last known to equal the database.")
+    page.gauge("waiting_feeds", registry.follower.waitingFeeds, "Feeds waiting for a change.")
+    page.gauge("pool_open_connections", pool.open, "Database connections that are open.")
+    page.gauge("pool_busy_connections", pool.busy, "Database connections in use.")
+    page.gauge("pool_waiting_calls", pool.waiting, "Calls waiting for a database connection.")
+    return page.text
+  }
+
+  private struct Page {
+    var text = ""
+    private var name = ""
+
+    mutating func family(_ name: String, _ type: String, _ help: String) {
+      self.name = "beacond_" + name
+      text += "# HELP \(self.name) \(help)\n# TYPE \(self.name) \(type)\n"
+    }
+
+    mutating func sample(_ value: some Numeric, _ labels: String? = nil, suffix: String = "") {
+      text += "\(name)\(suffix)\(labels.map { "{\($0)}" } ?? "") \(value)\n"
+    }
+
+    mutating func gauge(_ name: String, _ value: some Numeric, _ help: String) {
+      family(name, "gauge", help)
+      sample(value)
+    }
+  }
+}

@@ -1,0 +1,69 @@
+import BeaconContract
+import HTTPServer
+import RestMapping
+import RestRouting
+
+/// Reading a body. Each limit and each mistake gets a 4xx that names it.
+extension Call {
+  func body(limit: Int = Limits.bodyBytes, of subject: String = "body") async throws -> [UInt8] {
+    do {
+      return try await request.body(limit: limit)
+    } catch {
+      switch error {
+      case .tooLarge:
+        throw APIError.tooLarge("The \(subject) is larger than the limit of \(limit >> 20) MiB.")
+      case .malformed(let cause): throw APIError.badRequest("The body cannot be read: \(cause)")
+      case .unsupportedEncoding(let name):
+        throw APIError.badContentType("Content-Encoding \(name.quoted) is not gzip or identity.")
+      case .overloaded: throw APIError.unavailable("The server is overloaded.")
+      case .interrupted: throw APIError.clientGone
+      }
+    }
+  }
+
+  /// The body, which must be a JSON object whatever its `Content-Type` says.
+  func object() async throws -> JSONNode {
+    try Self.object(in: await body())
+  }
+
+  static func object(in bytes: [UInt8]) throws -> JSONNode {
+    let root: JSONNode
+    do {
+      root = try JSONNode(parsing: bytes, maxDepth: Limits.nesting)
+    } catch {
+      throw APIError.badRequest("The body is not usable JSON: \(error)")
+    }
+    guard root.kind == .object else { throw APIError.badRequest("The body must be a JSON object.") }
+    return root
+  }
+
+  func decoded<Body: Decodable>(_ type: Body.Type) async throws -> Body {
+    try await object().decoded(type).get()
+  }
+
+  /// CouchDB insists on this for some routes.
+  func requireJSONType() throws {
+    let type = request.headers["Content-Type"]?.prefix { $0 != ";" && $0 != " " }.lowercased()
+    guard type == "application/json" else {
+      throw APIError.badContentType("Content-Type must be application/json")
+    }
+  }
+}
+
+extension JSONNode {
+  /// The items of a batch, left undecoded so that each can fail alone.
+  func batch(_ field: String) throws -> [JSONNode] {
+    guard let list = self[field], list.kind == .array else {
+      throw APIError.badRequest("The body must hold an array named \(field.quoted).")
+    }
+    guard list.count <= Limits.batchItems else {
+      throw APIError.tooLarge(
+        "The batch has \(list.count) items, more than the limit of \(Limits.batchItems).")
+    }
+    return Array(list.elements)
+  }
+
+  func decoded<Value: Decodable>(_ type: Value.Type) -> Result<Value, InvalidValue> {
+    Result { try Mapper().decode(type, from: self) }.mapError { InvalidValue("\($0)") }
+  }
+}

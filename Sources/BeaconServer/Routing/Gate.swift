@@ -1,0 +1,61 @@
+import BeaconContract
+import BeaconRegistry
+import Foundation
+import HTTPServer
+import RestRouting
+
+/// Lets a call through only with a key that its route accepts. It runs before any body is read.
+struct Gate: Sendable {
+  private let isPrivate: Bool
+  private let configuredKey: Key.Hash?
+  private let limiter: RateLimiter?
+
+  init(settings: Settings) {
+    isPrivate = settings.isPrivate
+    configuredKey = settings.adminKey.map(Key.Hash.init(of:))
+    limiter = settings.rateLimit.map(RateLimiter.init(perSecond:))
+  }
+
+  func admit(_ call: inout Call, to operation: APIOperation) async throws {
+    guard case .role(let needed) = operation.access else { return }
+    guard let secret = try Self.secret(in: call) else {
+      if needed == .read, !isPrivate { return }
+      throw APIError.keyNeeded
+    }
+    let hash = Key.Hash(of: secret)
+    if hash == configuredKey {
+      call.key = .configured
+    } else {
+      call.keySnapshot = try await call.snapshot()
+      call.key = call.keySnapshot?.key(hash)
+    }
+    guard let key = call.key else { throw APIError.unauthorized("The key is wrong or revoked.") }
+    guard key.role.includes(needed) else {
+      throw APIError.forbidden("This needs the role \(needed), and the key has \(key.role).")
+    }
+    try limiter?.admit(key)
+    // A client may take its time over a body, and must not pin an old index meanwhile.
+    if operation.method != .get { call.keySnapshot = nil }
+  }
+
+  private static func secret(in call: Call) throws -> String? {
+    guard let header = call.request.headers["Authorization"] else {
+      return call.dialect == .ichnaea ? call.query[.key].flatMap { $0.isEmpty ? nil : $0 } : nil
+    }
+    let parts = header.split(separator: " ", maxSplits: 1)
+    let scheme = parts.first?.lowercased()
+    let value = parts.count == 2 ? parts[1].trimmingCharacters(in: .whitespaces) : ""
+    if scheme == "bearer" { return value }
+    if scheme == "basic", let pair = Data(base64Encoded: value),
+      let colon = pair.firstIndex(of: UInt8(ascii: ":"))
+    {
+      return String(decoding: pair[colon...].dropFirst(), as: UTF8.self)
+    }
+    throw APIError.unauthorized(
+      "Authorization must be `Bearer KEY`, or Basic with the key as password.")
+  }
+}
+
+extension APIError {
+  static let keyNeeded = unauthorized("This needs a key: send `Authorization: Bearer KEY`.")
+}

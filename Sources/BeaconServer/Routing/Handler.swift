@@ -1,0 +1,40 @@
+import BeaconContract
+import HTTPServer
+
+/// A route of the contract, and the code that answers it.
+struct Handler: Sendable {
+  /// Where a handler runs.
+  enum Effort {
+    /// On the thread that serves every connection, which saves a hop. Its work must be bounded.
+    case slight
+    /// On the shared pool, where taking long holds nobody up.
+    case any
+  }
+
+  let operation: APIOperation
+  let name: String
+  let run: @Sendable (Call) async throws -> Response
+
+  init<Input, Body, Reply>(
+    _ endpoint: Endpoint<Input, Body, Reply>, effort: Effort = .any,
+    _ answer: @escaping @Sendable (Call, Input) async throws -> Response
+  ) {
+    operation = endpoint.operation
+    name = endpoint.operation.name
+    run = { call in
+      let input = try endpoint.parse(pathValues: call.pathValues, query: call.query)
+      guard effort == .any else { return try await answer(call, input) }
+      return try await offloaded { try await answer(call, input) }
+    }
+  }
+
+  /// For a route whose answer is just its reply, as JSON.
+  init<Input, Body, Reply: Encodable & Sendable>(
+    replying endpoint: Endpoint<Input, Body, Reply>,
+    _ reply: @escaping @Sendable (Call, Input) async throws -> Reply
+  ) {
+    self.init(endpoint) { call, input in
+      try await call.json(reply(call, input), status: endpoint.operation.statuses[0])
+    }
+  }
+}

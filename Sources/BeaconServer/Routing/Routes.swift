@@ -1,0 +1,9 @@
+extension Handler {
+  /// Every route that the server answers, a line for each folder.
+  static let all: [Handler] = [
+    CouchDBHandlers.all,
+    V1Handlers.all,
+    IchnaeaHandlers.all,
+    OperationsHandlers.all,
+  ].flatMap { $0 }
+}

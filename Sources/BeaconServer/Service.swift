@@ -1,0 +1,62 @@
+import BeaconContract
+package import BeaconRegistry
+package import HTTPServer
+import RestRouting
+
+/// Turns each request into a response: route it, check its key, handle it, log it.
+package final class Service: Sendable {
+  let registry: Registry
+  let settings: Settings
+  let metrics = Metrics()
+  private let log: Log
+  private let router = Router(Handler.all)
+  private let gate: Gate
+  private let cors: CORS
+
+  package init(registry: Registry, settings: Settings, log: Log) {
+    self.registry = registry
+    self.settings = settings
+    self.log = log
+    gate = Gate(settings: settings)
+    cors = CORS(origins: settings.corsOrigins)
+  }
+
+  package func respond(to request: Request) async -> Response {
+    let started = ContinuousClock.now
+    var call = Call(service: self, request: request)
+    var response = await answer(&call)
+    cors.allow(request, toRead: &response)
+    let elapsed = ContinuousClock.now - started
+    metrics.count(route: call.handler?.name, status: response.status, elapsed: elapsed)
+    log.request(request, status: response.status, keyID: call.key?.id, elapsed: elapsed)
+    return response
+  }
+
+  private func answer(_ call: inout Call) async -> Response {
+    if let preflight = cors.preflight(call.request) { return preflight }
+    do {
+      let handler = try router.route(&call)
+      try await gate.admit(&call, to: handler.operation)
+      return try await handler.run(call)
+    } catch let refusal as Refusal {
+      return call.failure(refusal.error, headers: refusal.headers)
+    } catch {
+      if let known = APIError(error) { return call.failure(known) }
+      if error is CancellationError { return call.failure(.clientGone) }
+      log.event("\(call.handler?.name ?? "a request") failed: \(error)", level: .error)
+      return call.failure(.serverFault)
+    }
+  }
+}
+
+/// An error that comes with headers.
+struct Refusal: Error {
+  let error: APIError
+  let headers: HTTPHeaders
+}
+
+extension APIError {
+  /// Nobody receives this; the status is for the log, and is the one that nginx logs.
+  static let clientGone = APIError(
+    status: 499, name: "client_closed_request", reason: "The client went away.")
+}

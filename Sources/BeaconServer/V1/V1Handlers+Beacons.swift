@@ -1,0 +1,70 @@
+import BeaconContract
+import BeaconRegistry
+import Foundation
+import HTTPServer
+import RestMapping
+import RestRouting
+
+extension V1Handlers {
+  static let beacons = [
+    Handler(API.beacon) { call, id in
+      try await call.row(of: id, in: call.registry.document(DocumentID(id)))
+    },
+
+    Handler(API.replaceBeacon) { call, id in
+      let edit = try await call.decoded(BeaconEdit.self)
+      let outcome = try await call.registry.apply(.replace(id, with: edit, if: call.precondition))
+      return try call.row(of: id, in: outcome.document, status: outcome.isCreated ? 201 : 200)
+    },
+
+    Handler(API.editBeacon) { call, id in
+      let edit = try await call.decoded(BeaconEdit.self)
+      let outcome = try await call.registry.apply(.edit(id, with: edit, if: call.precondition))
+      return try call.row(of: id, in: outcome.document)
+    },
+
+    Handler(replying: API.deleteBeacon) { call, id in
+      _ = try await call.registry.apply(.delete(id, if: call.precondition))
+      return Done()
+    },
+
+    Handler(replying: API.register) { call, _ in
+      let body = try await call.object()
+      let items = try body.batch(BeaconBatch.CodingKeys.beacons.rawValue)
+      let keepsExisting = try body[BeaconBatch.CodingKeys.keepExisting.rawValue]?
+        .decoded(Bool?.self).get()
+      return try await call.registry.register(
+        items.map { $0.decoded(Registration.self) }, keepingExisting: keepsExisting == true)
+    },
+  ]
+}
+
+/// A beacon's ETag is its revision, a dot, and a hash of its row. `If-None-Match` compares all of
+/// it. `If-Match` compares the revision alone, so that sightings never make an edit conflict.
+extension Call {
+  fileprivate func row(of id: BeaconID, in document: Document, status: Int = 200) throws -> Response
+  {
+    guard let beacon = try document.beacon(), let revision = document.revision else {
+      throw APIError.unknown(id)
+    }
+    let row = Array(try Mapper().encode(beacon)) + [.newline]
+    let tag = "\"\(revision.text).\(Hashing.digest(row).prefix(8).hex)\""
+    if request.method == .get || request.method == .head, let unchanged = notModified(tag) {
+      return unchanged
+    }
+    var headers: HTTPHeaders = ["ETag": tag]
+    if status == 201 { headers["Location"] = baseURL + API.beacon.link(id) }
+    return json(.bytes(row), status: status, headers: headers)
+  }
+
+  fileprivate var precondition: Mutation.Precondition {
+    let mustBeNew = list(in: "If-None-Match") == ["*"]
+    let revisions = list(in: "If-Match")?.map { tag in
+      String(tag.trimmingPrefix("W/").trimmingCharacters(in: ["\""]).prefix { $0 != "." })
+    }
+    return { current in
+      guard let current else { return revisions == nil }
+      return !mustBeNew && revisions?.contains { $0 == "*" || $0 == current.text } ?? true
+    }
+  }
+}

@@ -1,0 +1,53 @@
+import BeaconContract
+import BeaconRegistry
+import HTTPServer
+import RestMapping
+
+extension V1Handlers {
+  static let lists = [
+    Handler(API.listBeacons) { call, query in
+      let snapshot = try await call.snapshot()
+      let (matches, cursor) = snapshot.page(query)
+      var next = query
+      next.after = cursor
+      let link = cursor.map { _ in call.pathPrefix + API.listBeacons.link(next) }
+      return await call.json(page(of: matches, updateSeq: snapshot.updateSeq, next: link))
+    },
+
+    Handler(API.lookUp) { call, _ in
+      let items = try await call.object().batch(LookupBatch.CodingKeys.ids.rawValue)
+      let ids = try items.map { try $0.decoded(BeaconID.self).get() }
+      let snapshot = try await call.snapshot()
+      var seen: Set<BeaconID> = []
+      let matches = ids.filter { seen.insert($0).inserted }.compactMap(snapshot.beacon)
+        .map { Match(entry: $0) }
+      return await call.json(page(of: matches, updateSeq: snapshot.updateSeq, next: nil))
+    },
+
+    Handler(replying: API.countBeacons) { try await Count(count: $0.snapshot().count($1)) },
+    Handler(replying: API.regions) { try await $0.snapshot().regions(in: $1) },
+    Handler(replying: API.clusters) { try await $0.snapshot().clusters($1) },
+    Handler(replying: API.changes) { try await $0.registry.changes($1) },
+  ]
+
+  /// A `BeaconPage`, put together from rows that are already rendered.
+  private static func page(of matches: [Match], updateSeq: Int, next: String?) async
+    -> Response.Body
+  {
+    await .pieces(from: 0) { written, piece in
+      if written == 0 { piece += #"{"update_seq":\#(updateSeq),"rows":["#.utf8 }
+      while written < matches.count, piece.count < Call.pieceBytes {
+        piece.beginRow(isFirst: written == 0)
+        matches[written].entry.appendRow(to: &piece)
+        if let meters = matches[written].meters {
+          piece.removeLast()
+          piece += #","distance":\#(JSONNumber(meters.toCentimeters))}"#.utf8
+        }
+        written += 1
+      }
+      guard written == matches.count else { return true }
+      piece += "\n]\(next.map { #","next":\#(JSONValue.string($0))"# } ?? "")}\n".utf8
+      return false
+    }
+  }
+}

@@ -1,0 +1,30 @@
+import BeaconContract
+import BeaconRegistry
+
+extension V1Handlers {
+  static let sightings = [
+    Handler(replying: API.report) { call, _ in
+      let items = try await call.object().batch(SightingBatch.CodingKeys.sightings.rawValue)
+      return try await call.report(items.map { $0.decoded(Sighting.self) })
+    },
+
+    Handler(replying: API.sightings) { call, query in
+      guard try await call.snapshot().beacon(query.beacon) != nil else {
+        throw APIError.unknown(query.beacon)
+      }
+      let (sightings, cursor) = try await call.registry.sightings(query)
+      var next = query
+      next.after = cursor
+      return SightingPage(
+        sightings: sightings, next: cursor.map { _ in call.pathPrefix + API.sightings.link(next) })
+    },
+  ]
+}
+
+extension Call {
+  func report(_ items: [Result<Sighting, InvalidValue>]) async throws -> Receipt {
+    let receipt = try await registry.report(items, by: sender())
+    service.metrics.count(receipt)
+    return receipt
+  }
+}

@@ -1,0 +1,4 @@
+/// The registry's own API.
+enum V1Handlers {
+  static let all = sightings + lists + beacons + photos + keys
+}

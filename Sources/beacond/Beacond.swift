@@ -1,0 +1,13 @@
+import Arguments
+import BeaconContract
+
+@main
+struct Beacond: CommandGroup {
+  static let name = "beacond"
+  static let summary = "The registry of iBeacons and where they are."
+  static let subcommands: [any Command.Type] = [Serve.self, AdminKey.self]
+
+  static func main() async {
+    await Program(Beacond.self, version: registryVersion).main()
+  }
+}

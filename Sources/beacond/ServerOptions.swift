@@ -1,0 +1,119 @@
+import Arguments
+import BeaconServer
+import Foundation
+import HTTPServer
+
+/// The flags of `serve`, and the checks that they make sense.
+struct ServerOptions: OptionGroup {
+  @Option("host", "The address to listen on.", environment: "BEACON_HOST")
+  var host = "127.0.0.1"
+
+  @Option("port", "The port to listen on; 0 takes any free one.", environment: "BEACON_PORT")
+  var port = 5984
+
+  @Flag("private", "Ask for a key for reading too.", environment: "BEACON_PRIVATE")
+  var isPrivate
+
+  @Option(
+    "admin-key", "An admin key of at least 16 characters.", value: "KEY",
+    environment: "BEACON_ADMIN_KEY",
+    isSecret: true)
+  var adminKey: String?
+
+  @Option(
+    "tls-cert", "A PEM certificate chain, to serve HTTPS.", value: "FILE",
+    environment: "BEACON_TLS_CERT")
+  var tlsCertificate: String?
+
+  @Option("tls-key", "The certificate's PEM key.", value: "FILE", environment: "BEACON_TLS_KEY")
+  var tlsKey: String?
+
+  @Option(
+    "public-url", "The address that clients use, behind a proxy.", value: "URL",
+    environment: "BEACON_PUBLIC_URL")
+  var publicURL: String?
+
+  @Option(
+    "cors-origin", "An origin whose pages may call the API; * for any.", value: "ORIGIN",
+    environment: "BEACON_CORS_ORIGIN")
+  var corsOrigins: [String]
+
+  @Option(
+    "tile-url", "The map's tile template, with {z}, {x} and {y}; none for no base map.",
+    value: "URL", environment: "BEACON_TILE_URL")
+  var tileURL = Self.openStreetMapTiles
+
+  @Option(
+    "tile-attribution", "The credit for those tiles.", value: "TEXT",
+    environment: "BEACON_TILE_ATTRIBUTION")
+  var tileAttribution: String?
+
+  @Option(
+    "keep-sightings", "Prune raw sightings after this many days. Positions and counts remain.",
+    value: "DAYS", environment: "BEACON_KEEP_SIGHTINGS")
+  var keepSightings: Double?
+
+  @Option(
+    "rate-limit", "Requests a second for each key.", value: "N", environment: "BEACON_RATE_LIMIT")
+  var rateLimit: Double?
+
+  @Option("log-format", "How to write the log.", environment: "BEACON_LOG_FORMAT")
+  var logFormat = Log.Format.text
+
+  private static let openStreetMapTiles = "https://tile.openstreetmap.org/{z}/{x}/{y}.png"
+
+  func settings() throws -> Settings {
+    try require(adminKey?.count ?? .max >= 16, "BEACON_ADMIN_KEY must have at least 16 characters")
+    try require((0...1e5).contains(keepSightings ?? 0), "--keep-sightings must be 0 to 100000 days")
+    try require((0.001...1e9).contains(rateLimit ?? 1), "--rate-limit must be at least 0.001")
+    try require(
+      tileURL == "none" || ["{z}", "{x}", "y}"].allSatisfy(tileURL.contains),
+      "--tile-url must hold {z}, {x} and {y}, or be none")
+    var settings = Settings()
+    settings.isPrivate = isPrivate
+    settings.adminKey = adminKey
+    settings.isTLS = tlsCertificate != nil
+    settings.rateLimit = rateLimit
+    settings.publicURL = try publicURL.map { try webAddress($0, "--public-url") }
+    settings.corsOrigins = try corsOrigins.map { text in
+      let origin = text.trimmingCharacters(in: ["/"]).lowercased()
+      if origin != "*" { _ = try webAddress(origin, "--cors-origin") }
+      return origin
+    }
+    settings.tileURL = tileURL == "none" ? nil : tileURL
+    settings.tileAttribution =
+      tileAttribution ?? (tileURL.contains("openstreetmap") ? "© OpenStreetMap contributors" : "")
+    return settings
+  }
+
+  func configuration() throws -> Server.Configuration {
+    try require((0...65_535).contains(port), "--port must be 0 to 65535")
+    try require((tlsCertificate == nil) == (tlsKey == nil), "--tls-cert and --tls-key go together")
+    var configuration = Server.Configuration(host: host, port: port)
+    if let tlsCertificate, let tlsKey {
+      configuration.tls = Server.TLS(certificate: try read(tlsCertificate), key: try read(tlsKey))
+    }
+    return configuration
+  }
+
+  private func require(_ condition: Bool, _ message: String) throws {
+    if !condition { throw UsageError(message) }
+  }
+
+  private func webAddress(_ text: String, _ flag: String) throws -> URL {
+    guard let url = URL(string: text), url.scheme != nil, url.host() != nil else {
+      throw UsageError("\(flag) must be an address such as https://example.org")
+    }
+    return url
+  }
+
+  private func read(_ path: String) throws -> String {
+    do {
+      return try String(contentsOfFile: path, encoding: .utf8)
+    } catch {
+      throw CommandFailure("cannot read \(path): \(cause(of: error))")
+    }
+  }
+}
+
+extension Log.Format: ArgumentValue {}
