@@ -57,7 +57,7 @@ let testTargets: [Target] =
     .testTarget(name: "PostgresTests", dependencies: ["TestDatabase"]),
     .testTarget(name: "BeaconRegistryTests", dependencies: ["BeaconRegistry", "TestDatabase"]),
     .target(
-      name: "TestServer", dependencies: ["BeaconClient", "TestDatabase"], path: "Tests/TestServer"),
+      name: "TestServer", dependencies: ["RestMapping", "TestDatabase"], path: "Tests/TestServer"),
     .testTarget(name: "ServerTests", dependencies: ["Gzip", "TestServer"]),
     .testTarget(name: "CommandTests", dependencies: ["TestServer"]),
   ]
