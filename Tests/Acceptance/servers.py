@@ -67,7 +67,12 @@ class Postgres:
     def run(self, program, *arguments, check=True):
         command = [postgres_program(program), *map(str, arguments)]
         done = subprocess.run(
-            command, user=self.owner, cwd=self.directory, capture_output=True, text=True, check=False
+            command,
+            user=self.owner,
+            cwd=self.directory,
+            capture_output=True,
+            text=True,
+            check=False,
         )
         assert done.returncode == 0 or not check, done.stderr
         return done.stdout

@@ -1,0 +1,130 @@
+"""Checks whose programs and data are not in this repository. SHARED names their folder."""
+
+import csv
+import math
+import os
+import random
+import re
+import statistics
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+from servers import ADMIN_KEY, Beacond
+
+SHARED = Path(os.environ["SHARED"])
+SITES = ["uji-library", "tetam-tracks"]
+POINTS = "/places/_design/main/_spatial/points"
+
+
+def check(program, *arguments):
+    command = [sys.executable, SHARED / "checks" / program, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def rows_after_import(postgres, *files):
+    with Beacond(database=postgres.new_database()) as server:
+        for file in files:
+            # Status 3 is for fixes at 0,0, which are refused.
+            assert server.beacon("import", file, check=False).returncode in (0, 3)
+        return server.call("GET", POINTS)
+
+
+def score(postgres, site, folder):
+    """The median error in metres, and as a share of Ichnaea's."""
+    response = folder / "response.json"
+    response.write_bytes(rows_after_import(postgres, site / "sightings.csv").body)
+    table = check("score_positions.py", site, response)
+    print(table)
+    return [
+        float(re.search(rf"{row}\s+(\S+)", table)[1]) for row in (r"response \(m\)", "to ichnaea")
+    ]
+
+
+@pytest.mark.parametrize("name", SITES)
+def test_position_error(postgres, tmp_path, name):
+    site = SHARED / "data/sites" / name
+    for variant in ("gps", "outliers"):
+        check("perturb_site.py", site, variant, tmp_path / variant)
+    _, surveyed_ratio = score(postgres, site, tmp_path)
+    gps_metres, gps_ratio = score(postgres, tmp_path / "gps", tmp_path)
+    wild_metres, _ = score(postgres, tmp_path / "outliers", tmp_path)
+    assert surveyed_ratio <= 0.70
+    assert gps_ratio <= 0.90
+    assert wild_metres - gps_metres < 1
+
+
+def test_repeating_or_shuffling_a_file_changes_nothing(postgres, tmp_path):
+    file = SHARED / "data/sites/tetam-tracks/sightings.csv"
+    header, *lines = file.read_text().splitlines(keepends=True)
+    random.Random(1).shuffle(lines)
+    (tmp_path / "shuffled.csv").write_text(header + "".join(lines))
+    once = rows_after_import(postgres, file).json
+    assert len(once["rows"]) == 12
+    assert rows_after_import(postgres, file, file).json == once
+    assert rows_after_import(postgres, tmp_path / "shuffled.csv").json["rows"] == once["rows"]
+
+
+def metres(first, second):
+    east = (first[0] - second[0]) * math.cos(math.radians(first[1]))
+    return math.hypot(east, first[1] - second[1]) * 6_371_008.8 * math.pi / 180
+
+
+def ichnaea_fix(heard, positions):
+    """Its least squares amounts to a mean of the ten strongest, weighted by 1/rssi^4."""
+    strongest = sorted(heard, key=lambda row: -int(row["rssi"]))[:10]
+    weights = [int(row["rssi"]) ** -4 for row in strongest]
+    points = [positions[int(row["minor"])] for row in strongest]
+    return [statistics.fmean([point[axis] for point in points], weights) for axis in (0, 1)]
+
+
+def test_locating_a_phone(server, tmp_path):
+    scans = defaultdict(list)
+    with (SHARED / "data/sites/uji-library/sightings.csv").open() as file:
+        for row in csv.DictReader(file):
+            scans[row["observed_at"]].append(row)
+    held_out = [scans.pop(time) for time in list(scans)[::5]]
+    with (tmp_path / "known.csv").open("w") as file:
+        writer = csv.DictWriter(file, list(held_out[0][0]))
+        writer.writeheader()
+        writer.writerows(row for scan in scans.values() for row in scan)
+    server.beacon("import", tmp_path / "known.csv")
+    rows = server.json("GET", POINTS)["rows"]
+    positions = {row["value"]["minor"]: row["geometry"]["coordinates"] for row in rows}
+
+    ours, theirs = [], []
+    for scan in (scan for scan in held_out if len(scan) >= 2):
+        truth = float(scan[0]["longitude"]), float(scan[0]["latitude"])
+        heard = [
+            {
+                "id1": r["uuid"],
+                "id2": r["major"],
+                "id3": r["minor"],
+                "signalStrength": int(r["rssi"]),
+            }
+            for r in scan
+        ]
+        fix = server.json("POST", "/v1/geolocate", {"bluetoothBeacons": heard})["location"]
+        ours.append(metres((fix["lng"], fix["lat"]), truth))
+        theirs.append(metres(ichnaea_fix(scan, positions), truth))
+    print(f"{len(ours)} scans: {statistics.median(ours):.2f} m, {statistics.median(theirs):.2f} m")
+    assert statistics.median(ours) <= 0.8 * statistics.median(theirs)
+
+
+def test_a_real_fleet_file(server):
+    done = server.beacon("import", SHARED / "data/cmu/cmu-ibeacons.csv", check=False)
+    rows = server.json("GET", "/v1/beacons?limit=1000")["rows"]
+    assert len(rows) == 884
+    assert all(row["geometry"] is None and row["value"]["floor"] for row in rows)
+    for repeated in ("65535:1117", "65535:1477", "65535:21", "12345:11"):
+        assert re.search(rf"line \d+.*:{repeated}\b", done.stderr), done.stderr
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_standing_in_for_geocouch(server, seed):
+    url = server.url.replace("//", f"//admin:{ADMIN_KEY}@")
+    assert "94 passed, 0 failed" in check("geocouch_check.py", url, "--seed", seed)

@@ -1,0 +1,54 @@
+#!/usr/bin/env bash
+# Starts a registry on a private database, sends it a simulated walk, and queries it.
+set -euo pipefail
+
+bin=${BEACON_BIN:-.build/release}
+data=.build/demo
+port=${BEACON_PORT:-5984}
+# The demo must not touch a real database or server, nor send a real key.
+unset DATABASE_URL BEACON_ADMIN_KEY BEACON_KEY BEACON_PROFILE BEACON_PRIVATE
+unset BEACON_HOST BEACON_TLS_CERT BEACON_TLS_KEY
+
+mkdir -p "$data"
+log=$data/server.log
+: >"$log"
+"$bin/beacond" serve --port "$port" --data-dir "$data" 2>>"$log" &
+server=$!
+trap 'kill "$server" 2>/dev/null && wait "$server"' EXIT
+trap 'exit 0' INT
+
+until url=$(grep -om1 'http://127.0.0.1:[0-9]*' "$log"); do
+  if ! kill -0 "$server" 2>/dev/null; then
+    cat "$log" >&2
+    echo "For another port, run: BEACON_PORT=5985 make demo" >&2
+    exit 1
+  fi
+  sleep 0.1
+done
+
+printf '\nSending a simulated walk (no real beacons or people) to %s\n' "$url"
+"$bin/beacon" simulate | "$bin/beacon" --url "$url" import -
+
+query="$url/places/_design/main/_spatial/points?bbox=0,-10,50,50"
+printf "\n\$ curl '%s&limit=2'\n" "$query"
+curl --silent --show-error --fail --noproxy '*' "$query&limit=2"
+printf '\n$ beacon query --bbox 0,-10,50,50\n'
+"$bin/beacon" --url "$url" query --bbox 0,-10,50,50
+
+printf '\nThe map is at %s/map\n' "$url"
+if [[ ! -t 1 ]]; then
+  echo "This is not a terminal, so the server stops now."
+  exit 0
+fi
+beacon=$bin/beacon
+[[ $port == 5984 ]] || beacon+=" --url $url"
+cat <<END
+To edit there, use the admin key in $data/admin.key. In another terminal, try:
+
+  $beacon health
+  $beacon near --lat 45.25 --lon 21.01
+  $beacon --help
+
+The log is $log. Ctrl-C stops the server.
+END
+wait "$server"
