@@ -55,14 +55,11 @@ final class LoopExecutor: TaskExecutor, @unchecked Sendable {
     lock.withLock { thread = pthread_self() }
   }
 
-  /// Runs what is queued and a few generations of what that queues, so that sockets get a turn too.
+  /// Runs what is queued. What that queues waits until the sockets have had their turn.
   func runQueued() {
-    for _ in 0..<8 {
-      lock.withLock { swap(&queue, &batch) }
-      if batch.isEmpty { return }
-      for work in batch { run(work) }
-      batch.removeAll(keepingCapacity: true)
-    }
+    lock.withLock { swap(&queue, &batch) }
+    for work in batch { run(work) }
+    batch.removeAll(keepingCapacity: true)
   }
 
   /// Calls `sleep` unless there is work. It must watch the alarm, and return whether that rang.
