@@ -16,19 +16,25 @@ struct Place {
     var rest = samples
     while let best = rest.max(by: { $0.quality < $1.quality }) {
       let plane = Plane(longitude: best.longitude, latitude: best.latitude)
-      let offsets = rest.map(plane.offset)
-      let isMember = rest.indices.map { index in
-        let meters = offsets[index].length
-        // The links keep the rim from cutting a group in two, which would pass for twins.
-        return meters <= radius + min(rest[index].signal.reach, radius)
-          || meters <= radius + link
-            && offsets.contains { $0.length <= radius && ($0 - offsets[index]).length <= link }
-      }
+      let isMember = membership(of: rest, around: plane)
       guard isMember.contains(false) else { return places + [Place(plane: plane, samples: rest)] }
       places.append(Place(plane: plane, samples: zip(rest, isMember).filter(\.1).map(\.0)))
       rest = zip(rest, isMember).filter { !$0.1 }.map(\.0)
     }
     return places
+  }
+
+  /// The links keep the rim from cutting a group in two, which would pass for twins.
+  private static func membership(of samples: [Sample], around plane: Plane) -> [Bool] {
+    let offsets = samples.map(plane.offset)
+    let core = offsets.filter { $0.length <= radius }
+    func links(_ offset: Offset, to group: [Offset]) -> Bool {
+      group.contains { ($0 - offset).length <= link }
+    }
+    let isNear = offsets.map { $0.length <= radius || links($0, to: core) }
+    let isInReach = zip(samples, offsets).map { $1.length <= radius + min($0.signal.reach, radius) }
+    let outside = offsets.indices.filter { !isNear[$0] && !isInReach[$0] }.map { offsets[$0] }
+    return offsets.indices.map { isNear[$0] || isInReach[$0] && !links(offsets[$0], to: outside) }
   }
 }
 

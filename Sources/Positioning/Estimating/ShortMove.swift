@@ -15,7 +15,7 @@ enum ShortMove {
 
     var running = Moments()
     var best: (index: Int, before: Moments, contrast: Double)?
-    for index in 1..<samples.count where samples[index].slot <= latestStart {
+    for index in 1..<samples.count {
       running = running + singles[index - 1]
       let (before, after) = (running, whole - running)
       let squaredMeters = (before.mean - after.mean).squaredLength
@@ -26,7 +26,7 @@ enum ShortMove {
       if contrast > best?.contrast ?? 0 { best = (index, before, contrast) }
     }
 
-    guard let (index, before, _) = best else { return nil }
+    guard let (index, before, _) = best, samples[index].slot <= latestStart else { return nil }
     let after = whole - before
     let meters = (before.mean - after.mean).length
     let hearings = min(samples[..<index].hearings.count, samples[index...].hearings.count)
