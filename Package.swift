@@ -60,6 +60,8 @@ let testTargets: [Target] =
       name: "TestServer", dependencies: ["RestMapping", "TestDatabase"], path: "Tests/TestServer"),
     .testTarget(name: "ServerTests", dependencies: ["Gzip", "TestServer"]),
     .testTarget(name: "CommandTests", dependencies: ["TestServer"]),
+    .executableTarget(
+      name: "MappingBenchmark", dependencies: ["RestMapping"], path: "Benchmarks/Mapping"),
   ]
 
 let package = Package(
