@@ -102,10 +102,7 @@ public struct Client: Sendable {
     do {
       return try step()
     } catch let error where !(error is CancellationError) {
-      let reason = (error as? CocoaError).map {
-        "\($0.filePath ?? "file"): \($0.localizedDescription)"
-      }
-      throw failure(.invalidRequest, reason ?? "\(error)", request, nil, error)
+      throw failure(.invalidRequest, "\(error)", request, nil, error)
     }
   }
 

@@ -36,7 +36,7 @@ extension HTTPRequest {
     guard !hasBody || (method != .get && method != .head) else {
       throw RequestError("a \(method) request cannot have a body")
     }
-    if let bodyFile { try FileHandle(forReadingFrom: bodyFile).close() }
+    if let bodyFile { try FileHandle.reading(bodyFile).close() }
   }
 
   var hasBody: Bool { bodyFile != nil || body?.isEmpty == false }

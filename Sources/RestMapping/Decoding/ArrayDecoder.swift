@@ -6,6 +6,7 @@ struct ArrayDecoder: UnkeyedDecodingContainer {
   private let total: UInt32
   private var taken: UInt32 = 0
 
+  @inline(__always)
   init(_ decoder: ValueDecoder) throws {
     let node = decoder.node
     context = decoder.context

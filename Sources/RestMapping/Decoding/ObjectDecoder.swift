@@ -13,7 +13,7 @@ struct ObjectDecoder<Key: CodingKey>: KeyedDecodingContainerProtocol {
   }
 
   func decodeIfPresent(_ type: String.Type, forKey key: Key) throws -> String? {
-    try members.optional(key, as: type)?.decode(type)
+    try members.optional(key.stringValue, as: type)?.decode(type)
   }
 
   func decode(_ type: Int.Type, forKey key: Key) throws -> Int {
@@ -21,7 +21,7 @@ struct ObjectDecoder<Key: CodingKey>: KeyedDecodingContainerProtocol {
   }
 
   func decodeIfPresent(_ type: Int.Type, forKey key: Key) throws -> Int? {
-    try members.optional(key, as: type)?.decode(type)
+    try members.optional(key.stringValue, as: type)?.decode(type)
   }
 
   func decode(_ type: Double.Type, forKey key: Key) throws -> Double {
@@ -29,7 +29,7 @@ struct ObjectDecoder<Key: CodingKey>: KeyedDecodingContainerProtocol {
   }
 
   func decodeIfPresent(_ type: Double.Type, forKey key: Key) throws -> Double? {
-    try members.optional(key, as: type)?.decode(type)
+    try members.optional(key.stringValue, as: type)?.decode(type)
   }
 
   func decode(_ type: Bool.Type, forKey key: Key) throws -> Bool {
@@ -37,7 +37,7 @@ struct ObjectDecoder<Key: CodingKey>: KeyedDecodingContainerProtocol {
   }
 
   func decodeIfPresent(_ type: Bool.Type, forKey key: Key) throws -> Bool? {
-    try members.optional(key, as: type)?.decode(type)
+    try members.optional(key.stringValue, as: type)?.decode(type)
   }
 
   func decode<T: Decodable>(_ type: T.Type, forKey key: Key) throws -> T {
@@ -45,7 +45,7 @@ struct ObjectDecoder<Key: CodingKey>: KeyedDecodingContainerProtocol {
   }
 
   func decodeIfPresent<T: Decodable>(_ type: T.Type, forKey key: Key) throws -> T? {
-    try members.optional(key, as: type)?.decode(type)
+    try members.optional(key.stringValue, as: type)?.decode(type)
   }
 
   func nestedContainer<Nested: CodingKey>(

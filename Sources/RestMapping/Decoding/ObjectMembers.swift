@@ -1,53 +1,74 @@
-/// Finds the value for a property. It is not generic, so the compiler can optimise it in full.
+/// Finds the value for a property.
+///
+/// It is not generic, so the compiler can optimise it in full. It holds one reference, because
+/// the standard library copies it for every property.
 struct ObjectMembers {
-  let object: ValueDecoder
-  private let paths: [String: JSONPath]?
-  private let usesSnakeCase: Bool
-  /// Only for an object too large to search once for each of its keys.
-  private var indexes: [String: Int]?
+  private struct Naming: OptionSet {
+    static let paths = Naming(rawValue: 1)
+    static let snakeCase = Naming(rawValue: 2)
+    /// The value is too large to search for each key, or is not an object.
+    static let unusual = Naming(rawValue: 4)
 
+    let rawValue: UInt8
+  }
+
+  let object: ValueDecoder
+  /// Empty in the commonest case, which has a quick way.
+  private var naming: Naming
+
+  @inline(__always)
   init(_ object: ValueDecoder, keyType: Any.Type) throws {
+    let context = object.context
+    let isObject = context.document.firstByte(object.index) == "{"
     self.object = object
-    paths = object.mapping?.keyType == ObjectIdentifier(keyType) ? object.mapping?.paths : nil
-    usesSnakeCase = object.context.usesSnakeCase && object.mapping !== Mapping.verbatim
-    let node = object.node
-    guard node.kind == .object || object.mapping?.usesSelf == true else {
-      throw object.mismatch("an object", type: [String: Any].self)
+    naming = context.usesSnakeCase ? .snakeCase : []
+    if object.mapping != 0, let mapping = context.cache[mapping: object.mapping] {
+      if mapping.keyType == ObjectIdentifier(keyType) { naming.insert(.paths) }
+      if mapping === Mapping.verbatim { naming.remove(.snakeCase) }
     }
-    if node.count > 128 {
-      indexes = Dictionary(node.members.lazy.map { ($0.key, $0.value.index) }) { $1 }
+    if !isObject || !context.document.isSmall(object.index) { naming.insert(.unusual) }
+    guard isObject || context.cache[mapping: object.mapping]?.usesSelf == true else {
+      throw object.mismatch("an object", type: [String: Any].self)
     }
   }
 
-  /// The names of the properties that have a value.
+  private var usesSnakeCase: Bool { naming.contains(.snakeCase) }
+
+  private var paths: [String: JSONPath]? {
+    naming.contains(.paths) ? object.context.cache[mapping: object.mapping]?.paths : nil
+  }
+
+  /// The names of the properties that may have a value.
   var names: [String] {
     var seen: Set<String> = []
-    let mapped = (paths ?? [:]).keys.sorted().filter { (try? find($0)) != nil }
-    let own = object.node.members.map(\.key).filter { paths?[$0] == nil }
+    let own = object.node.members.map(\.key)
     // Which property a converted key came from is a guess, so both spellings are offered.
     let guesses = usesSnakeCase ? own.map(\.camelCased) : []
-    return (mapped + own + guesses).filter { seen.insert($0).inserted }
+    return ((paths ?? [:]).keys.sorted() + own + guesses).filter { seen.insert($0).inserted }
   }
 
   func find(_ name: String) throws -> ValueDecoder? {
-    if let path = paths?[name] { return try object.decoder(at: path) }
-    let context = object.context
-    guard context.document.firstByte(object.index) == "{" else { return nil }
-    let key = usesSnakeCase ? context.cache.snakeCased(name) : name
-    let index =
-      if let indexes { indexes[key] } else { context.document.member(key, of: object.index) }
-    return index.map { ValueDecoder(context: context, index: $0) }
+    guard naming.isEmpty else { return try findIndirectly(name) }
+    return object.context.member(name, ofSmall: object.index).map(object.moved(to:))
   }
 
-  @inline(__always)
+  @inline(never)
   func require(_ key: some CodingKey) throws -> ValueDecoder {
     guard let found = try find(key.stringValue) else { throw absence(of: key) }
     return found
   }
 
-  @inline(__always)
-  func optional(_ key: some CodingKey, as type: Any.Type) throws -> ValueDecoder? {
-    try find(key.stringValue).flatMap { $0.isNil(as: type) ? nil : $0 }
+  @inline(never)
+  func optional(_ name: String, as type: Any.Type) throws -> ValueDecoder? {
+    try find(name).flatMap { $0.isNil(as: type) ? nil : $0 }
+  }
+
+  private func findIndirectly(_ name: String) throws -> ValueDecoder? {
+    if let path = paths?[name] { return try object.decoder(at: path) }
+    let context = object.context
+    guard context.document.firstByte(object.index) == "{" else { return nil }
+    let key = usesSnakeCase ? context.cache.snakeCased(name) : name
+    return context.member(key, of: object.index).map(object.moved(to:))
   }
 
   private func absence(of key: any CodingKey) -> DecodingError {

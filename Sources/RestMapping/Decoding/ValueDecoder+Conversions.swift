@@ -82,8 +82,7 @@ extension ValueDecoder {
 
 extension JSONNode {
   var decimal: Decimal? {
-    guard let number, number.double != nil else { return nil }
-    return Decimal(string: number.string)
+    double == nil ? nil : numberText.flatMap { Decimal(string: $0) }
   }
 }
 

@@ -1,6 +1,6 @@
 import Foundation
 
-/// Decodes one value. It is three words long, so that `any Decoder` holds it without allocating.
+/// Decodes one value. It is two words long, so that `any Decoder` holds it without allocating.
 struct ValueDecoder: Decoder {
   /// What an array may be read from, besides an array.
   enum ArraySource: UInt8 {
@@ -8,8 +8,9 @@ struct ValueDecoder: Decoder {
   }
 
   let context: DecodingContext
-  var mapping: Mapping?
   private let token: UInt32
+  /// The place of the model's mapping in the context's cache; zero for none.
+  var mapping: UInt16 = 0
   var arraySource = ArraySource.singleValue
 
   @inline(__always)
@@ -27,6 +28,9 @@ struct ValueDecoder: Decoder {
   var codingPath: [any CodingKey] { node.path }
   var userInfo: [CodingUserInfoKey: Any] { [:] }
 
+  @inline(__always)
+  func moved(to index: Int) -> ValueDecoder { ValueDecoder(context: context, index: index) }
+
   func container<Key: CodingKey>(keyedBy type: Key.Type) throws -> KeyedDecodingContainer<Key> {
     KeyedDecodingContainer(ObjectDecoder<Key>(members: try ObjectMembers(self, keyType: type)))
   }
@@ -42,7 +46,7 @@ struct ValueDecoder: Decoder {
   func decoder(at path: JSONPath) throws -> ValueDecoder? {
     guard let found = try path.resolve(from: node) else { return nil }
     return found.document === context.document
-      ? ValueDecoder(context: context, index: found.index)
+      ? moved(to: found.index)
       : ValueDecoder(found, mapper: context.mapper)
   }
 
@@ -71,11 +75,11 @@ extension ValueDecoder: SingleValueDecodingContainer {
   }
 
   func decode(_ type: String.Type) throws -> String {
-    if context.document.firstByte(index) == "\"" { return context.document.string(index) }
+    if let value = context.document.string(index) { return value }
     guard context.isLenient, node.kind == .number || node.kind == .bool else {
       throw mismatch("a string", type: type)
     }
-    return String(decoding: node.source, as: UTF8.self)
+    return String(decoding: node.bytes, as: UTF8.self)
   }
 
   func decode(_ type: Bool.Type) throws -> Bool {
@@ -84,14 +88,14 @@ extension ValueDecoder: SingleValueDecodingContainer {
   }
 
   func decode(_ type: Double.Type) throws -> Double {
-    guard let value = node.double ?? coercedNumber?.double else {
+    guard let value = context.document.number(index)?.double ?? coercedNumber?.double else {
       throw mismatch(node.kind == .number ? "a smaller number" : "a number", type: type)
     }
     return value
   }
 
   func decode(_ type: Float.Type) throws -> Float {
-    guard let text = (coercedNumber ?? node).number?.string, let value = Float(text), value.isFinite
+    guard let text = (coercedNumber ?? node).numberText, let value = Float(text), value.isFinite
     else { throw mismatch(node.kind == .number ? "a smaller number" : "a number", type: type) }
     return value
   }
@@ -118,9 +122,9 @@ extension ValueDecoder: SingleValueDecodingContainer {
     switch context.cache.treatment(of: type) {
     case .model(let mapping): decoder.mapping = mapping
     case .keyedArray: decoder.arraySource = .objectValues
-    case .selectiveArray:
-      let known = try (type as? any PolymorphicArray.Type)?.init(knownElementsOf: self)
-      if let known = known as? T { return known }
+    case .array(let array): return try array.decode(from: self, as: type)
+    case .selectiveArray(let array):
+      return try array.decodeKnown(from: self, as: type)
     case .string: return same(try decode(String.self))
     case .int: return same(try decode(Int.self))
     case .double: return same(try decode(Double.self))
@@ -130,21 +134,42 @@ extension ValueDecoder: SingleValueDecodingContainer {
     case .uuid: return same(try uuid())
     case .data: return same(try data())
     case .decimal: return same(try decimal())
-    case .doubles: return same(try array { try $0.decode(Double.self) })
+    case .doubles: return same(try doubles() ?? array { try $0.decode(Double.self) })
     case .strings: return same(try array { try $0.decode(String.self) })
     }
     do {
       return try T(from: decoder)
-    } catch let error where !(error is DecodingError) {
-      throw DecodingError.dataCorrupted(
-        .init(codingPath: codingPath, debugDescription: "\(error)", underlyingError: error))
+    } catch {
+      throw located(error)
     }
+  }
+
+  /// The quick way through an array of numbers alone, as coordinates are.
+  private func doubles() -> [Double]? {
+    let document = context.document
+    guard document.firstByte(index) == "[" else { return nil }
+    let count = document.count(index)
+    let values = [Double](unsafeUninitializedCapacity: count) { values, filled in
+      while filled < count, let value = document.number(index + 1 + filled)?.double {
+        values[filled] = value
+        filled += 1
+      }
+    }
+    return values.count == count ? values : nil
+  }
+
+  /// Gives a model's own error a path.
+  @inline(never)
+  private func located(_ error: any Error) -> any Error {
+    error as? DecodingError
+      ?? .dataCorrupted(
+        .init(codingPath: codingPath, debugDescription: "\(error)", underlyingError: error))
   }
 
   @inline(__always)
   private func integer<T: FixedWidthInteger>() throws -> T {
-    if let value: T = node.number?.integer() { return value }
-    if let value: T = coercedNumber?.number?.integer() { return value }
+    if let value: T = context.document.number(index)?.integer() { return value }
+    if let value: T = coercedNumber?.integer() { return value }
     let isWide = T.bitWidth >= 64 && T.isSigned && node.double.map { abs($0) > 9e18 } != true
     throw mismatch("a whole number" + (isWide ? "" : " from \(T.min) to \(T.max)"), type: T.self)
   }
@@ -153,7 +178,9 @@ extension ValueDecoder: SingleValueDecodingContainer {
   func array<Element>(of element: (ValueDecoder) throws -> Element) throws -> [Element] {
     var elements = try ArrayDecoder(self)
     var result: [Element] = []
-    result.reserveCapacity(elements.count ?? 0)
+    // Many tiny elements must not reserve room for as many large models.
+    let room = 8 * context.document.text(index).count / MemoryLayout<Element>.stride
+    result.reserveCapacity(min(elements.count ?? 0, room))
     while !elements.isAtEnd { result.append(try elements.take(element)) }
     return result
   }

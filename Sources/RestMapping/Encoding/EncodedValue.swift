@@ -54,7 +54,7 @@ final class EncodedValue {
   func fileElementsByKey() throws {
     for element in elements {
       guard let key = try element.ownKey.map({ try JSONNode(parsing: $0.text) }),
-        let name = key.string ?? key.number?.string, members[name] == nil
+        let name = key.string ?? key.numberText, members[name] == nil
       else { throw MappingError(.invalid, "expected a key of its own", at: element.path) }
       members[name] = element
     }

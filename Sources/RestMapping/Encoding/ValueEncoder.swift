@@ -3,11 +3,11 @@ import Foundation
 /// What the encoders of one document share. It stays on one thread.
 final class EncodingContext {
   let mapper: Mapper
-  var cache: NamingCache
+  var cache: TypeCache
 
   init(mapper: Mapper) {
     self.mapper = mapper
-    cache = NamingCache(for: mapper)
+    cache = TypeCache(for: mapper)
   }
 }
 
@@ -83,12 +83,13 @@ extension ValueEncoder: SingleValueEncodingContainer {
     case .decimal:
       guard same(Decimal.self).isFinite else { throw inexpressible(value) }
       writeNumber(same(Decimal.self))
-    case .doubles, .strings, .selectiveArray:
+    case .doubles, .strings, .array, .selectiveArray:
       try value.encode(to: self)
     case .keyedArray:
       try value.encode(to: self)
       try target.fileElementsByKey()
-    case .model(let mapping):
+    case .model(let place):
+      let mapping = context.cache[mapping: place]
       try value.encode(to: ValueEncoder(context: context, target: target, mapping: mapping))
     }
   }

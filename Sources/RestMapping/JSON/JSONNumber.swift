@@ -11,10 +11,8 @@ public struct JSONNumber: Hashable, Sendable, CustomStringConvertible {
 
   /// Makes a number from its text. Nil unless that is a JSON number.
   public init?(_ text: String) {
-    guard let node = try? JSONNode(parsing: Array(text.utf8)), let number = node.number else {
-      return nil
-    }
-    description = number.string
+    guard let number = try? JSONNode(parsing: Array(text.utf8)).numberText else { return nil }
+    description = number
   }
 
   /// Makes a whole number.

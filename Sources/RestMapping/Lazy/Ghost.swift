@@ -1,28 +1,55 @@
 import Foundation
 
-/// The JSON of a lazy value, and the result of mapping it.
+/// The storage of a `Lazy`. A list makes thousands, so it is small and not generic.
 ///
-/// Sendable because `lock` guards `result`.
-final class Ghost<Value: Decodable & Sendable>: @unchecked Sendable {
-  let source: JSONNode
-  let mapper: Mapper
-  private let lock = NSLock()
-  private var result: Result<Value, any Error>?
+/// Sendable because `source.lock` guards `slot`, and a slot holds only Sendable values.
+final class Ghost: @unchecked Sendable {
+  /// What the ghosts of one response share.
+  final class Source: Sendable {
+    let document: JSONDocument
+    let mapper: Mapper
+    fileprivate let lock = NSLock()
 
-  init(source: JSONNode, mapper: Mapper) {
-    self.source = source
-    self.mapper = mapper
+    init(document: JSONDocument, mapper: Mapper) {
+      self.document = document
+      self.mapper = mapper
+    }
   }
 
-  var isMapped: Bool { lock.withLock { result != nil } }
+  /// Made at the first read. Its own lock lets different ghosts be mapped at the same time.
+  private final class Slot {
+    let lock = NSLock()
+    var result: Result<Any, any Error>?
+  }
 
-  func value(isLate: Bool) throws -> Value {
-    try lock.withLock {
-      if let result { return result }
-      if isLate { mapper.lateMappings?.increment() }
-      let mapped = Result { try mapper.decode(Value.self, from: source) }
-      result = mapped
-      return mapped
-    }.get()
+  let source: Source
+  private let index: Int
+  private var slot: Slot?
+
+  init(source: Source, index: Int) {
+    self.source = source
+    self.index = index
+  }
+
+  var node: JSONNode { JSONNode(document: source.document, index: index) }
+
+  var isMapped: Bool {
+    guard let slot = source.lock.withLock({ slot }) else { return false }
+    return slot.lock.withLock { slot.result != nil }
+  }
+
+  func value<Value: Decodable & Sendable>(as type: Value.Type, isLate: Bool) throws -> Value {
+    let slot = source.lock.withLock {
+      let slot = self.slot ?? Slot()
+      self.slot = slot
+      return slot
+    }
+    return try slot.lock.withLock {
+      if let result = slot.result, let value = try result.get() as? Value { return value }
+      if isLate { source.mapper.lateMappings?.increment() }
+      let result = Result { try source.mapper.decode(type, from: node) }
+      slot.result = result.map { $0 as Any }
+      return try result.get()
+    }
   }
 }

@@ -8,8 +8,8 @@ import Foundation
 @dynamicMemberLookup
 public struct Lazy<Value: Decodable & Sendable>: Sendable {
   private enum Content {
-    case ghost(Ghost<Value>)
-    case value(Value)
+    case ghost(Ghost)
+    indirect case value(Value)
   }
 
   private var content: Content
@@ -19,8 +19,8 @@ public struct Lazy<Value: Decodable & Sendable>: Sendable {
     content = .value(value)
   }
 
-  private init(source: JSONNode, mapper: Mapper) {
-    content = .ghost(Ghost(source: source, mapper: mapper))
+  private init(source: Ghost.Source, index: Int) {
+    content = .ghost(Ghost(source: source, index: index))
   }
 
   /// Whether the value can be read without mapping it.
@@ -47,18 +47,19 @@ public struct Lazy<Value: Decodable & Sendable>: Sendable {
 
   /// An unmapped copy that holds only its own JSON, and not the rest of the response.
   public func compacted() -> Lazy {
-    guard let ghost, let source = try? ghost.source.detached() else { return self }
-    return Lazy(source: source, mapper: ghost.mapper)
+    guard let ghost, let node = try? ghost.node.detached() else { return self }
+    let source = Ghost.Source(document: node.document, mapper: ghost.source.mapper)
+    return Lazy(source: source, index: node.index)
   }
 
   fileprivate func resolve(isLate: Bool) throws -> Value {
     switch content {
-    case .ghost(let ghost): try ghost.value(isLate: isLate)
+    case .ghost(let ghost): try ghost.value(as: Value.self, isLate: isLate)
     case .value(let value): value
     }
   }
 
-  private var ghost: Ghost<Value>? { if case .ghost(let ghost) = content { ghost } else { nil } }
+  private var ghost: Ghost? { if case .ghost(let ghost) = content { ghost } else { nil } }
 }
 
 extension Lazy: Decodable {
@@ -68,11 +69,11 @@ extension Lazy: Decodable {
       self.init(try decoder.singleValueContainer().decode(Value.self))
       return
     }
-    let mapper = decoder.context.mapper
-    if !mapper.isForStorage {
-      self.init(source: decoder.node, mapper: mapper)
-    } else if let source = decoder.node["source"] {
-      self.init(source: source, mapper: mapper.forResponses)
+    let context = decoder.context
+    if !context.mapper.isForStorage {
+      self.init(source: context.ghostSource, index: decoder.index)
+    } else if let json = decoder.node["source"] {
+      self.init(source: context.ghostSource, index: json.index)
     } else {
       self.init(try decoder.decode(Value.self, at: JSONPath("value")))
     }
@@ -91,7 +92,7 @@ extension Lazy: Encodable where Value: Encodable {
       encoder = ValueEncoder(context: encoder.context, target: place)
     }
     switch content {
-    case .ghost(let ghost): encoder.write { $0.raw(ghost.source.source) }
+    case .ghost(let ghost): encoder.write { $0.raw(ghost.node.bytes) }
     case .value(let value): try encoder.encode(value)
     }
   }
@@ -105,7 +106,7 @@ extension Lazy: Equatable, Hashable where Value: Encodable {
   public func hash(into hasher: inout Hasher) { hasher.combine(json) }
 
   private var json: [UInt8]? {
-    ghost.map { Array($0.source.source) } ?? (try? Array(Mapper().encode(self)))
+    ghost?.node.bytes ?? (try? Array(Mapper().encode(self)))
   }
 }
 
@@ -125,9 +126,9 @@ extension JSONNode {
   /// The same value in a document of its own, under the same key and with the same path.
   fileprivate func detached() throws -> JSONNode {
     guard let key = document.key(of: index).map(node) else {
-      return try JSONNode(parsing: Array(source), maxDepth: .max, origin: path)
+      return try JSONNode(parsing: bytes, maxDepth: .max, origin: path)
     }
-    let text = Array("{".utf8) + key.source + ":".utf8 + source + "}".utf8
+    let text = Array("{".utf8) + key.bytes + ":".utf8 + bytes + "}".utf8
     return try JSONNode(parsing: text, maxDepth: .max, origin: path.dropLast()).node(2)
   }
 }

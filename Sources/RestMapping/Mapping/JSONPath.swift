@@ -96,7 +96,7 @@ extension JSONNode {
   }
 
   init(_ elements: [JSONNode], derivedFrom node: JSONNode, by step: String) throws {
-    try self.init(derivedFrom: node, by: step) { $0.array(elements) { $0.raw($1.source) } }
+    try self.init(derivedFrom: node, by: step) { $0.array(elements) { $0.raw($1.bytes) } }
   }
 
   func mismatch(_ expectation: String, type: Any.Type = JSONValue.self) -> DecodingError {

@@ -84,19 +84,20 @@ extension Polymorphic where Self: Encodable {
 }
 
 /// An array that may leave out the elements that it has no case for.
-protocol PolymorphicArray {
+protocol PolymorphicArray: SendableMetatype {
   static var skipsOthers: Bool { get }
-  init(knownElementsOf decoder: ValueDecoder) throws
+  static func decodeKnown<Same>(from decoder: ValueDecoder, as type: Same.Type) throws -> Same
 }
 
 extension Array: PolymorphicArray where Element: Polymorphic {
   static var skipsOthers: Bool { Element.variants.skipsOthers }
 
-  init(knownElementsOf decoder: ValueDecoder) throws {
-    self = try decoder.array { element in
+  static func decodeKnown<Same>(from decoder: ValueDecoder, as type: Same.Type) throws -> Same {
+    let elements = try decoder.array { element in
       try Element.variants.choice(for: element).variant.map { _ in
         try element.decode(Element.self)
       }
-    }.compactMap { $0 }
+    }
+    return unsafeBitCast(elements.compactMap { $0 } as Self, to: type)
   }
 }

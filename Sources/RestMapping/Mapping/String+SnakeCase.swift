@@ -17,9 +17,7 @@ extension String {
     }
     return result
   }
-}
 
-extension String {
   /// `image_url` becomes `imageUrl`.
   var camelCased: String {
     let words = split(separator: "_")

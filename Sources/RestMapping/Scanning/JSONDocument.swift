@@ -12,8 +12,8 @@ final class JSONDocument: @unchecked Sendable {
   private let origin: [PathKey]
 
   init(_ text: UnsafeRawBufferPointer, maxDepth: Int, origin: [PathKey]) throws(MappingError) {
-    guard text.count < Int32.max - Int32(JSONScanner.padding) else {
-      throw MappingError(.syntax, "JSON of 2 GiB or more cannot be read")
+    guard text.count < JSONToken.escapeFlag else {
+      throw MappingError(.syntax, "JSON of 1 GiB or more cannot be read")
     }
     let bytes = UnsafeMutablePointer<UInt8>.allocate(capacity: text.count + JSONScanner.padding)
     UnsafeMutableRawBufferPointer(start: bytes, count: text.count).copyMemory(from: text)
@@ -39,17 +39,20 @@ final class JSONDocument: @unchecked Sendable {
   @inline(__always)
   func firstByte(_ index: Int) -> UInt8 { bytes[Int(tokens[index].start)] }
 
-  /// `[` and `{` differ by one bit.
   @inline(__always)
-  func isContainer(_ index: Int) -> Bool { firstByte(index) | 0x20 == "{" }
+  func isContainer(_ index: Int) -> Bool { tokens[index].link >= JSONToken.containerFlag }
+
+  /// Whether an object has few enough members to search once for each.
+  @inline(__always)
+  func isSmall(_ index: Int) -> Bool { count(index) <= 128 }
 
   /// The token after a value and all that it contains.
   @inline(__always)
-  func next(after index: Int) -> Int { isContainer(index) ? Int(tokens[index].link) : index &+ 1 }
+  func next(after index: Int) -> Int { isContainer(index) ? tokens[index].target : index &+ 1 }
 
   @inline(__always)
   func count(_ index: Int) -> Int {
-    isContainer(index) ? Int(tokens[Int(tokens[index].link) - 1].link) : 0
+    isContainer(index) ? Int(tokens[tokens[index].target - 1].link) : 0
   }
 
   /// A value's source, which is valid while the document lives.
@@ -57,8 +60,8 @@ final class JSONDocument: @unchecked Sendable {
   func text(_ index: Int) -> UnsafeBufferPointer<UInt8> {
     let token = tokens[index]
     let end =
-      isContainer(index) ? tokens[Int(token.link) - 1].start : token.link & ~JSONToken.escapeFlag
-    return UnsafeBufferPointer(start: bytes + Int(token.start), count: Int(end &- token.start))
+      isContainer(index) ? Int(tokens[token.target - 1].start) : token.target
+    return UnsafeBufferPointer(start: bytes + Int(token.start), count: end &- Int(token.start))
   }
 
   /// Lends a string's UTF-8, without its quotes or escapes.
@@ -73,8 +76,16 @@ final class JSONDocument: @unchecked Sendable {
         start: bytes + Int(token.start) + 1, count: Int(token.link &- token.start &- 2)))
   }
 
-  func string(_ index: Int) -> String {
+  func characters(_ index: Int) -> String {
     withUTF8(index) { String(decoding: $0, as: UTF8.self) }
+  }
+
+  @inline(__always)
+  func string(_ index: Int) -> String? { firstByte(index) == "\"" ? characters(index) : nil }
+
+  @inline(__always)
+  func number(_ index: Int) -> NumberText? {
+    firstByte(index).isDigit || firstByte(index) == "-" ? NumberText(bytes: text(index)) : nil
   }
 
   private func unescaped(_ index: Int) -> [UInt8] {
@@ -93,19 +104,31 @@ final class JSONDocument: @unchecked Sendable {
     return result
   }
 
-  /// The value of an object's last member with this name.
-  func member(_ name: String, of object: Int) -> Int? {
-    var name = name
-    return name.withUTF8 { name in
-      let end = Int(tokens[object].link) &- 1
-      var found: Int?
-      var key = object &+ 1
-      while key < end {
-        if withUTF8(key, { $0.count == name.count && $0.elementsEqual(name) }) { found = key &+ 1 }
-        key = next(after: key &+ 1)
+  /// The value of an object's last member with this name, among those from the key `first` on.
+  @inline(__always)
+  func member(_ name: UnsafeBufferPointer<UInt8>, of object: Int, from first: Int) -> Int? {
+    let (tokens, bytes) = (tokens, bytes)
+    let end = tokens[object].target &- 1
+    let quotedLength = UInt32(truncatingIfNeeded: name.count &+ 2)
+    var (key, found) = (first, 0)
+    while key < end {
+      let (token, value) = (tokens[key], tokens[key &+ 1])
+      if token.link &- token.start == quotedLength {
+        let spelling = bytes + Int(token.start &+ 1)
+        var offset = 0
+        while offset < name.count, spelling[offset] == name[offset] { offset &+= 1 }
+        if offset == name.count { found = key &+ 1 }
+      } else if token.link >= JSONToken.escapeFlag, isEscapedKey(key, spelling: name) {
+        found = key &+ 1
       }
-      return found
+      key = value.link >= JSONToken.containerFlag ? value.target : key &+ 2
     }
+    return found == 0 ? nil : found
+  }
+
+  @inline(never)
+  private func isEscapedKey(_ index: Int, spelling name: UnsafeBufferPointer<UInt8>) -> Bool {
+    unescaped(index).elementsEqual(name)
   }
 
   /// The key that a value is filed under, if its parent is an object.
@@ -128,7 +151,7 @@ final class JSONDocument: @unchecked Sendable {
       }
       let isObject = firstByte(index) == "{"
       index = Int(children[low])
-      path.append(isObject ? PathKey(string(index - 1)) : PathKey(low))
+      path.append(isObject ? PathKey(characters(index - 1)) : PathKey(low))
     }
     return path
   }

@@ -22,7 +22,9 @@ package struct JSONNode: Sendable {
 
   /// An object's member. Of several with one name, the last wins.
   package subscript(key: String) -> JSONNode? {
-    kind == .object ? document.member(key, of: index).map(node) : nil
+    guard kind == .object else { return nil }
+    var key = key
+    return key.withUTF8 { document.member($0, of: index, from: index + 1) }.map(node)
   }
 
   /// The number of elements or members; zero for a scalar.
@@ -36,15 +38,15 @@ package struct JSONNode: Sendable {
   /// An object's members in order, duplicates included; none for any other value.
   package var members: some Sequence<(key: String, value: JSONNode)> {
     Children(next: node(index + 2), remaining: kind == .object ? count : 0, keyWidth: 1)
-      .lazy.map { (key: $0.document.string($0.index - 1), value: $0) }
+      .lazy.map { (key: $0.document.characters($0.index - 1), value: $0) }
   }
 
-  package var string: String? { kind == .string ? document.string(index) : nil }
+  package var string: String? { document.string(index) }
   package var bool: Bool? { kind == .bool ? document.firstByte(index) == "t" : nil }
   /// Nil also for a number too large to be finite.
   package var double: Double? { number?.double }
   /// Any whole number that fits, such as `1.0` or `1e2`.
-  package var int: Int? { number?.integer() }
+  package var int: Int? { integer() }
   /// The length of the value's source.
   package var byteCount: Int { source.count }
 
@@ -53,7 +55,7 @@ package struct JSONNode: Sendable {
     case .null: .null
     case .bool: .bool(bool == true)
     case .number: .number(JSONNumber(valid: String(decoding: source, as: UTF8.self)))
-    case .string: .string(document.string(index))
+    case .string: .string(document.characters(index))
     case .array: .array(elements.map(\.value))
     case .object: .object(JSONObject(members.lazy.map { ($0.key, $0.value.value) }))
     }
@@ -78,8 +80,15 @@ package struct JSONNode: Sendable {
     output += UnsafeBufferPointer(rebasing: source[start...])
   }
 
-  var source: UnsafeBufferPointer<UInt8> { document.text(index) }
-  var number: NumberText? { kind == .number ? NumberText(bytes: source) : nil }
+  // These point into the document, and would dangle if they outlived a temporary node.
+  private var source: UnsafeBufferPointer<UInt8> { document.text(index) }
+  private var number: NumberText? { document.number(index) }
+
+  /// A copy of the value's source.
+  var bytes: [UInt8] { Array(source) }
+  /// A number's source.
+  var numberText: String? { number?.string }
+  func integer<T: FixedWidthInteger>() -> T? { number?.integer() }
   var path: [PathKey] { document.path(to: index) }
 
   /// The value as an error message quotes it.

@@ -6,6 +6,7 @@ import Foundation
 /// stops there without a bounds check.
 struct JSONScanner {
   static let padding = 16
+  private static let ones: UInt64 = 0x0101_0101_0101_0101
 
   private let bytes: UnsafePointer<UInt8>
   private let length: Int
@@ -23,13 +24,15 @@ struct JSONScanner {
       .bindMemory(to: JSONToken.self, capacity: capacity)
   }
 
+  // Everything that changes the scanner is inlined, so that its state can live in registers.
+  @inline(__always)
   mutating func scan(maxDepth: Int) throws(MappingError) {
     if bytes[0] == 0xEF, bytes[1] == 0xBB, bytes[2] == 0xBF { position = 3 }
     var parents: [(token: Int, members: Int, closer: UInt8)] = []
     var open: (token: Int, members: Int, closer: UInt8) = (0, 0, 0)
     while true {
       if open.closer == "}" { try scanKey() }
-      open.members += 1
+      open.members &+= 1
       let first = skipSpace()
       if first == "{" || first == "[" {
         guard parents.count < maxDepth else {
@@ -38,10 +41,12 @@ struct JSONScanner {
         parents.append(open)
         open = (count, 0, first + 2)
         append(start: position, link: 0)
-        position += 1
+        position &+= 1
         if skipSpace() != open.closer { continue }
+      } else if first == "\"" {
+        try scanString()
       } else {
-        try scanScalar(startingWith: first)
+        try scanWord(startingWith: first)
       }
       while true {
         let next = skipSpace()
@@ -53,12 +58,12 @@ struct JSONScanner {
         guard next == open.closer else {
           throw unexpected("',' or '\(Unicode.Scalar(open.closer))'")
         }
-        position += 1
+        position &+= 1
         append(start: position, link: open.members)
-        tokens[open.token].link = UInt32(truncatingIfNeeded: count)
+        tokens[open.token].link = UInt32(truncatingIfNeeded: count) | JSONToken.containerFlag
         open = parents.removeLast()
       }
-      position += 1
+      position &+= 1
     }
   }
 
@@ -67,18 +72,19 @@ struct JSONScanner {
     if count == capacity { grow() }
     tokens[count] = JSONToken(
       start: UInt32(truncatingIfNeeded: start), link: UInt32(truncatingIfNeeded: link))
-    count += 1
+    count &+= 1
   }
 
+  @inline(__always)
   private mutating func grow() {
-    capacity *= 2
+    capacity &*= 2
     tokens = realloc(tokens, capacity * MemoryLayout<JSONToken>.stride)
       .bindMemory(to: JSONToken.self, capacity: capacity)
   }
 
   @inline(__always)
   private mutating func skipSpace() -> UInt8 {
-    while bytes[position].isJSONSpace { position += 1 }
+    while bytes[position].isJSONSpace { position &+= 1 }
     return bytes[position]
   }
 
@@ -87,12 +93,11 @@ struct JSONScanner {
     guard skipSpace() == "\"" else { throw unexpected("a key in double quotes") }
     try scanString()
     guard skipSpace() == ":" else { throw unexpected("':'") }
-    position += 1
+    position &+= 1
   }
 
   @inline(__always)
-  private mutating func scanScalar(startingWith first: UInt8) throws(MappingError) {
-    if first == "\"" { return try scanString() }
+  private mutating func scanWord(startingWith first: UInt8) throws(MappingError) {
     let start = position
     if first.isDigit || first == "-" {
       try scanNumber()
@@ -111,11 +116,12 @@ struct JSONScanner {
     return true
   }
 
+  @inline(__always)
   private mutating func scanNumber() throws(MappingError) {
-    if bytes[position] == "-" { position += 1 }
-    if bytes[position] == "0" { position += 1 } else { try scanDigits() }
+    if bytes[position] == "-" { position &+= 1 }
+    if bytes[position] == "0" { position &+= 1 } else { try scanDigits() }
     if bytes[position] == "." {
-      position += 1
+      position &+= 1
       try scanDigits()
     }
     if bytes[position] | 0x20 == "e" {
@@ -127,7 +133,13 @@ struct JSONScanner {
   @inline(__always)
   private mutating func scanDigits() throws(MappingError) {
     var end = position
-    while bytes[end].isDigit { end &+= 1 }
+    while true {
+      // Eight at a time: after the mask, a digit is below 10, and anything else sets its top bit.
+      let values = word(at: end) ^ (Self.ones &* 0x30)
+      let stops = (values | (values &+ Self.ones &* 0x76)) & (Self.ones &* 0x80)
+      end &+= stops.trailingZeroBitCount / 8
+      if stops != 0 { break }
+    }
     guard end > position else { throw unexpected("a digit") }
     position = end
   }
@@ -136,7 +148,7 @@ struct JSONScanner {
   private mutating func scanString() throws(MappingError) {
     let start = position
     var flag = 0
-    position += 1
+    position &+= 1
     while true {
       skipPlainText()
       let byte = bytes[position]
@@ -153,16 +165,16 @@ struct JSONScanner {
         throw unexpected("a closing quote")
       }
     }
-    position += 1
+    position &+= 1
     append(start: start, link: position | flag)
   }
 
   /// Moves, eight bytes at a time, to the next quote, backslash, control or non-ASCII byte.
   @inline(__always)
   private mutating func skipPlainText() {
-    let ones: UInt64 = 0x0101_0101_0101_0101
+    let ones = Self.ones
     while true {
-      let word = UnsafeRawPointer(bytes + position).loadUnaligned(as: UInt64.self).littleEndian
+      let word = word(at: position)
       let quotes = (word ^ (ones &* 0x22)) &- ones
       let backslashes = (word ^ (ones &* 0x5C)) &- ones
       let stops = (quotes | backslashes | (word &- ones &* 0x20) | word) & (ones &* 0x80)
@@ -171,14 +183,20 @@ struct JSONScanner {
     }
   }
 
+  @inline(__always)
+  private func word(at offset: Int) -> UInt64 {
+    UnsafeRawPointer(bytes + offset).loadUnaligned(as: UInt64.self).littleEndian
+  }
+
   /// Follows table 3-7 of the Unicode Standard, which rules out overlong forms and surrogates.
+  @inline(__always)
   private mutating func scanMultibyteCharacter() throws(MappingError) {
     let lead = bytes[position]
     let size = (~lead).leadingZeroBitCount
     let lowest: UInt8 = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80
     let highest: UInt8 = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF
     guard (0xC2...0xF4).contains(lead), (lowest...highest).contains(bytes[position + 1]),
-      (2..<size).allSatisfy({ bytes[position + $0] & 0xC0 == 0x80 })
+      (2..<size).allSatisfy({ [start = bytes + position] in start[$0] & 0xC0 == 0x80 })
     else { throw failure("invalid JSON: the text is not UTF-8") }
     position += size
   }

@@ -16,12 +16,10 @@ struct NumberText {
   /// The exact value, however it is spelled (`100`, `100.0`, `1e2`), if `T` can hold it.
   @inline(__always)
   func integer<T: FixedWidthInteger>() -> T? {
-    guard bytes.count <= 18 else { return T(plainInteger ?? "") }
-    var value: Int64 = 0
-    for index in (isNegative ? 1 : 0)..<bytes.count {
-      guard bytes[index].isDigit else { return T(plainInteger ?? "") }
-      value = value &* 10 &+ Int64(bytes[index] &- 0x30)
-    }
+    var digits: UInt64 = 0
+    guard bytes.count <= 18, appendDigits(from: isNegative ? 1 : 0, to: &digits) == bytes.count
+    else { return T(plainInteger ?? "") }
+    let value = Int64(digits)
     return T(exactly: isNegative ? -value : value)
   }
 
@@ -48,23 +46,29 @@ struct NumberText {
     let first = isNegative ? 1 : 0
     guard bytes.count - first <= 20 else { return nil }
     var digits: UInt64 = 0
-    var places = 0
-    for index in first..<bytes.count {
-      if bytes[index].isDigit {
-        digits = digits &* 10 &+ UInt64(bytes[index] &- 0x30)
-      } else if bytes[index] == "." {
-        places = bytes.count - index - 1
-      } else {
-        return nil
-      }
+    let point = appendDigits(from: first, to: &digits)
+    if point == bytes.count { return point - first < 20 ? Double(digits) : nil }
+    guard bytes[point] == ".", appendDigits(from: point + 1, to: &digits) == bytes.count else {
+      return nil
     }
-    guard places > 0 else { return bytes.count - first < 20 ? Double(digits) : nil }
-    let divisor = Self.powersOfTen[places]
-    if digits <= 1 << 53 { return Double(digits) / Double(divisor) }
+    let divisor = Self.powersOfTen[bytes.count - point - 1]
+    // Fifteen digits fit in a `Double` exactly, so one division rounds correctly.
+    if bytes.count - first <= 16 || digits == 0 { return Double(digits) / Double(divisor) }
     // Scale so that the quotient has 63 or 64 bits; its lowest bit records any remainder.
     let shift = 63 + digits.leadingZeroBitCount - divisor.leadingZeroBitCount
     let (quotient, remainder) = divisor.dividingFullWidth((digits >> (64 - shift), digits << shift))
     return Double(quotient | (remainder == 0 ? 0 : 1))
       * Double(bitPattern: UInt64(1023 - shift) << 52)
+  }
+
+  /// Returns where the digits end.
+  @inline(__always)
+  private func appendDigits(from start: Int, to value: inout UInt64) -> Int {
+    var end = start
+    while end < bytes.count, bytes[end].isDigit {
+      value = value &* 10 &+ UInt64(bytes[end] &- 0x30)
+      end &+= 1
+    }
+    return end
   }
 }

@@ -67,7 +67,7 @@ public struct Multipart: Sendable, ExpressibleByArrayLiteral {
   public var contentLength: Int {
     get throws {
       try parts.reduce(closing.count) { total, part in
-        let fileSize = try part.file.map { Int(try FileHandle(forReadingFrom: $0).seekToEnd()) }
+        let fileSize = try part.file.map { Int(try FileHandle.reading($0).seekToEnd()) }
         return total + opening(of: part).count + part.data.count + (fileSize ?? 0) + 2
       }
     }
@@ -77,7 +77,7 @@ public struct Multipart: Sendable, ExpressibleByArrayLiteral {
   public func write(to consume: (Data) throws -> Void) throws {
     for part in parts {
       try consume(opening(of: part) + part.data)
-      if let file = try part.file.map(FileHandle.init(forReadingFrom:)) {
+      if let file = try part.file.map(FileHandle.reading) {
         while let piece = try file.read(upToCount: 1 << 18), !piece.isEmpty { try consume(piece) }
       }
       try consume(Data("\r\n".utf8))
