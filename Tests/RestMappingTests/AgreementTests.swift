@@ -1,0 +1,152 @@
+import Foundation
+import RestMapping
+import TestSupport
+import Testing
+
+/// Compares the mapper with Foundation on seeded random input.
+struct AgreementTests {
+  struct Sample: Codable, Equatable {
+    enum Shape: Codable, Equatable {
+      case dot
+      case circle(radius: Double)
+      case label(String, Int?)
+    }
+
+    var text: String, whole: Int, small: Int8, large: UInt64, real: Double, single: Float
+    var flag: Bool, id: UUID, blob: Data, note: String?, shape: Shape
+    var reals: [Double], gaps: [Int?], byName: [String: Int], byNumber: [Int: String]
+    var children: [Sample]
+  }
+
+  struct Source {
+    var random: SeededGenerator
+
+    mutating func below(_ limit: Int) -> Int { Int.random(in: 0..<limit, using: &random) }
+    mutating func some<T>(_ limit: Int, _ make: (inout Self) -> T) -> [T] {
+      (0..<below(limit)).map { _ in make(&self) }
+    }
+
+    mutating func text() -> String {
+      let letters: [Unicode.Scalar] = [
+        "a", "b", " ", "\"", "\\", "/", "\n", "\0", "\u{1F}", "\u{7F}", "é", "語", "😀", "\u{2028}",
+      ]
+      return String(String.UnicodeScalarView(some(24) { letters[$0.below(letters.count)] }))
+    }
+
+    mutating func real() -> Double {
+      let any = Double(bitPattern: random.next())
+      return below(2) == 0 && any.isFinite ? any : Double.random(in: -180...180, using: &random)
+    }
+
+    mutating func sample(depth: Int) -> Sample {
+      Sample(
+        text: text(), whole: Int(truncatingIfNeeded: random.next()) >> below(64),
+        small: Int8(truncatingIfNeeded: random.next()), large: random.next(), real: real(),
+        single: Float.random(in: -9...9, using: &random), flag: below(2) == 0,
+        id: UUID(uuid: unsafeBitCast((random.next(), random.next()), to: uuid_t.self)),
+        blob: Data(text().utf8), note: below(2) == 0 ? nil : text(),
+        shape: [.dot, .circle(radius: real()), .label(text(), nil)][below(3)],
+        reals: some(5) { $0.real() }, gaps: some(5) { $0.below(2) == 0 ? nil : $0.below(99) },
+        byName: Dictionary(some(4) { ($0.text(), $0.below(9)) }) { $1 },
+        byNumber: Dictionary(some(4) { ($0.below(99), $0.text()) }) { $1 },
+        children: some(depth + 1) { $0.sample(depth: depth - 1) })
+    }
+
+    mutating func value(depth: Int) -> JSONValue {
+      switch below(depth == 0 ? 5 : 8) {
+      case 0: .null
+      case 1: .bool(below(2) == 0)
+      case 2: .number(JSONNumber(below(1000) - 500))
+      case 3: .number(JSONNumber(Double(below(99999)) / 128))
+      case 4: .string(text())
+      case 5: .array(some(5) { $0.value(depth: depth - 1) })
+      default: .object(JSONObject(some(5) { ($0.text(), $0.value(depth: depth - 1)) }))
+      }
+    }
+  }
+
+  @Test func modelsPassBothWaysBetweenMapperAndFoundation() throws {
+    var source = Source(random: SeededGenerator(seed: 1))
+    for round in 0..<150 {
+      let sample = source.sample(depth: 2)
+      let encoder = JSONEncoder()
+      encoder.outputFormatting = round.isMultiple(of: 2) ? .prettyPrinted : []
+      #expect(try Mapper().decode(Sample.self, from: encoder.encode(sample)) == sample)
+      #expect(try JSONDecoder().decode(Sample.self, from: Mapper().encode(sample)) == sample)
+    }
+  }
+
+  @Test func documentsOfAnyShapeAgree() throws {
+    var source = Source(random: SeededGenerator(seed: 2))
+    for _ in 0..<300 {
+      let value = JSONValue.array([source.value(depth: 4)])
+      let written = try Mapper().encode(value)
+      let rewritten = try JSONSerialization.data(
+        withJSONObject: JSONSerialization.jsonObject(with: written), options: .prettyPrinted)
+      #expect(try Mapper().decode(JSONValue.self, from: rewritten) == value)
+      #expect(try JSONDecoder().decode(JSONValue.self, from: written) == value)
+      #expect(value.description == String(decoding: written, as: UTF8.self))
+    }
+  }
+
+  @Test func numbersRoundAsTheStandardLibraryDoes() throws {
+    var source = Source(random: SeededGenerator(seed: 3))
+    var texts = ["9007199254740993", "9007199254740993.0", "9007199254740993.001", "-0.0"]
+    for _ in 0..<20_000 {
+      let digits = String(source.random.next() >> source.below(16))
+      let split = 1 + source.below(digits.count - 1)
+      let whole = source.below(4) == 0 ? "0" : digits.prefix(split)
+      texts.append("\(whole).\(digits.dropFirst(split))")
+    }
+    let read = try Mapper().read([Double].self, "[\(texts.joined(separator: ","))]")
+    let wrong = zip(texts, read).filter { Double($0)?.bitPattern != $1.bitPattern }.map(\.0)
+    #expect(wrong == [])
+  }
+
+  @Test func datesAgreeAndKeepTheirMilliseconds() throws {
+    var source = Source(random: SeededGenerator(seed: 4))
+    for _ in 0..<3000 {
+      // Foundation's calendar is Julian before 1582.
+      let seconds = Double(source.below(260_000_000_000) - 10_000_000_000)
+      let whole = Date(timeIntervalSince1970: seconds)
+      #expect(ISO8601.string(from: whole) == whole.formatted(.iso8601))
+      let date = Date(timeIntervalSince1970: (seconds * 1000 + Double(source.below(1000))) / 1000)
+      #expect(ISO8601.date(from: ISO8601.string(from: date)) == date)
+    }
+  }
+
+  @Test func everyTruncationIsRefused() throws {
+    var source = Source(random: SeededGenerator(seed: 5))
+    let data = try JSONEncoder().encode(source.sample(depth: 1)).dropLast()
+    let text = data + #","escapes":"\ud83d\ude00\u00e9","n":-1.5e+3,"t":[true,false,null]}"#.utf8
+    _ = try Mapper().decode(Sample.self, from: text)
+    let accepted = (0..<text.count).filter { (try? JSONNode(parsing: text.prefix($0))) != nil }
+    #expect(accepted == [])
+  }
+
+  @Test func whateverSurvivesDamageIsReadAsFoundationReadsIt() throws {
+    var source = Source(random: SeededGenerator(seed: 6))
+    let marks = Array(#"{}[]",:\-+.eE0 9tn"#.utf8) + [0, 0x80, 0xC3, 0xED, 0xFF]
+    var accepted = 0
+    for _ in 0..<40 {
+      var sample = source.sample(depth: 0)
+      (sample.byName, sample.byNumber) = ([:], [:])
+      let clean = try Mapper().encode(sample)
+      for _ in 0..<100 {
+        var data = clean
+        data[source.below(data.count)] = marks[source.below(marks.count)]
+        guard let ours = try? Mapper().decode(Sample.self, from: data) else { continue }
+        // Foundation refuses a number so small that it rounds to zero; the mapper reads zero.
+        if let theirs = try? JSONDecoder().decode(Sample.self, from: data) {
+          accepted += 1
+          #expect(ours == theirs)
+        } else {
+          #expect(
+            (ours.reals + [ours.real, Double(ours.single)]).contains(0)
+              || ours.shape == .circle(radius: 0))
+        }
+      }
+    }
+    #expect(accepted > 100)
+  }
+}
