@@ -31,7 +31,7 @@ lint: $(VENV)
 	shellcheck scripts/*.sh .ci/run
 	ruff check --no-cache .
 	ruff format --no-cache --check .
-	mypy --strict --cache-dir .build/mypy $(wildcard Benchmarks/*/*.py scripts/*.py)
+	MYPYPATH=Tests/Acceptance mypy --strict --follow-imports=skip --cache-dir .build/mypy $(wildcard Benchmarks/*/*.py scripts/*.py)
 	scripts/lint-map.sh
 
 format: $(VENV)
@@ -40,7 +40,11 @@ format: $(VENV)
 
 bench: build
 	@scripts/setup.sh bench
-	python3 Benchmarks/Server/bench.py $(BENCH_FLAGS)
+	@mkdir -p .build/bench
+	swiftc -O -swift-version 6 -warnings-as-errors Benchmarks/Server/load.swift -o .build/bench/load
+	clang -O2 -Wall -Werror Benchmarks/Server/constant.c -lmicrohttpd -o .build/bench/constant
+	BEACON_BIN=.build/release PYTHONPATH=Tests/Acceptance python3 Benchmarks/Server/bench.py \
+	  $(addprefix --generator ,$(wildcard ../shared/checks/generate_beacons.py)) $(BENCH_FLAGS)
 
 $(VENV): $(wildcard Tests/*/requirements.txt)
 	@scripts/setup.sh build test

@@ -14,7 +14,7 @@ for job in "$@"; do
       packages+=(git python3-venv chromium gdal-bin nginx-light pgbouncer docker-compose openssl)
       packages+=(prometheus shellcheck eslint node-typescript)
       ;;
-    bench) packages+=(python3 wrk redis-server) ;;
+    bench) packages+=(python3 redis-server) ;;
     *) echo "setup.sh: unknown job $job" >&2 && exit 2 ;;
   esac
 done

@@ -1,0 +1,53 @@
+"""Times beacond and its peers by turns, on servers of its own. See docs/performance.md."""
+
+import argparse
+import contextlib
+from pathlib import Path
+
+import dataset
+import reads
+from registry import Registry
+from servers import Beacond, Postgres
+from timing import Timer
+from writes import Writer
+
+PARTS = ["growth", "map", "peers", "writes"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--beacons", type=int, default=1_000_000)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--seconds", type=float, default=2, help="of each run")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--generator", type=Path, help="a script that makes other data")
+    flags = parser.parse_args()
+    timer = Timer(flags.rounds, flags.seconds)
+
+    with contextlib.ExitStack() as stack:
+        postgres = stack.enter_context(Postgres(shared_buffers="2GB", max_wal_size="8GB"))
+
+        def registry(count: int) -> Registry:
+            print(f"\nRegistering {count:,} beacons", flush=True)
+            script = flags.generator
+            data = dataset.made_by(script, count) if script else dataset.towns(count)
+            made = Registry(stack.enter_context(Beacond(database=postgres.new_database())), data)
+            made.fill()
+            postgres.sql("vacuum analyze", made.server.environment["DATABASE_URL"])
+            postgres.sql("checkpoint")
+            made.restart()
+            return made
+
+        large = registry(flags.beacons)
+        if "growth" in flags.only:
+            reads.growth(timer, registry(flags.beacons // 10), large)
+        if "map" in flags.only:
+            reads.map_views(timer, registry(10_000), large)
+        if "peers" in flags.only:
+            reads.against_peers(timer, large, postgres)
+        if "writes" in flags.only:
+            Writer(timer, large, postgres).run()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,82 @@
+"""Box queries against the peers, and how costs grow with the number of beacons."""
+
+import contextlib
+import statistics
+
+from dataset import SIZES
+from peers import Redis, Table, constant
+from registry import Registry, ids, query
+from servers import Postgres
+from timing import Timer, http, judge
+
+TARGETS = {10: (1.5, 0.4, 1.2), 100: (4, 0.4, 2), 1000: (8, 0.4, 4)}
+
+
+def check_answers(registry: Registry, redis: Redis, table: Table, size: int) -> None:
+    rows = strays = 0
+    for box in registry.data.boxes[size][:20]:
+        ours = registry.rows(box)
+        assert ids(ours) == {each.id for each in registry.data.beacons if each.lies_in(box)}, box
+        assert sorted(table.rows(box)) == sorted(ours), box
+        rows += len(ours)
+        strays += len(set(redis.rows(box)) ^ set(ours))
+    # Redis rounds positions and measures boxes in metres, so it differs at the very edge.
+    assert strays <= 0.03 * rows, (strays, rows)
+
+
+def against_peers(timer: Timer, registry: Registry, postgres: Postgres) -> None:
+    with contextlib.ExitStack() as stack:
+        rows = registry.rows((-180, -90, 180, 90))
+        redis, table = Redis(rows, stack), Table(rows, postgres)
+        for size in SIZES:
+            check_answers(registry, redis, table, size)
+            boxes = registry.data.boxes[size]
+            replies = (registry.server.call("GET", query(box)).body for box in boxes[:200])
+            length = round(statistics.mean(map(len, replies)))
+            with constant(length) as port:
+                peers = {
+                    "Redis GEOSEARCH": redis.load(boxes).run,
+                    "a constant reply": http(port, map(query, boxes)).run,
+                    "PostgreSQL": table.load(boxes).run,
+                }
+                title = f"Box queries of {size:,} rows, {length:,} bytes"
+                ours, *theirs = timer.compare(title, {"beacond": registry.reads(size).run} | peers)
+            for name, rate, target in zip(peers, theirs, TARGETS[size], strict=True):
+                judge(f"ratio to {name}", ours / rate, least=target)
+
+
+def growth(timer: Timer, small: Registry, large: Registry) -> None:
+    rivals = {f"{len(each.data.beacons):,} beacons": each for each in (small, large)}
+    starts = [statistics.median(each.restart() for _ in range(3)) for each in (small, large)]
+    loads = {name: each.reads(100).run for name, each in rivals.items()}
+    before, after = timer.compare("Box queries of 100 rows as the registry grows", loads)
+    for (name, each), seconds in zip(rivals.items(), starts, strict=True):
+        now, peak = each.resident_bytes() / 1e6, each.resident_bytes("VmHWM") / 1e6
+        print(f"  {name}: starts in {seconds:.2f} s, {now:.0f} MB resident, {peak:.0f} MB at most")
+    judge("share of the rate kept", after / before, least=0.67)
+    judge("growth of start-up", starts[1] / starts[0], most=12)
+    judge("growth of memory", large.resident_bytes() / small.resident_bytes(), most=12)
+    judge("bytes a beacon", large.resident_bytes() / len(large.data.beacons), most=600)
+
+
+def map_views(timer: Timer, tiny: Registry, large: Registry) -> None:
+    world = "/v1/clusters?bbox=-180,-85,180,85&zoom=2"
+    loads = {
+        f"{len(r.data.beacons):,} beacons": http(r.server.port, [world]) for r in (tiny, large)
+    }
+    for load in loads.values():
+        load.connections = 1
+    few, many = timer.compare("The map's world view", {n: load.run for n, load in loads.items()})
+    judge("growth of the time taken", few / many, most=5)
+
+    sizes = []
+    for _, _, x, y in large.data.beacons[:: len(large.data.beacons) // 50]:
+        for zoom in range(1, 21):
+            # Half of a 3840 by 2160 screen, in degrees.
+            wide, high = 1920 * 360 / 256 / 2**zoom, 1080 * 360 / 256 / 2**zoom
+            box = max(x - wide, -180), max(y - high, -90), min(x + wide, 180), min(y + high, 90)
+            view = f"/v1/clusters?bbox={','.join(map(str, box))}&zoom={zoom}"
+            reply = large.server.call("GET", view)
+            assert reply.status == 200, reply.body
+            sizes.append(len(reply.body))
+    judge(f"largest of {len(sizes):,} views, in kB", max(sizes) / 1000, most=1000)
