@@ -43,8 +43,8 @@ let commandTargets: [Target] = [
 ]
 
 let testedModules = [
-  "Arguments", "BeaconClient", "BeaconContract", "BeaconFiles", "Gzip", "HTTPServer",
-  "LocalServer", "Positioning", "RestClient", "RestMapping", "RestRouting", "SpatialIndex",
+  "Arguments", "BeaconContract", "BeaconFiles", "Gzip", "HTTPServer", "LocalServer",
+  "Positioning", "RestClient", "RestMapping", "RestRouting", "SpatialIndex",
 ]
 
 let testTargets: [Target] =
@@ -59,6 +59,7 @@ let testTargets: [Target] =
     .target(
       name: "TestServer", dependencies: ["RestMapping", "TestDatabase"], path: "Tests/TestServer"),
     .testTarget(name: "ServerTests", dependencies: ["Gzip", "TestServer"]),
+    .testTarget(name: "BeaconClientTests", dependencies: ["BeaconClient", "TestServer"]),
     .testTarget(name: "CommandTests", dependencies: ["TestServer"]),
     .executableTarget(
       name: "MappingBenchmark", dependencies: ["RestMapping"], path: "Benchmarks/Mapping"),
