@@ -21,6 +21,17 @@ package final class Service: Sendable {
     cors = CORS(origins: settings.corsOrigins)
   }
 
+  /// Starts a server that this service answers for.
+  package func listen(_ configuration: Server.Configuration) throws -> Server {
+    var configuration = configuration
+    configuration.gauges = metrics.server
+    configuration.overloadResponse = Call(
+      service: self, request: Request(method: .get, target: "/")
+    )
+    .failure(.unavailable("The server is overloaded."))
+    return try Server(configuration: configuration) { await self.respond(to: $0) }
+  }
+
   package func respond(to request: Request) async -> Response {
     let started = ContinuousClock.now
     var call = Call(service: self, request: request)
@@ -41,7 +52,10 @@ package final class Service: Sendable {
     } catch let refusal as Refusal {
       return call.failure(refusal.error, headers: refusal.headers)
     } catch {
-      if let known = APIError(error) { return call.failure(known) }
+      if let known = APIError(error) {
+        if known.status == 503 { log.outage(error) }
+        return call.failure(known)
+      }
       if error is CancellationError { return call.failure(.clientGone) }
       log.event("\(call.handler?.name ?? "a request") failed: \(error)", level: .error)
       return call.failure(.serverFault)

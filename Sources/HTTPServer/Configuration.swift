@@ -1,3 +1,5 @@
+import RestRouting
+
 extension Server {
   package struct Configuration: Sendable {
     /// An IPv4 or IPv6 address, or a name such as `localhost`.
@@ -6,6 +8,10 @@ extension Server {
     package var port: Int
     package var tls: TLS?
     package var limits: Limits
+    /// Sent instead of a reply for which there is no room.
+    package var overloadResponse = Response(status: 503, headers: ["Retry-After": "1"])
+    /// Where the server keeps its own figures up to date.
+    package var gauges = Gauges()
 
     package init(
       host: String = "127.0.0.1", port: Int = 0, tls: TLS? = nil, limits: Limits = Limits()
@@ -33,7 +39,8 @@ extension Server {
     package var connections = 10_000
     /// The bytes of request bodies that all running handlers may hold together.
     package var bufferedBodyBytes = 256 << 20
-    /// The bytes of whole replies that clients may leave unread. Past it, the slowest are dropped.
+    /// The bytes of replies that clients may leave unread. Past half of it the slowest readers are
+    /// dropped, and past all of it a GET with a large reply is refused.
     package var unreadReplyBytes = 256 << 20
     /// How long a connection may go without reading or writing, unless it waits for a handler.
     package var idleTimeout = Duration.seconds(60)

@@ -42,7 +42,7 @@ struct Serve: Command {
     let savedKey = settings.adminKey == nil ? SavedKey(of: registry, in: storage) : nil
     let isKeyNew = try await savedKey?.createIfNeeded()
     let service = Service(registry: registry, settings: settings, log: log)
-    let server = try Server(configuration: configuration) { await service.respond(to: $0) }
+    let server = try service.listen(configuration)
     let announcement = savedKey.flatMap { announce(server, keyFile: $0.file, log: log) }
     if let savedKey, savedKey.secret != nil {
       log.event("the \(isKeyNew == true ? "new " : "")admin key is in \(savedKey.file.path)")

@@ -144,6 +144,10 @@ import Testing
         .request("POST", "/", headers: ["Content-Encoding": coding], body: bytes)
       #expect(reply.text == BodyError.overloaded.description)
     }
+    let tooMuchOfTheRest = try await server.connect()
+      .request("POST", "/", body: Array(body.prefix(35_000)))
+    #expect(tooMuchOfTheRest.text == BodyError.overloaded.description)
+    #expect(try await server.connect().request("POST", "/", body: [1]).body == [1])
     release.add()
     #expect(try await held.body == body)
     #expect(try await server.connect().request("POST", "/", body: body).body == body)

@@ -90,13 +90,52 @@ import Testing
     await server.stop(grace: .zero)
   }
 
-  @Test func unreadRepliesAreHeldToABudget() async throws {
+  @Test(arguments: [false, true])
+  func unreadRepliesAreHeldToABudget(isStreamed: Bool) async throws {
     let large = [UInt8](repeating: 0, count: 32 << 20)
-    let server = try Server.start(
-      limits: .with { ($0.unreadReplyBytes, $0.idleTimeout) = (1 << 20, .seconds(300)) },
-      handler: { _ in Response(body: .bytes(large)) })
+    let configuration = Server.Configuration(
+      limits: .with { ($0.unreadReplyBytes, $0.idleTimeout) = (1 << 20, .seconds(300)) })
+    let server = try Server(configuration: configuration) { _ in
+      Response(body: isStreamed ? .stream { try await $0.write(large) } : .bytes(large))
+    }
     let client = try await server.connect(sending: get)
     try await eventually { (try? await client.send(" ")) == nil }
+    try await eventually { configuration.gauges.reading.unreadReplyBytes == 0 }
+    #expect(configuration.gauges.reading.shed[.slowReader] != nil)
+    await server.stop(grace: .zero)
+  }
+
+  @Test func onlyLargeRepliesToGetAreRefusedForWantOfRoom() async throws {
+    let server = try Server.start(limits: .with { $0.unreadReplyBytes = 1 << 20 }) { request in
+      Response(body: .bytes([UInt8](repeating: 0, count: Int(request.target.dropFirst()) ?? 0)))
+    }
+    let client = try await server.connect()
+    var hoarders: [RawConnection] = []
+    // A hoarder is soon dropped, so the refusals on both sides show that there was no room between.
+    try await eventually {
+      hoarders.append(try await server.connect(sending: "GET /9000000 HTTP/1.1\r\n\r\n"))
+      let before = try await client.request("GET", "/100000")
+      #expect(try await client.request("GET", "/100").status == 200)
+      #expect(try await client.request("POST", "/100000").status == 200)
+      let after = try await client.request("GET", "/100000")
+      return before.status == 503 && after.headers["retry-after"] == "1"
+    }
+    try await eventually { try await client.request("GET", "/100000").status == 200 }
+    await server.stop(grace: .zero)
+  }
+
+  @Test func aQuietStreamGivesBackItsRoom() async throws {
+    let server = try Server.start(limits: .with { $0.unreadReplyBytes = 15_000 }) { _ in
+      Response(
+        body: .stream { writer in
+          try await writer.write([UInt8](repeating: 0, count: 10_000))
+          try await Task.sleep(for: .seconds(3_600))
+        })
+    }
+    let feed = try await server.connect(sending: get)
+    #expect(try await feed.readHead().status == 200)
+    try await eventually { try await server.connect(sending: get).readHead().status == 200 }
+    await feed.close()
     await server.stop(grace: .zero)
   }
 

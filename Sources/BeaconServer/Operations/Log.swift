@@ -8,7 +8,7 @@ import RestRouting
 /// A request's query is left out: it may hold a key, and says where somebody is. Lines are written
 /// from a queue of their own, so that a stuck reader of the log never stalls a request.
 ///
-/// Unchecked because `lock` guards `pending` and `dropped`.
+/// Unchecked because `lock` guards every variable.
 package final class Log: @unchecked Sendable {
   package enum Format: String, CaseIterable, Sendable { case text, json }
   package enum Level: String, Sendable { case info, error }
@@ -18,6 +18,7 @@ package final class Log: @unchecked Sendable {
   private let lock = NSLock()
   private var pending = JSONWriter()
   private var dropped = 0
+  private var lastOutage: ContinuousClock.Instant?
 
   private static let mostPendingBytes = 8 << 20
   private static let longestPath = 500
@@ -35,6 +36,17 @@ package final class Log: @unchecked Sendable {
       line.raw(#","level":"\#(level.rawValue)","message":"#.utf8)
       line.string(message)
     }
+  }
+
+  /// Logs why requests are getting 503, at most once a second, since every one of them may say so.
+  func outage(_ cause: any Error) {
+    let now = ContinuousClock.now
+    let isDue = lock.withLock {
+      if let lastOutage, now < lastOutage + .seconds(1) { return false }
+      lastOutage = now
+      return true
+    }
+    if isDue { event("answering 503: \(cause)", level: .error) }
   }
 
   func request(_ request: Request, status: Int, keyID: Int32?, elapsed: Duration) {

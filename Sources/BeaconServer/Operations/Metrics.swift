@@ -1,6 +1,7 @@
 import BeaconContract
 import BeaconRegistry
 import Foundation
+import HTTPServer
 import Postgres
 
 /// Counts since the server started, and their Prometheus text.
@@ -16,6 +17,8 @@ final class Metrics: @unchecked Sendable {
 
   private static let bounds = [0.000_25, 0.001, 0.002_5, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10]
 
+  let server = Server.Gauges()
+  private let startedAt = Date()
   private let lock = NSLock()
   private var routes: [String: Route] = [:]
   private var sightings = (accepted: 0, duplicate: 0, rejected: 0)
@@ -76,15 +79,45 @@ final class Metrics: @unchecked Sendable {
     page.gauge("pool_open_connections", pool.open, "Database connections that are open.")
     page.gauge("pool_busy_connections", pool.busy, "Database connections in use.")
     page.gauge("pool_waiting_calls", pool.waiting, "Calls waiting for a database connection.")
+    describeServer(on: &page)
+    describeProcess(on: &page)
     return page.text
+  }
+
+  private func describeServer(on page: inout Page) {
+    let reading = server.reading
+    page.gauge("open_connections", reading.connections, "Connections from clients.")
+    page.gauge("unread_reply_bytes", reading.unreadReplyBytes, "Replies waiting to be read.")
+    page.family("shed_clients_total", "counter", "Clients dropped or refused to protect the rest.")
+    for reason in Server.Shedding.allCases {
+      page.sample(reading.shed[reason] ?? 0, #"reason="\#(reason.rawValue)""#)
+    }
+    page.family("build_info", "gauge", "Always 1; the label is the version.")
+    page.sample(1, #"version="\#(registryVersion)""#)
+  }
+
+  /// These have the names that Prometheus's own libraries give them, which dashboards expect.
+  private func describeProcess(on page: inout Page) {
+    page.prefix = "process_"
+    page.gauge("start_time_seconds", Int(startedAt.timeIntervalSince1970), "When it started.")
+    page.family("cpu_seconds_total", "counter", "Processor time used.")
+    page.sample(Double(clock()) / 1_000_000)
+    let sizes = try? String(contentsOfFile: "/proc/self/statm", encoding: .utf8)
+    if let pages = sizes?.split(separator: " ").dropFirst().first.flatMap({ Int($0) }) {
+      page.gauge("resident_memory_bytes", pages * Int(getpagesize()), "Memory in use.")
+    }
+    if let open = try? FileManager.default.contentsOfDirectory(atPath: "/proc/self/fd") {
+      page.gauge("open_fds", open.count, "Open file descriptors.")
+    }
   }
 
   private struct Page {
     var text = ""
+    var prefix = "beacond_"
     private var name = ""
 
     mutating func family(_ name: String, _ type: String, _ help: String) {
-      self.name = "beacond_" + name
+      self.name = prefix + name
       text += "# HELP \(self.name) \(help)\n# TYPE \(self.name) \(type)\n"
     }
 

@@ -26,7 +26,13 @@ struct Gate: Sendable {
     if hash == configuredKey {
       call.key = .configured
     } else {
-      call.keySnapshot = try await call.snapshot()
+      do {
+        call.keySnapshot = try await call.snapshot()
+      } catch  where operation.path == API.metrics.operation.path {
+        // Monitors are needed most while the database is down.
+        guard let latest = call.registry.follower.latest else { throw error }
+        call.keySnapshot = latest
+      }
       call.key = call.keySnapshot?.key(hash)
     }
     guard let key = call.key else { throw APIError.unauthorized("The key is wrong or revoked.") }

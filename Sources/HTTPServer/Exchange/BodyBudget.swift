@@ -17,7 +17,9 @@ final class BodyBudget: @unchecked Sendable {
 
     func grow(by count: Int) -> Bool {
       budget.lock.withLock {
-        guard count <= budget.free else { return false }
+        // The last eighth is kept for small bodies, which a few slow uploads must not shut out.
+        let reserved = held + count > budget.size / 256 ? budget.size / 8 : 0
+        guard count <= budget.free - reserved else { return false }
         budget.free -= count
         held += count
         return true
@@ -26,9 +28,11 @@ final class BodyBudget: @unchecked Sendable {
   }
 
   private let lock = NSLock()
+  private let size: Int
   private var free: Int
 
   init(bytes: Int) {
+    size = bytes
     free = bytes
   }
 

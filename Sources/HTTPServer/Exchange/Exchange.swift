@@ -17,6 +17,8 @@ final class Exchange: @unchecked Sendable {
 
   /// How much of a body is taken in before the handler asks for it.
   private static let readAhead = Daemon.bufferSize
+  /// A reply of this size is sent however much others have left unread.
+  private static let smallReply = 16 << 10
 
   private let loop: EventLoop
   private let target: String
@@ -29,6 +31,10 @@ final class Exchange: @unchecked Sendable {
   private var response: Response?
   private var isHead = false
   private var takesChunks = true
+  /// The memory that the reply holds until it is sent.
+  private(set) var replySize = 0 {
+    didSet { loop.unreadReplyBytes += replySize - oldValue }
+  }
 
   init(target: String, peer: Peer, loop: EventLoop) {
     self.target = target
@@ -36,11 +42,6 @@ final class Exchange: @unchecked Sendable {
     self.loop = loop
     upload = Upload(budget: loop.budget)
     peer.setDeadline(after: loop.limits.headerTimeout)
-  }
-
-  /// The memory that the reply holds until it is sent.
-  var replySize: Int {
-    if case .bytes(let bytes) = response?.body { bytes.count } else { 0 }
   }
 
   // MARK: - The connection's side
@@ -112,6 +113,11 @@ final class Exchange: @unchecked Sendable {
     peer?.resume()
   }
 
+  /// Called when the client has long had all that there is to send, as on a quiet feed.
+  func noteNothingToSend() {
+    replySize = 0
+  }
+
   /// Without chunks, only a reset tells the client that the body was cut short.
   func resetIfUnframed() {
     if !takesChunks, download.hasBegun { peer?.socket.reset() }
@@ -121,6 +127,7 @@ final class Exchange: @unchecked Sendable {
   func close() {
     peer = nil
     response = nil
+    replySize = 0
     cancel()
   }
 
@@ -165,10 +172,13 @@ final class Exchange: @unchecked Sendable {
   }
 
   private func answer(_ request: Request) async {
-    let response = await loop.handler(request).normalized
+    let response = admitted(await loop.handler(request).normalized, to: request)
     update { exchange in
       exchange.upload.fail(.interrupted)
-      if exchange.peer != nil { exchange.response = response }
+      if exchange.peer != nil {
+        exchange.response = response
+        if case .bytes(let bytes) = response.body { exchange.replySize = bytes.count }
+      }
       if exchange.stage == .uploading {
         exchange.peer?.setDeadline(after: exchange.loop.limits.drainTimeout)
       }
@@ -183,10 +193,28 @@ final class Exchange: @unchecked Sendable {
     }
   }
 
+  /// Only a GET is refused, since any other request may already have had its effect.
+  private func admitted(_ response: Response, to request: Request) -> Response {
+    guard request.method == .get, loop.unreadReplyBytes > loop.limits.unreadReplyBytes else {
+      return response
+    }
+    switch response.body {
+    case .empty: return response
+    case .bytes(let bytes) where bytes.count <= Self.smallReply: return response
+    case .bytes, .stream:
+      loop.count(.noRoomForReply)
+      return loop.overloadResponse
+    }
+  }
+
   private func write(_ bytes: [UInt8]) async throws {
     try await withTaskCancellationHandler {
       try await withCheckedThrowingContinuation { writer in
-        update { $0.download.append(bytes, writer: writer) }
+        update { exchange in
+          // One write waits here while its producer holds another.
+          if exchange.peer != nil { exchange.replySize = max(exchange.replySize, 2 * bytes.count) }
+          exchange.download.append(bytes, writer: writer)
+        }
       }
     } onCancel: {
       update { $0.download.end(cleanly: false) }

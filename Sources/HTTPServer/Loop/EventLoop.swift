@@ -10,6 +10,8 @@ final class EventLoop: @unchecked Sendable {
   let handler: @Sendable (Request) async -> Response
   let limits: Server.Limits
   let budget: BodyBudget
+  let overloadResponse: Response
+  private let gauges: Server.Gauges
   private let usesTLS: Bool
   private let drain: Drain
   private var daemon: Daemon?
@@ -18,6 +20,7 @@ final class EventLoop: @unchecked Sendable {
   /// The time at the start of this turn.
   private(set) var now = ContinuousClock.now
   var runningHandlers = 0
+  var unreadReplyBytes = 0
   /// The requests that were parked in this turn.
   var parkedCount = 0
   private var hasProgressed = false
@@ -33,6 +36,8 @@ final class EventLoop: @unchecked Sendable {
     limits.connections = max(1, min(limits.connections, Socket.raiseDescriptorLimit() / 4 * 3))
     self.limits = limits
     self.handler = handler
+    overloadResponse = configuration.overloadResponse
+    gauges = configuration.gauges
     budget = BodyBudget(bytes: limits.bufferedBodyBytes)
     usesTLS = configuration.tls != nil
     drain = Drain(capacity: limits.connections / 8 + 1)
@@ -48,6 +53,10 @@ final class EventLoop: @unchecked Sendable {
   /// Records that a connection may be able to take another step without its socket stirring.
   func noteProgress() {
     hasProgressed = true
+  }
+
+  func count(_ shedding: Server.Shedding) {
+    gauges.update { $0.shed[shedding, default: 0] += 1 }
   }
 
   func run() {
@@ -108,6 +117,7 @@ final class EventLoop: @unchecked Sendable {
   private func sweep() {
     nextSweep = now + .milliseconds(Self.sweepMilliseconds)
     drain.closeExpired(at: now)
-    Sweep(peers: Array(peers.values), limits: limits, now: now).run()
+    Sweep(peers: Array(peers.values), limits: limits, now: now, count: count).run()
+    gauges.update { ($0.connections, $0.unreadReplyBytes) = (peers.count, unreadReplyBytes) }
   }
 }

@@ -31,6 +31,7 @@ final class Peer {
   var isServing: Bool { exchange.map { $0.stage != .headers } ?? false }
   /// Whether it waits for the client to read, in which case libmicrohttpd's own timeout applies.
   var isSending: Bool { exchange?.stage == .replying && !isSuspended }
+  var waitsForStream: Bool { exchange?.stage == .replying && isSuspended }
   var isOverdue: Bool { !isSuspended && deadline.map { $0 < loop.now } == true }
 
   var requestHeaders: HTTPHeaders {

@@ -3,9 +3,13 @@ struct Sweep {
   let peers: [Peer]
   let limits: Server.Limits
   let now: ContinuousClock.Instant
+  let count: (Server.Shedding) -> Void
 
   func run() {
-    for peer in peers where peer.isOverdue { peer.disconnect() }
+    for peer in peers where peer.isOverdue {
+      if peer.exchange != nil { count(.slowSender) }
+      peer.disconnect()
+    }
     noticeHangUps()
     dropSlowestReaders()
     makeRoom()
@@ -21,11 +25,18 @@ struct Sweep {
 
   private func dropSlowestReaders() {
     var unread = 0
-    let readers = peers(quietFor: .seconds(1)).filter(\.isSending)
-    for peer in readers.sorted(by: { $0.quietSince > $1.quietSince }) {
-      guard let size = peer.exchange?.replySize, size > 0 else { continue }
-      unread += size
-      if unread > limits.unreadReplyBytes { peer.disconnect() }
+    let holders = peers(quietFor: .seconds(1)).filter { $0.exchange?.replySize ?? 0 > 0 }
+    for peer in holders.sorted(by: { $0.quietSince > $1.quietSince }) {
+      guard !peer.waitsForStream else {
+        peer.exchange?.noteNothingToSend()
+        continue
+      }
+      unread += peer.exchange?.replySize ?? 0
+      guard unread > limits.unreadReplyBytes / 2 else { continue }
+      count(.slowReader)
+      // A reset also frees what the kernel has queued.
+      peer.socket.reset()
+      peer.disconnect()
     }
   }
 
@@ -34,6 +45,7 @@ struct Sweep {
     guard peers.count >= limits.connections else { return }
     let idle = peers(quietFor: .seconds(1)).filter { !$0.isServing }
     for peer in idle.sorted(by: { $0.quietSince < $1.quietSince }).prefix(peers.count / 10 + 1) {
+      count(.noRoomForConnection)
       peer.disconnect()
     }
   }

@@ -28,6 +28,8 @@ extension Socket {
     for (option, value) in [(TCP_NODELAY, 1), (TCP_KEEPIDLE, 120), (TCP_KEEPINTVL, 20)] {
       set(option, level: Int32(IPPROTO_TCP), to: Int32(value))
     }
+    // Otherwise the kernel takes megabytes of reply for each client that is not reading.
+    set(TCP_NOTSENT_LOWAT, level: Int32(IPPROTO_TCP), to: 256 << 10)
     guard bind(descriptor, address.ai_addr, address.ai_addrlen) == 0, listen(descriptor, .max) == 0
     else {
       let reason =
