@@ -5,7 +5,7 @@ import statistics
 import struct
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,7 +56,7 @@ class Timer:
     rounds: int
     seconds: float
 
-    def compare(self, title: str, rivals: dict[str, Callable[[float], Run]]) -> list[float]:
+    def compare(self, title: str, rivals: Mapping[str, Callable[[float], Run]]) -> list[float]:
         """Runs the rivals by turns, prints their rates, and returns the medians."""
         print(f"\n{title}", flush=True)
         for rival in rivals.values():

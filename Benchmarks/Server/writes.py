@@ -4,7 +4,7 @@ import json
 import random
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from functools import partial
@@ -80,7 +80,7 @@ class Writer:
         self.sql("create table copied (like sightings including all)")
         few = sightings(self.registry, self.fifty, 1000, 4)
         many = sightings(self.registry, self.registry.data.beacons[:20_000], 1000, 4)
-        rivals = {
+        rivals: dict[str, Callable[[float], Run]] = {
             "over 50 beacons": partial(self.send, few),
             "COPY": self.copy,
             "over 20,000 beacons": partial(self.send, many),
