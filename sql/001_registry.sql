@@ -97,10 +97,13 @@ create table sightings (
   rssi smallint,
   tx_power smallint,
   battery smallint,
+  -- True if observed_at is a guess, which the digest then leaves out.
+  untimed boolean not null default false,
   beacon bytea not null,
   name text,
   primary key (beacon, observed_at, digest)
 );
+create unique index on sightings (beacon, digest) where untimed;
 
 -- The estimator's bounded state, so that a new sighting never rereads the old ones.
 create table evidence (

@@ -20,6 +20,8 @@ public struct Sighting: Hashable, Sendable {
   public var battery: Int?
   /// A name for the beacon, used only while it has none.
   public var name: String?
+  /// Says that `observedAt` is only a guess, so a repeat is recognised by the other fields alone.
+  package var isUntimed = false
 
   /// Makes a sighting.
   public init(
@@ -75,6 +77,7 @@ extension Sighting: Codable {
     case uuid, major, minor, advertisement, latitude, longitude, accuracy, rssi, mac, battery, name
     case txPower = "tx_power"
     case observedAt = "observed_at"
+    case isUntimed = "untimed"
   }
 
   /// Decodes the wire form, whose identity is `uuid`, `major` and `minor`, or `advertisement`.
@@ -93,6 +96,7 @@ extension Sighting: Codable {
     mac = try fields.decodeIfPresent(MACAddress.self, forKey: .mac)
     battery = try fields.decodeRounded(.battery)
     name = try fields.decodeIfPresent(String.self, forKey: .name)
+    isUntimed = try fields.decodeIfPresent(Bool.self, forKey: .isUntimed) ?? false
   }
 
   /// Encodes the wire form.
@@ -108,6 +112,7 @@ extension Sighting: Codable {
     try fields.encodeIfPresent(mac, forKey: .mac)
     try fields.encodeIfPresent(battery, forKey: .battery)
     try fields.encodeIfPresent(name, forKey: .name)
+    if isUntimed { try fields.encode(true, forKey: .isUntimed) }
   }
 }
 

@@ -19,7 +19,7 @@ struct StoredSighting: Sendable {
     if given.name == "" { sighting.name = nil }
     self.sighting = sighting
     self.keyID = keyID
-    digest = Self.digest(of: sighting, milliseconds: milliseconds)
+    digest = Self.digest(of: sighting, milliseconds: given.isUntimed ? nil : milliseconds)
   }
 
   var time: Date { Date(milliseconds: milliseconds) }
@@ -32,7 +32,7 @@ struct StoredSighting: Sendable {
   }
 
   /// Part of the stored format: a change here would count every old sighting again.
-  private static func digest(of sighting: Sighting, milliseconds: Int) -> Int {
+  private static func digest(of sighting: Sighting, milliseconds: Int?) -> Int {
     var content = sighting.beacon.bytes
     content.reserveCapacity(96)
     func add(_ word: UInt64?) {
@@ -72,7 +72,7 @@ extension StoredSighting {
   static func insert(_ rows: [StoredSighting], on connection: Connection) throws -> Set<Int> {
     let inserted = try connection.query(
       """
-      insert into sightings (\(columns))
+      insert into sightings (\(columns), untimed)
       select * from unnest(
         \(rows.map { $0.sighting.beacon.column }), \(rows.map { $0.time }),
         \(rows.map { $0.digest }), \(rows.map { $0.keyID }),
@@ -80,7 +80,7 @@ extension StoredSighting {
         \(rows.map { $0.sighting.coordinate.latitude }), \(rows.map { $0.sighting.accuracy }),
         \(rows.map { $0.sighting.rssi }), \(rows.map { $0.sighting.txPower }),
         \(rows.map { $0.sighting.mac.map { Int($0.bits) } }), \(rows.map { $0.sighting.battery }),
-        \(rows.map { $0.sighting.name }))
+        \(rows.map { $0.sighting.name }), \(rows.map { $0.sighting.isUntimed }))
       on conflict do nothing returning digest
       """)
     return Set(try inserted.map { try $0.get(0) })
