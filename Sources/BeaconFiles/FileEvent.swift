@@ -12,12 +12,14 @@ package enum FileEvent: Equatable, Sendable {
   case warning(String)
   /// The part of a regular file that has been read, from 0 to 1.
   case progress(Double)
+  /// A pipe has nothing more for now, so what came should not wait for more.
+  case pause
 
   package enum Item: Equatable, Sendable {
     case sighting(Sighting)
     case beacon(Registration)
-    /// A beacon made of a CouchDB document, which must not replace a newer edit.
-    case migratedBeacon(Registration)
+    /// A beacon that must not replace an edit, such as one made of a CouchDB document.
+    case beaconIfNew(Registration)
     /// A CouchDB document, with an `_id` and without a `_rev`.
     case document(JSONObject)
   }

@@ -34,8 +34,12 @@ package struct FileReader: Sendable {
   ) throws {
     let report = Report(receive)
     let rows = RowReader(options: options, times: times, modified: input.modified, report: report)
-    let bytes = try input.bytes(
-      onProgress: { try report.send(.progress($0)) }, onPause: rows.endSample)
+    let bytes = try input.bytes {
+      try report.send(.progress($0))
+    } onPause: {
+      try rows.endSample()
+      try report.send(.pause)
+    }
     let cursor = Cursor(try bytes.asUTF8())
     let vocabulary = Vocabulary(mapping: options.columns)
     let records = RecordFinder(vocabulary: vocabulary, options: options, rows: rows)

@@ -22,6 +22,8 @@ package struct ReadingOptions: Sendable {
   /// For times that name no zone; UTC when nil.
   package var timeZone: TimeZone?
   package var swapsCoordinates = false
+  /// Whether beacons that the registry has already are to stay as they are.
+  package var keepsExisting = false
 
   package init() {}
 }

@@ -51,6 +51,13 @@ struct JSONTests {
     #expect(reading.warnings.contains("--column longitude=position.x"))
   }
 
+  @Test func anInventoryWithSignalStrengthsIsStillBeacons() throws {
+    let records = (1...5).map { #"{"id":"§:1:\#($0)","rssi":-44,"coorX":8,"coorY":9}"# }
+    let reading = try Reading(records.joined(separator: "\n"))
+    #expect(reading.summary.last == #"§:1:5 {"rssi":-44,"coorX":8,"coorY":9}"#)
+    #expect(reading.warnings.contains("--column longitude=coorX"))
+  }
+
   @Test func mapsNestedFields() throws {
     let reading = try Reading(#"[{"uuid":"§","major":1,"minor":2,"at":{"x":6,"y":5}}]"#) {
       $0.columns = [.longitude: "at.x", .latitude: "y"]
@@ -160,17 +167,17 @@ struct JSONTests {
       {"id":"a","key":"a","value":{"rev":"1-a"},"doc":{"_id":"a","_rev":"1-a","n":12345678901234567890}},
       {"id":"b","key":"b","value":{"rev":"2-b","deleted":true},"doc":null},
       {"id":"c","key":"c","doc":{"_id":"c","_rev":"1-c","uuid":"§","major":1,"minor":2,"latitude":0,"longitude":0}},
-      {"id":"d","key":"d","doc":{"_id":"d","_rev":"1-d","_own":1}}]}
+      {"id":"d","key":"d","doc":{"_id":"d","_rev":"1-d","_attachments":{}}}]}
       """#
     let (first, last) = (
       #"{"_id":"a","n":12345678901234567890}"#,
-      #"refused: document "d" has the field "_own", a name that is reserved"#
+      #"{"_id":"d"}"#
     )
     let harvested = #"{"_id":"c","uuid":"§","major":1,"minor":2,"latitude":0,"longitude":0}"#
     #expect(try Reading(dump).summary == [first, harvested, last])
     #expect(
       try Reading(dump) { $0.kind = .beacons }.summary
-        == [first, #"migrated §:1:2 {"_id":"c"}"#, last])
+        == [first, #"new §:1:2 {"_id":"c"}"#, last])
 
     let point = #"{"type":"Point","coordinates":[1,2]}"#
     let answer =

@@ -75,10 +75,10 @@ struct Reading {
         heard.observedAt.flatMap { $0 == modified ? nil : ISO8601.string(from: $0) },
         heard.mac?.description, heard.battery.map { "\($0)%" }, heard.name,
       ]
-    case .beacon(let beacon), .migratedBeacon(let beacon):
+    case .beacon(let beacon), .beaconIfNew(let beacon):
       let edit = beacon.edit
       parts = [
-        item == .beacon(beacon) ? nil : "migrated", "\(beacon.id)", edit.name.value,
+        item == .beacon(beacon) ? nil : "new", "\(beacon.id)", edit.name.value,
         place(edit.coordinate.value), edit.floor.value.map { "floor \($0)" },
         edit.status.value?.rawValue, edit.properties.value.map { JSONValue.object($0).description },
       ]

@@ -7,6 +7,8 @@ final class Input {
   private let source: FileReader.Source
   private var descriptor: Int32 = -1
   private var range = 0..<0
+  /// Counts from the first byte since the last pause, so that a steady trickle pauses too.
+  private var pauseIsDue: ContinuousClock.Instant?
 
   init(_ source: FileReader.Source) throws {
     self.source = source
@@ -31,7 +33,7 @@ final class Input {
     if case .path = source, descriptor >= 0 { close(descriptor) }
   }
 
-  /// The content, unpacked. `onPause` is called when a pipe has had nothing to give for a moment.
+  /// The content, unpacked. `onPause` is called soon after a pipe has run dry.
   func bytes(
     onProgress: @escaping (Double) throws -> Void, onPause: @escaping () throws -> Void
   ) throws -> ByteStream {
@@ -50,8 +52,8 @@ final class Input {
     return ByteStream {
       let chunk = try self.read(rest.prefix(ByteStream.chunkSize))
       guard !chunk.isEmpty else { return nil }
-      try onProgress(1 - Double(rest.count) / Double(range.count))
       rest = rest.dropFirst(chunk.count)
+      try onProgress(1 - Double(rest.count) / Double(range.count))
       return chunk
     }
   }
@@ -62,10 +64,15 @@ final class Input {
 
   private func readPipe(_ onPause: () throws -> Void) throws -> [UInt8]? {
     var waiting = pollfd(fd: descriptor, events: Int16(POLLIN), revents: 0)
-    if poll(&waiting, 1, 200) <= 0 {
-      try onPause()
-      while poll(&waiting, 1, -1) < 0, errno == EINTR {}
+    if let due = pauseIsDue {
+      let patience = max(0, (due - .now) / .milliseconds(1))
+      if poll(&waiting, 1, Int32(patience)) == 0 {
+        pauseIsDue = nil
+        try onPause()
+      }
     }
+    while poll(&waiting, 1, -1) < 0, errno == EINTR {}
+    pauseIsDue = pauseIsDue ?? .now + .milliseconds(200)
     let size = ByteStream.chunkSize
     let chunk = try Self.chunk(of: size) { Foundation.read(descriptor, $0, size) }
     return chunk.isEmpty ? nil : chunk

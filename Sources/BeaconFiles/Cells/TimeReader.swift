@@ -10,7 +10,6 @@ final class TimeReader {
   /// During that search, a date that settles nothing is merely passed.
   var isOnlyLearning = false
   private let zone: TimeZone?
-  private var hasMentionedZone = false
 
   init(order: ReadingOptions.DateOrder?, zone: TimeZone?) {
     self.order = order
@@ -96,12 +95,9 @@ final class TimeReader {
   /// The moment at which clocks in the file's zone showed this time.
   private func placed(_ wall: Date, _ text: String, line: Int, report: Report) throws -> Date {
     guard let zone else {
-      if !hasMentionedZone {
-        hasMentionedZone = true
-        try report.warn(
-          "line \(line): \(text.quoted) names no zone, so such times were read as UTC; "
-            + "--time-zone changes that")
-      }
+      try report.warn(
+        "line \(line): \(text.quoted) names no zone, so such times were read as UTC; "
+          + "--time-zone changes that", about: "zone")
       return wall
     }
     let guess = wall - Double(zone.secondsFromGMT(for: wall))

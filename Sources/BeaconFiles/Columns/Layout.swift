@@ -51,13 +51,15 @@ struct Layout {
     for (position, column) in columns.enumerated() {
       // In JSON, a null leaves the field to another member or to a parent.
       let isNull = rows.count == 1 && rows[0].origin != .table && rows[0].cell(position) == nil
+      func holds(_ field: Field) -> Bool {
+        rows.contains { $0.cell(position).map(field.recognizes) == true }
+      }
       for meaning in column.meanings {
         let (field, rank) = (meaning.field, meaning.rank + (isNull ? 10_000 : 0))
-        guard rank <= ranks[field.index] else { continue }
-        if meaning.needsProof {
-          guard rows.contains(where: { $0.cell(position).map(field.recognizes) == true }) else {
-            continue
-          }
+        guard rank <= ranks[field.index], !meaning.needsProof || holds(field) else { continue }
+        // A whole identity may stand under `uuid` or `beaconName`.
+        if field != .id, column.meanings.contains(where: { $0.field == .id }), holds(.id) {
+          continue
         }
         if rank == ranks[field.index] {
           ties.append((field, position))
@@ -66,9 +68,6 @@ struct Layout {
           ties.removeAll { $0.field == field }
         }
       }
-    }
-    if let id = self[.id] {
-      for field in [Field.uuid, .name] where self[field] == id { positions[field.index] = nil }
     }
   }
 

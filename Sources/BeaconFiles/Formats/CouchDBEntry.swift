@@ -32,21 +32,6 @@ struct CouchDBEntry {
     }
   }
 
-  /// Why the registry would refuse it, and with it the whole of its batch.
-  var fault: String? {
-    guard let document else { return nil }
-    guard let id = document["_id"]?.string, !id.isEmpty, id.utf8.count <= Limits.documentIDBytes,
-      !id.hasPrefix("_") || id.hasPrefix("_design/")
-    else { return "\(document["_id"]?.description.quoted ?? "") cannot be a document's id" }
-    if let field = document.first(where: { $0.key.hasPrefix("_") && $0.key != "_id" }) {
-      return "document \(id.quoted) has the field \(field.key.quoted), a name that is reserved"
-    }
-    guard JSONValue.object(document).description.utf8.count <= Limits.documentBytes else {
-      return "document \(id.quoted) is larger than the limit of \(Limits.documentBytes) bytes"
-    }
-    return nil
-  }
-
   private mutating func keep(_ source: JSONObject) {
     guard source["_deleted"] != true else { return }
     hadAttachments = source["_attachments"] != nil

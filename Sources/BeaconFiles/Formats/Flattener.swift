@@ -82,6 +82,11 @@ struct Flattener {
           continue
         }
       }
+      if column.meanings.isEmpty, value["type"] == "Point",
+        Self.positionWords.contains(where: column.word.contains)
+      {
+        column.meanings = [.init(field: .point, rank: Vocabulary.Rank.doubtful)]
+      }
       if let allowed { column.meanings.removeAll { !allowed.contains($0.field) } }
       row.append(column, value)
     }

@@ -96,6 +96,8 @@ final class RecordFinder {
     if next == "[" { return try visitElements(text, at: place) }
     guard next == "{" else {
       let value = try text.readScalar()
+      // Firebase fills the gaps in a list with null.
+      if value == .null { return .nothing }
       return .stray(line: line, fault: "\(value.description.quoted) is not a record")
     }
     var row: Row?
@@ -105,6 +107,7 @@ final class RecordFinder {
       let flat = flattener.row(object, line: line, at: place)
       if try !place.isAboutVersions && take(flat, at: place) { return .records }
       row = flat
+      if place.depth == 0, object.contains(where: { $0.value == [] }) { hasMetEmptyList = true }
       return object.contains { $0.value.holdsObjects } ? nil : stray(flat, at: place)
     }
     if let finding { return finding }

@@ -7,6 +7,7 @@ final class RowReader {
   private let options: ReadingOptions
   private let times: TimeReader
   private let modified: Date?
+  private let started = Date()
   private let report: Report
 
   private var sample: [Row] = []
@@ -16,12 +17,11 @@ final class RowReader {
   private var tableLayout: Layout?
   private var firstLines = FirstLines()
   private var passedOver = 0
-  private var hasMentionedTime = false
 
   init(options: ReadingOptions, times: TimeReader, modified: Date?, report: Report) {
     self.options = options
     self.times = times
-    self.modified = modified
+    self.modified = modified.map { min($0, Date()) }
     self.report = report
   }
 
@@ -39,7 +39,6 @@ final class RowReader {
     }
     if let row, (try? cells(of: row).identity()) != nil { return try add(row) }
     if options.kind == .sightings { return passOver() }
-    if let fault = entry.fault { return try refuse(fault, line: line) }
     try send(.item(.document(document), line: line), line: line)
   }
 
@@ -118,7 +117,8 @@ final class RowReader {
         if let first = firstLines.earlierLine(of: beacon.id, orNote: line) {
           return try report.send(.repeated(beacon.id, line: line, firstLine: first))
         }
-        item = cells.row.origin == .couchDB ? .migratedBeacon(beacon) : .beacon(beacon)
+        let keepsExisting = options.keepsExisting || cells.row.origin == .couchDB
+        item = keepsExisting ? .beaconIfNew(beacon) : .beacon(beacon)
       }
     } catch let error as InvalidValue {
       return try report.send(.refusal(error.reason, line: line))
@@ -126,18 +126,24 @@ final class RowReader {
     try report.send(.item(item, line: line))
   }
 
-  /// A sighting without a time gets one that is the same on the next import of its file.
   private func completed(_ sighting: Sighting) throws -> FileEvent.Item {
     var sighting = sighting
     if sighting.observedAt == nil {
-      sighting.observedAt = modified ?? Date()
-      if !hasMentionedTime {
-        hasMentionedTime = true
-        let source = modified.map { "the file's modification time, \(ISO8601.string(from: $0))" }
-        try report.warn("sightings without a time were given \(source ?? "their time of arrival")")
-      }
+      // A gateway hears the same thing day after day, and each time it is news.
+      let isFromGateway = options.position != nil
+      sighting.isUntimed = !isFromGateway
+      sighting.observedAt = modified ?? (isFromGateway ? Date() : started)
+      if !isFromGateway || modified != nil { try mentionGuessedTime() }
     }
     try sighting.validate()
     return .sighting(sighting)
+  }
+
+  private func mentionGuessedTime() throws {
+    try report.warn(
+      "sightings without a time were given "
+        + (modified.map { "the file's modification time, \(ISO8601.string(from: $0))" }
+          ?? "the present time"),
+      about: "time")
   }
 }

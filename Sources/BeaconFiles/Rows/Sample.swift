@@ -55,10 +55,19 @@ struct Sample {
     if hasPosition, ids.count >= 4, Set(ids).count * 2 <= ids.count {
       return (.sightings, "the same beacons come again and again")
     }
+    if hasPosition, fields.isSuperset(of: [.rssi, .accuracy]) {
+      return (.sightings, "it has signal strengths and accuracies")
+    }
     if fields.contains(.floor) || fields.contains(.status) {
       return (.beacons, "it has floors or statuses")
     }
-    if fields.contains(.rssi) { return (.sightings, "it has signal strengths") }
+    // An inventory may note how strong each beacon is. A gateway's lines also give a distance.
+    let isInventory = !hasPosition && ids.count >= 5 && Set(ids).count == ids.count
+    if fields.contains(.rssi) {
+      return isInventory && !has("distance")
+        ? (.beacons, "each comes once, with no position or time")
+        : (.sightings, "it has signal strengths")
+    }
     if hasPosition, !fields.contains(.name), hasTime || fields.contains(.accuracy) {
       return (.sightings, "it has \(hasTime ? "times" : "accuracies") and no names")
     }
@@ -128,7 +137,12 @@ struct Sample {
       names += cell.object?.map { "\(column.name).\($0.key)" } ?? []
     }
     func named(_ axis: String) -> String? {
-      names.first { $0.lowercased().split { !$0.isLetter }.contains(axis[...]) }
+      names.first { name in
+        name.lowercased().split { !$0.isLetter }.contains(axis[...])
+          || ["pos", "position", "coor", "coord", "coordinate", "map", "loc"].contains {
+            [$0 + axis, axis + $0].contains(Vocabulary.word(name))
+          }
+      }
     }
     return named("x").flatMap { x in named("y").map { (x, $0) } }
   }
