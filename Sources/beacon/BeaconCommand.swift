@@ -16,6 +16,7 @@ struct BeaconCommand: CommandGroup {
     ReportCommand.self,
     QueryCommand.self,
     ShowCommand.self,
+    ImportCommand.self,
     KeysCommand.self,
   ]
 

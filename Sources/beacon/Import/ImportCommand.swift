@@ -1,0 +1,82 @@
+import Arguments
+import BeaconClient
+import BeaconFiles
+import Foundation
+
+struct ImportCommand: Command {
+  static let name = "import"
+  static let summary = "Load beacons, sightings or CouchDB documents from a file or a database."
+  static let details = """
+    Reads CSV, TSV, JSON, JSON lines, GeoJSON, geosubmit, gateways' lines, OpenStreetMap and \
+    CouchDB dumps, also gzipped, and tells them apart by content. Each refused row is named by its \
+    line. Importing a file a second time changes nothing.
+    """
+  static let examples = [
+    "beacon import fleet.csv --dry-run",
+    "beacon import survey.csv --column latitude=Northing --column longitude=Easting",
+    "mosquitto_sub -v -t 'home/#' | beacon import - --lat 45.25 --lon 21.01",
+    "beacon import http://USER:PASSWORD@couch.example.org:5984/places",
+  ]
+
+  @Argument("FILE-or-URL", "A file, - for standard input, or a CouchDB database.")
+  var origin: String
+  var reading = ImportOptions()
+  @Flag("dry-run", "Send nothing; show how it is read. With --format json, print every item.")
+  var isDryRun: Bool
+  var output = PlainFormatOptions()
+  var server = ServerOptions()
+
+  func run() async throws {
+    let options = try reading.checked()
+    let connection = isDryRun ? nil : try server.connection()
+    let database = try CouchDBSource(origin)
+    let source: FileReader.Source =
+      database.map { .chunks($0.nextChunk) }
+      ?? (origin == "-" ? .descriptor(STDIN_FILENO) : .path(origin))
+    var log = ImportLog(
+      origin: database?.name ?? (origin == "-" ? "standard input" : origin),
+      unit: database == nil ? "line" : "document")
+    var sender = connection.map { BatchSender(client: $0.client) }
+    do {
+      for try await batch in Batches(FileReader(source, options: options)) {
+        defer { batch.release() }
+        for event in batch.events { try show(event, in: &log) }
+        if isDryRun, output.format == .json {
+          try Output.standard.writeData(batch.items.flatMap { $0.json + [UInt8(ascii: "\n")] })
+        }
+        log.add(try await sender?.send(batch) ?? Receipt(accepted: batch.items.count), for: batch)
+        // A gateway's lines cannot be read again, so its import outlasts a restart of the server.
+        if origin == "-", options.position != nil, !batch.items.isEmpty, let connection {
+          sender = BatchSender(client: connection.patientClient)
+        }
+      }
+    } catch {
+      log.interrupt(hasSent: !isDryRun)
+      if error is FileError { throw CommandFailure("\(log.origin): \(error)") }
+      throw connection?.explaining(error) ?? error
+    }
+    log.end()
+    if !isDryRun || output.format == .table {
+      try output.print(log.totals) { try Output.standard.print(log.summary(isDryRun: isDryRun)) }
+    }
+    if log.totals.refused > 0 { throw ExitStatus.partlyRefused }
+  }
+
+  private func show(_ event: FileEvent, in log: inout ImportLog) throws {
+    guard case .understood(let understood) = event, isDryRun, output.format == .table else {
+      return log.note(event)
+    }
+    log.end()
+    try Output.standard.print("Read as \(understood.kind), because \(understood.reason).\n")
+    try Table.print(
+      ["COLUMN", "READ AS", "EXAMPLE"], understood.columns.map { [$0.header, $0.use, $0.example] })
+    try Output.standard.print()
+  }
+}
+
+extension Connection {
+  /// Keeps trying for about five minutes.
+  fileprivate var patientClient: BeaconClient {
+    BeaconClient(url, key: key, middleware: [.retry(attempts: 20, maxDelay: .seconds(8))])
+  }
+}

@@ -1,0 +1,65 @@
+import Arguments
+import BeaconClient
+import BeaconFiles
+import Foundation
+
+/// The flags that settle what a file's content leaves open.
+struct ImportOptions: OptionGroup {
+  @Option("as", "What the rows are, if not what they look like.", value: "KIND")
+  var kind: ReadingOptions.Kind?
+  @Option("column", "Which column holds a field; FIELD= says none does.", value: "FIELD=HEADER")
+  var columns: [ColumnChoice]
+  @Option("uuid", "The UUID of rows that have none.") var uuid: UUID?
+  @Option("lat", "A gateway's latitude, for sightings without a position.", value: "DEGREES")
+  var latitude: Double?
+  @Option("lon", "A gateway's longitude.", value: "DEGREES") var longitude: Double?
+  @Flag("swap-coordinates", "Read latitudes as longitudes, and the reverse.") var swaps: Bool
+  @Option("date-order", "How to read dates such as 01/02/2026.", value: "ORDER")
+  var dateOrder: ReadingOptions.DateOrder?
+  @Option("time-zone", "The zone of times that name none, if not UTC.", value: "ZONE")
+  var timeZone: TimeZone?
+  @Flag("keep-existing", "Leave alone each beacon that is registered, or was deleted.")
+  var keepsExisting: Bool
+
+  func checked() throws -> ReadingOptions {
+    var options = ReadingOptions()
+    options.position = try checkingUsage {
+      try Coordinate(optionalLongitude: longitude, latitude: latitude)
+    }
+    if options.position != nil, kind == .beacons {
+      throw UsageError("--lat and --lon place sightings, so they cannot go with --as beacons")
+    }
+    for column in columns { options.columns[column.field] = column.header }
+    (options.kind, options.uuid, options.swapsCoordinates) = (kind, uuid, swaps)
+    (options.dateOrder, options.timeZone) = (dateOrder, timeZone)
+    options.keepsExisting = keepsExisting
+    return options
+  }
+}
+
+struct ColumnChoice: ArgumentValue {
+  let field: Field
+  let header: String
+
+  init(argument: String) throws {
+    let parts = argument.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false)
+    guard parts.count == 2, let field = Field(named: String(parts[0])) else {
+      let fields = Field.allCases.prefix { $0 != .scanAge }.map(\.rawValue)
+      throw UsageError("expected FIELD=HEADER, with one of \(fields.joined(separator: ", "))")
+    }
+    (self.field, header) = (field, String(parts[1]))
+  }
+}
+
+extension ReadingOptions.Kind: ArgumentValue {}
+extension ReadingOptions.DateOrder: ArgumentValue {}
+
+extension TimeZone: ArgumentValue {
+  package init(argument: String) throws {
+    let isOffset = argument.hasPrefix("+") || argument.hasPrefix("-")
+    guard let zone = TimeZone(identifier: isOffset ? "GMT" + argument : argument) else {
+      throw UsageError("expected a zone such as Europe/Warsaw, or an offset such as +01:00")
+    }
+    self = zone
+  }
+}
