@@ -38,7 +38,9 @@ extension Call {
   }
 
   func decoded<Body: Decodable>(_ type: Body.Type) async throws -> Body {
-    try await object().decoded(type).get()
+    let record = try await object()
+    guard !record.isOversized else { throw APIError.tooLarge(JSONNode.oversized.reason) }
+    return try record.decoded(type).get()
   }
 
   /// CouchDB insists on this for some routes.
@@ -64,6 +66,18 @@ extension JSONNode {
   }
 
   func decoded<Value: Decodable>(_ type: Value.Type) -> Result<Value, InvalidValue> {
-    Result { try Mapper().decode(type, from: self) }.mapError { InvalidValue("\($0)") }
+    guard !isOversized else { return .failure(Self.oversized) }
+    return Result { try Mapper().decode(type, from: self) }.mapError { InvalidValue("\($0)") }
   }
+
+  /// Asked before decoding, since values take a hundred times the room of their text.
+  fileprivate var isOversized: Bool {
+    guard byteCount > Limits.documentBytes else { return false }
+    var compact: [UInt8] = []
+    appendCompact(to: &compact)
+    return compact.count > Limits.documentBytes
+  }
+
+  fileprivate static let oversized = InvalidValue(
+    "The record is larger than the limit of \(Limits.documentBytes >> 20) MiB.")
 }
