@@ -122,6 +122,7 @@ class Beacond:
             "BEACON_TILE_URL": "none",
             "DATABASE_URL": database or "",
         } | (environment or {})
+        self.environment |= {name: os.environ[name] for name in os.environ if "SAN_OPTIONS" in name}
 
     def __enter__(self):
         self.start()
