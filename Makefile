@@ -1,10 +1,12 @@
 # Each target first installs the system packages that it lacks.
 
 VENV := .build/venv
+SEED := 1
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 export PYTHONDONTWRITEBYTECODE := 1
 
 .PHONY: build demo test test-swift test-acceptance test-browser lint format bench
+.PHONY: soak fuzz sanitize
 
 build:
 	@scripts/setup.sh build
@@ -45,6 +47,18 @@ bench: build
 	clang -O2 -Wall -Werror Benchmarks/Server/constant.c -lmicrohttpd -o .build/bench/constant
 	BEACON_BIN=.build/release PYTHONPATH=Tests/Acceptance python3 Benchmarks/Server/bench.py \
 	  $(addprefix --generator ,$(wildcard ../shared/checks/generate_beacons.py)) $(BENCH_FLAGS)
+
+soak: build $(VENV)
+	BEACON_BIN=.build/release BEACON_ROUNDS=20 BEACON_SEED=$(SEED) pytest -q -rP -p no:cacheprovider \
+	  Tests/Acceptance/test_faults.py Tests/Acceptance/test_crowds.py Tests/Acceptance/soak.py
+
+fuzz:
+	@scripts/setup.sh build
+	scripts/fuzz.sh $(PARSERS)
+
+sanitize: $(VENV)
+	scripts/sanitize.sh address
+	scripts/sanitize.sh thread
 
 $(VENV): $(wildcard Tests/*/requirements.txt)
 	@scripts/setup.sh build test

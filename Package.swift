@@ -60,6 +60,10 @@ let testTargets: [Target] =
       name: "TestServer", dependencies: ["RestMapping", "TestDatabase"], path: "Tests/TestServer"),
     .testTarget(name: "ServerTests", dependencies: ["Gzip", "TestServer"]),
     .testTarget(name: "BeaconClientTests", dependencies: ["BeaconClient", "TestServer"]),
+    .target(
+      name: "Fuzzing", dependencies: ["BeaconClient", "BeaconFiles", "Positioning", "TestSupport"],
+      path: "Tests/Fuzzing", exclude: ["Inputs"]),
+    .testTarget(name: "FuzzingTests", dependencies: ["Fuzzing"]),
     .testTarget(name: "CommandTests", dependencies: ["TestServer"]),
     .executableTarget(
       name: "MappingBenchmark", dependencies: ["RestMapping"], path: "Benchmarks/Mapping"),

@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Runs the Swift tests and the fault suite under a sanitizer. Usage: sanitize.sh address|thread
+set -euo pipefail
+work=$PWD/.build/$1
+reports=$work/reports
+rm -rf "$reports" && mkdir -p "$reports"
+
+# Reports go to files, so that one from a server that a test started is not missed.
+export ASAN_OPTIONS="detect_leaks=0 log_path=$reports/address"
+export TSAN_OPTIONS="log_path=$reports/thread"
+status=0
+swift test --sanitize="$1" --scratch-path "$work" || status=1
+BEACON_BIN=$work/debug BEACON_SANITIZED=1 pytest -q -p no:cacheprovider \
+  Tests/Acceptance/test_{faults,crowds,limits,monitoring}.py || status=1
+if grep -rH SUMMARY "$reports"; then status=1; fi
+exit $status
