@@ -19,7 +19,8 @@ final class Coalescer<Job: Sendable, Outcome: Sendable>: @unchecked Sendable {
   private static var groupWeight: Int { Limits.batchItems }
   private static var queueWeight: Int { 8 * Limits.batchItems }
 
-  /// `perform` gives one outcome for each job, or throws having done nothing.
+  /// `perform` gives one outcome for each job, or throws having done nothing. It runs on whichever
+  /// thread wakes it, so it must hand any real work to the database's pool.
   init(
     weight: @escaping @Sendable (Job) -> Int = { _ in 1 },
     perform: @escaping @Sendable ([Job]) async throws -> [Outcome]
@@ -41,7 +42,9 @@ final class Coalescer<Job: Sendable, Outcome: Sendable>: @unchecked Sendable {
         return !isRunning
       }
       if mustStart {
-        Task.detached { while let group = self.nextGroup() { await self.serve(group) } }
+        Task.detached(executorPreference: CallingThread.executor) {
+          while let group = self.nextGroup() { await self.serve(group) }
+        }
       }
     }
   }

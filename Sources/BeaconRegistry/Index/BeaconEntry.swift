@@ -14,23 +14,18 @@ package struct BeaconEntry: @unchecked Sendable {
     let lastSeen: Double
     let id: BeaconID
     let accuracy: Float
-    // The bytes after the header are the row, the name and the floor.
-    let rowEnd: Int32
-    let nameEnd: Int32
-    let floorEnd: Int32
+    let parts: RowParts
     let status: Beacon.Status
     let flagBits: UInt8
-    let hasFloor: Bool
   }
 
   private let storage: ManagedBuffer<Header, UInt8>
 
-  init(_ beacon: Beacon) throws {
-    var bytes = Array(try Mapper().encode(beacon))
-    let rowEnd = bytes.count
-    if beacon.name != beacon.id.defaultName { bytes += beacon.name.utf8 }
-    let nameEnd = bytes.count
-    bytes += (beacon.floor ?? "").utf8
+  init(_ beacon: Beacon) {
+    var writer = JSONWriter()
+    writer.bytes.reserveCapacity(400)
+    let parts = RowParts(of: beacon, writingTo: &writer)
+    let bytes = writer.bytes
     let flagBits = Beacon.Flag.known.enumerated().reduce(UInt8(0)) { bits, flag in
       beacon.flags.contains(flag.element) ? bits | 1 << flag.offset : bits
     }
@@ -38,19 +33,30 @@ package struct BeaconEntry: @unchecked Sendable {
       longitude: beacon.coordinate?.longitude ?? .nan,
       latitude: beacon.coordinate?.latitude ?? .nan,
       lastSeen: beacon.lastSeen?.timeIntervalSince1970 ?? .nan, id: beacon.id,
-      accuracy: Float(beacon.accuracy ?? .nan), rowEnd: Int32(rowEnd), nameEnd: Int32(nameEnd),
-      floorEnd: Int32(bytes.count), status: beacon.status, flagBits: flagBits,
-      hasFloor: beacon.floor != nil)
+      accuracy: Float(beacon.accuracy ?? .nan), parts: parts, status: beacon.status,
+      flagBits: flagBits)
     storage = ManagedBuffer.create(minimumCapacity: bytes.count) { _ in header }
     storage.withUnsafeMutablePointerToElements { $0.initialize(from: bytes, count: bytes.count) }
   }
 
   package func appendRow(to output: inout [UInt8]) {
-    withBytes(0..<storage.header.rowEnd) { output.append(contentsOf: $0) }
+    storage.withUnsafeMutablePointers { $0.pointee.parts.expand($1, to: &output) }
+  }
+
+  /// A byte from each cache line that `appendRow` will need, so that the fetches overlap.
+  @inline(__always)
+  func touchRow() -> Int {
+    storage.withUnsafeMutablePointers { header, bytes in
+      let last = header.pointee.parts.count - 1
+      return Int(
+        bytes[0] &+ bytes[last / 4] &+ bytes[last / 2] &+ bytes[last / 4 * 3] &+ bytes[last])
+    }
   }
 
   package func decoded() throws -> Beacon {
-    try Mapper().decode(Beacon.self, from: withBytes(0..<storage.header.rowEnd) { Data($0) })
+    var row: [UInt8] = []
+    appendRow(to: &row)
+    return try Mapper().decode(Beacon.self, from: Data(row))
   }
 
   var point: Point? {
@@ -62,33 +68,23 @@ package struct BeaconEntry: @unchecked Sendable {
     storage.header.accuracy.isNaN ? nil : Double(storage.header.accuracy)
   }
 
-  private func withBytes<Value>(
-    _ range: Range<Int32>, _ body: (UnsafeBufferPointer<UInt8>) -> Value
-  )
-    -> Value
-  {
-    storage.withUnsafeMutablePointerToElements {
-      body(UnsafeBufferPointer(start: $0 + Int(range.lowerBound), count: range.count))
+  /// The value of the JSON string in that range.
+  private func text(_ range: Range<Int>) -> String? {
+    guard !range.isEmpty else { return nil }
+    return storage.withUnsafeMutablePointerToElements {
+      let quoted = UnsafeBufferPointer(start: $0 + range.lowerBound, count: range.count)
+      return quoted.contains(UInt8(ascii: "\\"))
+        ? (try? JSONNode(parsing: Array(quoted)))?.string
+        : String(decoding: quoted.dropFirst().dropLast(), as: UTF8.self)
     }
-  }
-
-  private func text(_ range: Range<Int32>) -> String {
-    withBytes(range) { String(decoding: $0, as: UTF8.self) }
   }
 }
 
 extension BeaconEntry: Filterable {
   package var id: BeaconID { storage.header.id }
   package var status: Beacon.Status { storage.header.status }
-
-  package var name: String {
-    let range = storage.header.rowEnd..<storage.header.nameEnd
-    return range.isEmpty ? id.defaultName : text(range)
-  }
-
-  package var floor: String? {
-    storage.header.hasFloor ? text(storage.header.nameEnd..<storage.header.floorEnd) : nil
-  }
+  package var name: String { text(storage.header.parts.name) ?? "" }
+  package var floor: String? { text(storage.header.parts.floor) }
 
   package var coordinate: Coordinate? {
     point.flatMap { try? Coordinate(longitude: $0.x, latitude: $0.y) }

@@ -29,7 +29,7 @@ struct Index: Sendable {
       let document = try Document(row)
       advance(to: document)
       if let beacon = try document.beacon() {
-        allBeacons.append(try BeaconEntry(beacon))
+        allBeacons.append(BeaconEntry(beacon))
       } else if let place = try PlaceEntry(document) {
         allPlaces.append(place)
       }

@@ -17,9 +17,12 @@ extension Snapshot {
   ) {
     var skip = skip
     var isDone = false
-    func append<Entry>(_ tree: PointTree<Entry>, _ box: Box, row: (Entry, inout [UInt8]) -> Void) {
+    @inline(__always) func append<Entry>(
+      _ tree: PointTree<Entry>, _ box: Box, touch: (Entry) -> Int,
+      row: (Entry, inout [UInt8]) -> Void
+    ) {
       guard !isDone else { return }
-      tree.forEach(in: box, skipping: skip) { entry in
+      tree.forEach(in: box, skipping: skip, prefetching: touch) { entry in
         isDone = !accept(&output)
         if !isDone { row(entry, &output) }
         return !isDone
@@ -27,8 +30,16 @@ extension Snapshot {
       if skip > 0 { skip = max(0, skip - tree.count(in: box)) }
     }
     for rectangle in rectangles {
-      append(index.beacons, Box(rectangle)) { $0.appendRow(to: &$1) }
-      append(index.places, Box(rectangle)) { $1 += $0.row }
+      append(index.beacons, Box(rectangle)) {
+        $0.touchRow()
+      } row: {
+        $0.appendRow(to: &$1)
+      }
+      append(index.places, Box(rectangle)) {
+        $0.row.count
+      } row: {
+        $1 += $0.row
+      }
     }
   }
 }

@@ -31,7 +31,10 @@ extension CouchDBHandlers {
   private static func rows(_ query: SpatialQuery, from snapshot: Snapshot) async -> Response.Body {
     let rectangles = query.rectangles
     let limit = query.limit ?? .max
+    let rows = min(limit, snapshot.count(in: rectangles))
     return await .pieces(from: 0) { written, piece in
+      // Room for usual rows, since growing would copy them all again.
+      piece.reserveCapacity(min(rows * 480, Call.pieceBytes) + 1_000)
       if written == 0 { piece += #"{"update_seq":\#(snapshot.spatialSeq),"rows":["#.utf8 }
       var isFull = false
       snapshot.appendRows(in: rectangles, skipping: query.skip + written, to: &piece) { piece in

@@ -1,0 +1,65 @@
+import BeaconContract
+import Foundation
+import RestMapping
+import TestSupport
+import Testing
+
+@testable import BeaconRegistry
+
+struct BeaconEntryTests {
+  @Test func theCompactRowIsTheContractsRow() throws {
+    var random = SeededGenerator(seed: 1)
+    for _ in 0..<2_000 {
+      let beacon = try random.beacon()
+      let entry = BeaconEntry(beacon)
+      var row = Array("before".utf8)
+      entry.appendRow(to: &row)
+      #expect(row == "before".utf8 + Array(try Mapper().encode(beacon)))
+      #expect(entry.name == beacon.name)
+      #expect(entry.floor == beacon.floor)
+      #expect(entry.coordinate == beacon.coordinate)
+    }
+  }
+
+  /// A new field must be added to `RowParts`, and to the beacons made here.
+  @Test func everyFieldIsCovered() throws {
+    var random = SeededGenerator(seed: 1)
+    #expect(Mirror(reflecting: try random.beacon()).children.count == 16)
+  }
+}
+
+extension SeededGenerator {
+  private mutating func maybe<Value>(_ values: Value...) -> Value? {
+    Bool.random(using: &self) ? values.randomElement(using: &self) : nil
+  }
+
+  private mutating func text() -> String? {
+    maybe("", "Café 🚪", "\"a\"\\\n\u{0}", String(repeating: "long", count: 100))
+  }
+
+  private mutating func coordinate() throws -> Coordinate? {
+    try maybe(
+      Coordinate(longitude: .random(in: -180...180, using: &self), latitude: 45),
+      Coordinate(longitude: -.leastNormalMagnitude, latitude: -1.2345678901234567e-5))
+  }
+
+  fileprivate mutating func beacon() throws -> Beacon {
+    let id = BeaconID(bytes: (0..<20).map { _ in .random(in: 0...255, using: &self) })
+    var beacon = Beacon(id: try #require(id), name: text())
+    beacon.coordinate = try coordinate()
+    beacon.heardAt = try coordinate()
+    beacon.status = maybe(.planned, .retired) ?? .active
+    beacon.source = maybe(.surveyed, .estimated)
+    beacon.accuracy = maybe(0, 4.2, 1e7)
+    beacon.floor = text()
+    beacon.sightings = maybe(1, 1_000_000_000_000) ?? 0
+    beacon.firstSeen = maybe(Date(timeIntervalSince1970: 0))
+    beacon.lastSeen = maybe(Date(timeIntervalSince1970: 1_767_225_600.5))
+    beacon.battery = maybe(0, 100)
+    beacon.flags = maybe([.moved], Beacon.Flag.known) ?? []
+    beacon.hasPhoto = .random(using: &self)
+    let properties: JSONObject = ["a\"": [1, .null, ["b": 0.5]], "": true]
+    beacon.properties = maybe(properties) ?? [:]
+    return beacon
+  }
+}
