@@ -42,6 +42,10 @@ package enum Geosubmit {
     guard let position = report["position"], let longitude = position["longitude"]?.double,
       let latitude = position["latitude"]?.double
     else { throw InvalidValue("the report has no position") }
+    let timestamp = report["timestamp"]?.double
+    if let timestamp, timestamp < 1e12 {
+      throw InvalidValue("timestamp \(timestamp) is before 2001; it must be in milliseconds")
+    }
     let age = entry["age"]?.double ?? 0
     let fixAge = position["age"]?.double ?? 0
     return Sighting(
@@ -50,8 +54,7 @@ package enum Geosubmit {
         position["accuracy"]?.double, secondsApart: (age - fixAge) / 1_000,
         speed: position["speed"]?.double),
       rssi: signalStrength(of: entry),
-      observedAt: report["timestamp"]?.double.map {
-        Date(timeIntervalSince1970: ($0 - age) / 1_000)
-      }, mac: entry["macAddress"]?.string.flatMap(MACAddress.init), name: entry["name"]?.string)
+      observedAt: timestamp.map { Date(timeIntervalSince1970: ($0 - age) / 1_000) },
+      mac: entry["macAddress"]?.string.flatMap(MACAddress.init), name: entry["name"]?.string)
   }
 }

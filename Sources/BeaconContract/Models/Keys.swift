@@ -69,6 +69,15 @@ package struct KeyRequest: Codable, Sendable {
     self.name = name
     self.role = role
   }
+
+  package init(from decoder: any Decoder) throws {
+    let fields = try decoder.container(keyedBy: CodingKeys.self)
+    let text = try fields.decode(String.self, forKey: .role)
+    guard let role = Role(rawValue: text) else {
+      throw InvalidValue("role \(text.quoted) is not read, submit or admin")
+    }
+    try self.init(name: fields.decode(String.self, forKey: .name), role: role)
+  }
 }
 
 package struct KeyList: Codable, Sendable {

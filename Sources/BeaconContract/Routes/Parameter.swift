@@ -66,7 +66,10 @@ extension Query {
 
   package func boolean(_ parameter: Parameter) throws(InvalidValue) -> Bool? {
     try value(parameter) { text in
-      guard let flag = Bool(text) else { throw InvalidValue("\(text.quoted) is not true or false") }
+      // Python prints `True`, which CouchDB accepts.
+      guard let flag = Bool(text.lowercased()) else {
+        throw InvalidValue("\(text.quoted) is not true or false")
+      }
       return flag
     }
   }
@@ -82,7 +85,11 @@ extension Query {
 
   package func time(_ parameter: Parameter) throws(InvalidValue) -> Date? {
     try value(parameter) { text in
-      guard let date = ISO8601.date(from: text) else {
+      // The `+` of a zone such as +01:00 arrives as a space unless its sender escaped it.
+      let withPlus = text.lastIndex(of: " ").map { text[..<$0] + "+" + text[$0...].dropFirst() }
+      guard
+        let date = ISO8601.date(from: text) ?? withPlus.flatMap({ ISO8601.date(from: String($0)) })
+      else {
         throw InvalidValue("\(text.quoted) is not a time such as 2026-03-01T10:00:00Z")
       }
       return date

@@ -12,7 +12,8 @@ extension Mutation {
     Mutation(id: DocumentID(id)) { document in
       try document.require(precondition)
       let blank = BeaconEdit(
-        name: .clear, coordinate: .clear, floor: .clear, status: .clear, properties: .clear)
+        name: .clear, coordinate: edit.coordinate == .keep ? .clear : .keep, floor: .clear,
+        status: .clear, properties: .clear)
       try document.apply([blank, edit], to: id)
     }
   }
@@ -81,15 +82,7 @@ extension JSONObject {
     if edit.name != .keep { self["name"] = edit.name.value.map(JSONValue.string) }
     if edit.floor != .keep { self["floor"] = edit.floor.value.map(JSONValue.string) }
     if edit.status != .keep { self["status"] = edit.status.value.map { .string($0.rawValue) } }
-    switch edit.coordinate {
-    case .keep: break
-    case .set(let point):
-      self["loc"] = .array([point.longitude, point.latitude].map { .number(JSONNumber($0)) })
-    case .clear:
-      while let position = Position(in: try DocumentBody(self).parsed()) {
-        for field in position.fields { self[field] = nil }
-      }
-    }
+    if edit.coordinate != .keep { try move(to: edit.coordinate.value) }
     switch edit.properties {
     case .keep: break
     case .clear: self["properties"] = nil
@@ -99,6 +92,30 @@ extension JSONObject {
       var kept: JSONObject = [:]
       for (key, value) in merged where value != .null { kept[key] = value }
       self["properties"] = kept.isEmpty ? nil : .object(kept)
+    }
+  }
+
+  /// Rewrites or removes every form in which the record gives its position, so that none goes stale.
+  private mutating func move(to point: Coordinate?) throws {
+    var forms: [[String]] = []
+    var rest = self
+    while let position = Position(in: try DocumentBody(rest).parsed()) {
+      forms.append(position.fields)
+      for field in position.fields { rest[field] = nil }
+    }
+    guard let point else {
+      self = rest
+      return
+    }
+    let pair = [point.longitude, point.latitude].map { JSONValue.number(JSONNumber($0)) }
+    for fields in forms.isEmpty ? [["loc"]] : forms {
+      if fields.count == 2 {
+        (self[fields[0]], self[fields[1]]) = (pair[0], pair[1])
+      } else if !forms.isEmpty, self[fields[0]]?.object != nil {
+        self[fields[0]] = ["type": "Point", "coordinates": .array(pair)]
+      } else {
+        self[fields[0]] = .array(pair)
+      }
     }
   }
 }

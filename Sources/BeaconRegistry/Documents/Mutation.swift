@@ -17,10 +17,7 @@ package struct Mutation: Sendable {
   package static func write(_ id: DocumentID, body: DocumentBody?, over base: Revision?) -> Self {
     Mutation(id: id) { document in
       if document.revision == nil { document.revision = base }
-      let needsBase = document.body != nil && (document.isAuthored || body == nil)
-      guard base == document.revision || (base == nil && !needsBase) else {
-        throw APIError.conflict
-      }
+      guard document.isCurrent(base, forDeletion: body == nil) else { throw APIError.conflict }
       document.revise(to: body)
     }
   }
@@ -54,6 +51,17 @@ package struct Mutation: Sendable {
     ledger.record(document)
     return .success(
       Outcome(document: document, isCreated: before.body == nil, isChanged: document != before))
+  }
+}
+
+extension Document {
+  /// Whether someone who last saw `base` has missed no edit. The record that a first sighting
+  /// makes is no edit, but only those who have seen it may delete it.
+  fileprivate func isCurrent(_ base: Revision?, forDeletion: Bool) -> Bool {
+    if base == revision { return true }
+    guard body != nil else { return base == nil }
+    return !isAuthored && !forDeletion
+      && (base == nil || Revision(after: base, body: body) == revision)
   }
 }
 

@@ -9,7 +9,7 @@ extension CouchDBHandlers {
     Handler(route) { call, _ in
       // Some clients POST their filter's arguments. Reading them keeps the connection usable.
       if call.request.method == .post { _ = try await call.body(limit: Limits.documentBytes) }
-      let feed = try Feed(call.query, registry: call.registry, now: await call.snapshot().updateSeq)
+      let feed = try Feed(call, now: await call.snapshot().updateSeq)
       return call.json(
         .stream { writer in try await offloaded { try await feed.send(to: writer) } })
     }
@@ -19,6 +19,7 @@ extension CouchDBHandlers {
 /// One `_changes` reply. While it waits it holds neither a thread nor a database connection.
 private struct Feed: Sendable {
   private let registry: Registry
+  private let keyHash: Key.Hash?
   private let start: Int
   private let since: Int
   private let limit: Int
@@ -31,11 +32,13 @@ private struct Feed: Sendable {
   private static let pageRows = 1_000
   private static let longestWait = Limits.waitSeconds * 1_000
 
-  init(_ query: Query, registry: Registry, now: Int) throws {
+  init(_ call: Call, now: Int) throws {
+    let query = call.query
     guard query["filter"] ?? "" == "" else {
       throw APIError.unsupported("Filter functions are not supported.")
     }
-    self.registry = registry
+    registry = call.registry
+    keyHash = call.keyHash
     start = now
     kind = try query.choice(.feedKind) ?? "normal"
     isDescending = try query.boolean(.descending) ?? false
@@ -61,7 +64,9 @@ private struct Feed: Sendable {
       let waits =
         isContinuous ? progress.written < limit : kind == "longpoll" && progress.written == 0
       guard waits, try await waitForChange(from: reached, heartbeatsTo: writer) else { break }
-      reached = try await registry.snapshot().updateSeq
+      let snapshot = try await registry.snapshot()
+      guard snapshot.stillAdmits(keyHash) else { break }
+      reached = snapshot.updateSeq
     }
     let opening = isContinuous ? "{" : "\n],\n"
     try await writer.write(Array("\(opening)\"last_seq\":\(progress.lastSeq)}\n".utf8))

@@ -13,6 +13,8 @@ struct Call: Sendable {
   var pathValues: [String] = []
   var query: Query = [:]
   var key: Key?
+  /// Set for a key that can be revoked, so that a reply which waits can look it up again.
+  var keyHash: Key.Hash?
   /// The snapshot in which the key was found, which is fresh enough to answer from too.
   var keySnapshot: Snapshot?
 
@@ -22,11 +24,12 @@ struct Call: Sendable {
   }
 
   var registry: Registry { service.registry }
+  var isRead: Bool { request.method == .get || request.method == .head }
 
   /// The index, with every write acknowledged before this request, unless it asked for `stale`.
   func snapshot() async throws -> Snapshot {
     if let keySnapshot { return keySnapshot }
-    if dialect == .couchDB, query["stale"] != nil, let latest = registry.follower.latest {
+    if dialect == .couchDB, isRead, query["stale"] != nil, let latest = registry.follower.latest {
       return latest
     }
     return try await registry.snapshot()

@@ -17,15 +17,18 @@ struct Gate: Sendable {
   }
 
   func admit(_ call: inout Call, to operation: APIOperation) async throws {
-    guard case .role(let needed) = operation.access else { return }
+    // CouchDB's clients try their password on its welcome.
+    guard operation.access != .open || operation.dialect == .couchDB else { return }
+    let needed = if case .role(let role) = operation.access { role } else { Role.read }
     guard let secret = try Self.secret(in: call) else {
-      if needed == .read, !isPrivate { return }
+      if operation.access == .open || (needed == .read && !isPrivate) { return }
       throw APIError.keyNeeded
     }
     let hash = Key.Hash(of: secret)
     if hash == configuredKey {
       call.key = .configured
     } else {
+      call.keyHash = hash
       do {
         call.keySnapshot = try await call.snapshot()
       } catch  where operation.path == API.metrics.operation.path {
@@ -35,7 +38,7 @@ struct Gate: Sendable {
       }
       call.key = call.keySnapshot?.key(hash)
     }
-    guard let key = call.key else { throw APIError.unauthorized("The key is wrong or revoked.") }
+    guard let key = call.key else { throw APIError.wrongKey }
     guard key.role.includes(needed) else {
       throw APIError.forbidden("This needs the role \(needed), and the key has \(key.role).")
     }
@@ -62,6 +65,14 @@ struct Gate: Sendable {
   }
 }
 
+extension Snapshot {
+  /// Whether a call that was let in earlier may still be told of changes.
+  func stillAdmits(_ hash: Key.Hash?) -> Bool {
+    hash.map { key($0) != nil } ?? true
+  }
+}
+
 extension APIError {
+  static let wrongKey = unauthorized("The key is wrong or revoked.")
   static let keyNeeded = unauthorized("This needs a key: send `Authorization: Bearer KEY`.")
 }

@@ -30,6 +30,7 @@ struct Router: Sendable {
       call.dialect = handlers[0].operation.dialect
       if !values.isEmpty, let absent = CouchDBPaths.absentFeature(at: path) { throw absent }
       guard let handler = handlers.first(where: { $0.operation.method == method }) else {
+        if let absent = CouchDBPaths.absentFeature(method, at: path) { throw absent }
         throw Self.wrongMethod(allowing: handlers.map(\.operation.method))
       }
       (call.handler, call.pathValues) = (handler, values)

@@ -49,7 +49,7 @@ extension Call {
     }
     let row = Array(try Mapper().encode(beacon)) + [.newline]
     let tag = "\"\(revision.text).\(Hashing.digest(row).prefix(8).hex)\""
-    if request.method == .get || request.method == .head, let unchanged = notModified(tag) {
+    if isRead, let unchanged = notModified(tag) {
       return unchanged
     }
     var headers: HTTPHeaders = ["ETag": tag]

@@ -27,7 +27,16 @@ extension V1Handlers {
     Handler(replying: API.countBeacons) { try await Count(count: $0.snapshot().count($1)) },
     Handler(replying: API.regions) { try await $0.snapshot().regions(in: $1) },
     Handler(replying: API.clusters) { try await $0.snapshot().clusters($1) },
-    Handler(replying: API.changes) { try await $0.registry.changes($1) },
+
+    Handler(replying: API.changes) { call, query in
+      let changes = try await call.registry.changes(query)
+      if query.waitSeconds != nil, call.keyHash != nil {
+        guard try await call.registry.snapshot().stillAdmits(call.keyHash) else {
+          throw APIError.wrongKey
+        }
+      }
+      return changes
+    },
   ]
 
   /// A `BeaconPage`, put together from rows that are already rendered.
