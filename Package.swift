@@ -58,7 +58,7 @@ let testTargets: [Target] =
     .testTarget(name: "BeaconRegistryTests", dependencies: ["BeaconRegistry", "TestDatabase"]),
     .target(
       name: "TestServer", dependencies: ["RestMapping", "TestDatabase"], path: "Tests/TestServer"),
-    .testTarget(name: "ServerTests", dependencies: ["Gzip", "TestServer"]),
+    .testTarget(name: "ServerTests", dependencies: ["BeaconContract", "Gzip", "TestServer"]),
     .testTarget(name: "BeaconClientTests", dependencies: ["BeaconClient", "TestServer"]),
     .target(
       name: "Fuzzing", dependencies: ["BeaconClient", "BeaconFiles", "Positioning", "TestSupport"],
