@@ -26,14 +26,23 @@ until url=$(grep -om1 'http://127.0.0.1:[0-9]*' "$log"); do
   sleep 0.1
 done
 
-printf '\nSending a simulated walk (no real beacons or people) to %s\n' "$url"
-"$bin/beacon" simulate | "$bin/beacon" --url "$url" import -
+beacon() { "$bin/beacon" --url "$url" "$@"; }
+
+if [[ $(beacon query --seen-after 1970-01-01 --count) == 0 ]]; then
+  printf '\nSending a simulated museum and walk (no real beacons or people) to %s\n' "$url"
+  "$bin/beacon" simulate fleet | beacon import --as beacons -
+  "$bin/beacon" simulate walk | beacon import --as sightings -
+else
+  printf '\nThe simulated museum is still there from the last run. To start anew, remove %s.\n' "$data"
+fi
 
 query="$url/places/_design/main/_spatial/points?bbox=0,-10,50,50"
 printf "\n\$ curl '%s&limit=2'\n" "$query"
 curl --silent --show-error --fail --noproxy '*' "$query&limit=2"
-printf '\n$ beacon query --bbox 0,-10,50,50\n'
-"$bin/beacon" --url "$url" query --bbox 0,-10,50,50
+printf '\n$ beacon query --bbox 0,-10,50,50 --limit 8\n'
+beacon query --bbox 0,-10,50,50 --limit 8
+printf '\n$ beacon health\n'
+beacon health
 
 printf '\nThe map is at %s/map\n' "$url"
 if [[ ! -t 1 ]]; then
@@ -45,8 +54,8 @@ beacon=$bin/beacon
 cat <<END
 To edit there, use the admin key in $data/admin.key. In another terminal, try:
 
-  $beacon health
-  $beacon near --lat 45.25 --lon 21.01
+  $beacon show Robots
+  $beacon near --lat 48.1316 --lon 11.5497 --radius 50
   $beacon --help
 
 The log is $log. Ctrl-C stops the server.

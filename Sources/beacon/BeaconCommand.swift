@@ -9,15 +9,32 @@ struct BeaconCommand: CommandGroup {
     Results go to standard output, and progress and warnings to standard error. The exit status is \
     0 when done, 1 on failure, 2 for wrong usage, and 3 when done but some rows were refused.
 
-    A server on this machine that saved its own admin key needs no --key.
+    A server on this machine that saved its own admin key needs no --key; that key is sent nowhere \
+    else. HTTPS trusts the system's certificate authorities. To add a private one on Debian or \
+    Ubuntu, copy its .crt file to /usr/local/share/ca-certificates and run update-ca-certificates.
     """
-  static let examples = ["beacon query --bbox 0,-10,50,50", "beacon help report"]
+  static let examples = ["beacon query --bbox 0,-10,50,50", "beacon health", "beacon help report"]
   static let subcommands: [any Command.Type] = [
     ReportCommand.self,
     QueryCommand.self,
+    NearCommand.self,
+    RegionsCommand.self,
+    LocateCommand.self,
     ShowCommand.self,
+    RegisterCommand.self,
+    EditCommand.self,
+    RetireCommand.self,
+    DeleteCommand.self,
+    PhotoCommand.self,
+    SightingsCommand.self,
     ImportCommand.self,
+    ExportCommand.self,
+    HealthCommand.self,
+    WatchCommand.self,
+    SyncCommand.self,
     KeysCommand.self,
+    ProfilesCommand.self,
+    SimulateCommand.self,
   ]
 
   static func main() async {

@@ -13,15 +13,25 @@ struct QueryCommand: ServerCommand {
   var filters = FilterOptions()
   @Flag("count", "Print only how many there are.") var isCounting: Bool
   @Option("limit", "Stop after this many.", value: "N") var limit: RowLimit?
-  @Option("format", "How to print them.", short: "f") var format = BeaconPrinter.Format.table
+  var source = SourceOptions()
+  @Option("format", "How to print them.", short: "f") var format = ListFormat.table
   var server = ServerOptions()
 
   func run(with client: BeaconClient) async throws {
-    if isCounting { return try await Output.standard.print("\(client.count(filters.filter))") }
+    let (filter, limit) = (filters.filter, limit?.count ?? .max)
+    let copy = try await source.copy(of: client, answering: filter)
+    if isCounting {
+      let count =
+        if let copy { await copy.beacons(filter).count } else { try await client.count(filter) }
+      return try Output.standard.print("\(min(count, limit))")
+    }
     var printer = BeaconPrinter(format)
-    let query = BeaconQuery(filter: filters.filter)
-    try await client.forEachPage(of: query, limit: limit?.count ?? .max) {
-      try printer.add($1, updateSeq: $0)
+    if let copy {
+      try await printer.add(Array(copy.beacons(filter).prefix(limit)), updateSeq: copy.updateSeq)
+    } else {
+      try await client.forEachPage(of: BeaconQuery(filter: filter), limit: limit) {
+        try printer.add($1, updateSeq: $0)
+      }
     }
     try printer.finish()
   }

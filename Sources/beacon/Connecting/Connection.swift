@@ -15,6 +15,21 @@ struct Connection {
     return advice.map(CommandFailure.init) ?? error
   }
 
+  /// Like `explaining`, but tells a missing beacon from an address that leads to no registry.
+  func diagnosing(_ error: any Error) async -> any Error {
+    func isMiss(_ error: any Error) -> Bool {
+      [400, 404, 405].contains((error as? APIError)?.status)
+    }
+    guard isMiss(error) else { return explaining(error) }
+    do {
+      _ = try await client.count(BeaconFilter(uuid: UUID()))
+    } catch let probe where isMiss(probe) {
+      let hint = url.path.isEmpty ? "another program has that port" : "try it without \(url.path)"
+      return CommandFailure("there is no registry at \(url): \(hint)")
+    } catch {}
+    return explaining(error)
+  }
+
   private func advice(on error: APIError) -> String {
     switch error.status {
     case 401 where key == nil:
@@ -25,6 +40,8 @@ struct Connection {
       "\(error.reason); an admin makes keys with 'beacon keys create'"
     case 500...:
       "\(url) failed with status \(error.status): \(error.reason)"
+    case _ where error.name == "unknown":
+      "\(url) does not answer as a registry does (status \(error.status))"
     default:
       error.reason
     }
@@ -34,8 +51,11 @@ struct Connection {
     switch error.kind {
     case .unreachable:
       let cause = error.reason.replacingOccurrences(of: "cannot reach the server: ", with: "")
+      if cause.contains("SSL") { return "cannot make a secure connection to \(url): \(cause)" }
       return "cannot reach \(url) (\(cause)): start it with 'beacond serve', "
         + "or name another with --url or BEACON_URL"
+    case .timedOut:
+      return "\(url) is not answering (\(error.reason))"
     case .mapping:
       return "\(url) does not answer as a registry does (\(error.reason))"
     default:

@@ -14,7 +14,7 @@ extension ServerCommand {
     do {
       try await run(with: connection.client)
     } catch {
-      throw connection.explaining(error)
+      throw await connection.diagnosing(error)
     }
   }
 }

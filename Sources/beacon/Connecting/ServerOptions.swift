@@ -26,6 +26,9 @@ struct ServerOptions: OptionGroup {
     ]
     let given = keys.compactMap { $0?.trimmingCharacters(in: .whitespacesAndNewlines) }
       .first { !$0.isEmpty }
+    guard given?.utf8.contains(where: { $0 < 0x20 }) != true else {
+      throw UsageError("the key holds a line break or another control character")
+    }
     return Connection(url: address.url, key: given ?? RunningServer.savedKey(for: address.url))
   }
 }

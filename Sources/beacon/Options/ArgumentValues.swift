@@ -1,8 +1,10 @@
 import Arguments
 import BeaconClient
+import BeaconFiles
 import Foundation
 
 extension Beacon.Status: ArgumentValue {}
+extension BeaconWriter.Format: ArgumentValue {}
 extension Role: ArgumentValue {}
 
 extension BeaconID: ArgumentValue {
@@ -44,15 +46,22 @@ extension Beacon.Flag: ArgumentValue {
 }
 
 /// A time as ISO 8601, or as an age such as `7d`.
-struct Moment: ArgumentValue {
+struct Moment: ArgumentValue, CustomStringConvertible {
   private static let secondsByUnit: [Character: Double] = [
     "s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800,
   ]
 
   let date: Date
+  let description: String
+
+  init(daysAgo days: Int) {
+    date = Date(timeIntervalSinceNow: -86_400 * Double(days))
+    description = "\(days)d"
+  }
 
   init(argument: String) throws {
     let text = argument.trimmed
+    description = text
     if let unit = text.last.flatMap({ Self.secondsByUnit[$0] }),
       let count = Double(decimal: text.dropLast()), (0...1e10).contains(count * unit)
     {
@@ -79,6 +88,16 @@ struct RowLimit: ArgumentValue, CustomStringConvertible {
   }
 
   var description: String { "\(count)" }
+}
+
+/// A distance that is not negative.
+struct Meters: ArgumentValue {
+  let value: Double
+
+  init(argument: String) throws {
+    value = try Double(argument: argument)
+    guard (0...1e9).contains(value) else { throw UsageError("expected metres, from 0 to 1e9") }
+  }
 }
 
 extension String {

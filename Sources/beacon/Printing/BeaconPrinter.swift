@@ -1,37 +1,41 @@
 import Arguments
 import BeaconClient
+import BeaconFiles
 import Foundation
+
+/// How to print a list.
+enum ListFormat: String, CaseIterable, ArgumentValue { case table, json, geojson, csv }
 
 /// Prints a list of beacons a page at a time.
 struct BeaconPrinter {
-  enum Format: String, CaseIterable, ArgumentValue { case table, json }
-
-  private let format: Format
+  private let format: BeaconWriter.Format?
+  private let hasDistances: Bool
+  private let output: Output
   private var table = Table(Beacon.columns)
-  private var hasBegun = false
+  private var writer: BeaconWriter?
   private(set) var count = 0
 
-  init(_ format: Format) {
-    self.format = format
+  init(_ format: ListFormat, hasDistances: Bool = false) {
+    self.init(file: .init(rawValue: format.rawValue), hasDistances: hasDistances, to: .standard)
   }
 
-  mutating func add(_ beacons: [Beacon], updateSeq: Int) throws {
-    guard format == .json else {
-      count += beacons.count
-      return try table.add(beacons.map(\.cells))
-    }
-    var bytes = hasBegun ? [] : Array("{\"update_seq\":\(updateSeq),\"rows\":[".utf8)
-    hasBegun = true
-    for beacon in beacons {
-      bytes += (count == 0 ? "\n" : ",\n").utf8
-      bytes += try Mapper().encode(beacon)
-      count += 1
-    }
-    try Output.standard.writeData(bytes)
+  /// Nil is the table, which is no file format.
+  init(file format: BeaconWriter.Format?, hasDistances: Bool = false, to output: Output) {
+    self.format = format
+    self.hasDistances = hasDistances
+    self.output = output
+  }
+
+  mutating func add(_ beacons: [Beacon], updateSeq: Int?) throws {
+    count += beacons.count
+    guard let format else { return try table.add(beacons.map(\.cells)) }
+    writer =
+      writer ?? BeaconWriter(format: format, updateSeq: updateSeq, hasDistances: hasDistances)
+    try output.writeData(writer?.bytes(for: beacons) ?? [])
   }
 
   mutating func finish() throws {
-    if format == .json { return try Output.standard.print("\n]}") }
+    if let writer { return try output.writeData(writer.ending()) }
     try table.finish()
     if count == 0 { Output.error.note("No beacon matches.") }
   }

@@ -1,5 +1,6 @@
 import Arguments
 import BeaconClient
+import BeaconFiles
 import Foundation
 
 extension Output {
@@ -14,7 +15,14 @@ extension Output {
 
   /// Writes a value as one line of JSON.
   func printJSON(_ value: some Encodable) throws {
-    try writeData(Mapper().encode(value) + [UInt8(ascii: "\n")])
+    try print(value.asJSON())
+  }
+}
+
+extension Encodable {
+  /// JSON on one line, with whatever could steer a terminal escaped.
+  func asJSON() throws -> String {
+    BeaconWriter.escapingControls(in: String(decoding: try Mapper().encode(self), as: UTF8.self))
   }
 }
 

@@ -1,0 +1,61 @@
+import Arguments
+import BeaconClient
+
+struct EditCommand: ServerCommand {
+  enum Field: String, CaseIterable, ArgumentValue { case name, position, floor, properties }
+
+  static let name = "edit"
+  static let summary = "Change some fields of a beacon, and keep the others."
+  static let examples = [
+    "beacon edit \"Gift shop\" --floor 0 --property mount=ceiling",
+    "beacon edit Robots --accept-position", "beacon edit 1:4 --clear position",
+  ]
+
+  @Argument("ID", BeaconReference.help) var reference: BeaconReference
+  var record = RecordOptions()
+  @Flag("accept-position", "Survey it where it is heard, which settles 'moved' and 'misplaced'.")
+  var isAcceptingPosition: Bool
+  @Option(
+    "clear", "Remove a field. Without a position, it is placed by its sightings.", value: "FIELD")
+  var cleared: [Field]
+  var output = PlainFormatOptions()
+  var server = ServerOptions()
+
+  func run(with client: BeaconClient) async throws {
+    var edit = try record.edit()
+    for field in Set(cleared) {
+      switch field {
+      case .name: try Self.clear(&edit.name, field)
+      case .position: try Self.clear(&edit.coordinate, field)
+      case .floor: try Self.clear(&edit.floor, field)
+      case .properties: try Self.clear(&edit.properties, field)
+      }
+    }
+    guard edit != BeaconEdit() || isAcceptingPosition else {
+      throw UsageError("say what to change, such as --name or --floor")
+    }
+    guard edit.coordinate == .keep || !isAcceptingPosition else {
+      throw UsageError("--accept-position cannot go with another change of position")
+    }
+    let id = try await reference.id(asking: client)
+    if isAcceptingPosition { edit.coordinate = try await .set(client.beacon(id).heardPosition()) }
+    let beacon = try await client.edit(id, edit)
+    try output.print(beacon, table: beacon.printDetails)
+  }
+
+  private static func clear<Value>(_ change: inout BeaconEdit.Change<Value>, _ field: Field) throws
+  {
+    guard change.value == nil else { throw UsageError("cannot both set and clear the \(field)") }
+    change = .clear
+  }
+}
+
+extension Beacon {
+  fileprivate func heardPosition() throws -> Coordinate {
+    if let position = source == .surveyed ? heardAt : coordinate { return position }
+    throw CommandFailure(
+      source == .surveyed
+        ? "\(title) is not heard anywhere other than where it was surveyed"
+        : "no sighting has placed \(title) yet")
+  }
+}

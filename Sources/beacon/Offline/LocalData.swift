@@ -1,0 +1,63 @@
+import Arguments
+import BeaconClient
+import Foundation
+
+/// What the command keeps for one registry: its outbox and its offline copy.
+struct LocalData {
+  private let server: URL
+  private let folder: URL
+
+  init(for client: BeaconClient) {
+    server = client.http.baseURL
+    folder = UserFolders.state.appending(path: "registries")
+      .appending(path: Self.folderName(for: server))
+  }
+
+  var outbox: Outbox { Outbox(folder: folder.appending(path: "outbox")) }
+
+  /// The copy, which is empty before the first sync.
+  func openCopy() throws -> OfflineCopy {
+    let copy = try OfflineCopy(file: folder.appending(path: "beacons.json"))
+    if let damage = copy.damage { Output.error.note("Warning: \(damage)") }
+    return copy
+  }
+
+  /// The copy, once it can answer for this filter. Says how old it is, and what it leaves out.
+  func copy(answering filter: BeaconFilter = BeaconFilter()) async throws -> OfflineCopy {
+    guard filter.status != .retired else {
+      throw UsageError("the offline copy holds no retired beacons")
+    }
+    let copy = try openCopy()
+    guard let syncedAt = await copy.syncedAt else {
+      throw CommandFailure("there is no complete offline copy of \(server): run 'beacon sync'")
+    }
+    let extent = await copy.box.map { ", which covers only \($0)" } ?? ""
+    Output.error.note("From the offline copy, synced \(syncedAt.asAge)\(extent).")
+    return copy
+  }
+
+  /// Such as `http_127.0.0.1_5984`. No two addresses give the same name.
+  private static func folderName(for url: URL) -> String {
+    let plain = CharacterSet(charactersIn: "abcdefghijklmnopqrstuvwxyz0123456789.-")
+    let port = url.port ?? (url.scheme == "https" ? 443 : 80)
+    let parts =
+      [url.scheme ?? "", url.host?.lowercased() ?? "", "\(port)"]
+      + url.path.split(separator: "/").map(String.init)
+    return parts.map { $0.addingPercentEncoding(withAllowedCharacters: plain) ?? "" }
+      .joined(separator: "_")
+  }
+}
+
+extension Outbox.Delivery {
+  var sent: Int { accepted + duplicates }
+  var hasProblems: Bool { !rejected.isEmpty || !unreadable.isEmpty }
+
+  func warnOfProblems() {
+    for rejection in rejected {
+      let time = rejection.sighting.observedAt.map { " at \($0.asTime)" } ?? ""
+      Output.error.note(
+        "Refused: the sighting of \(rejection.sighting.beacon)\(time): \(rejection.reason)")
+    }
+    for problem in unreadable { Output.error.note("Warning: \(problem)") }
+  }
+}

@@ -1,0 +1,32 @@
+import BeaconClient
+import Foundation
+
+extension Sighting: Record {
+  static let listName = "sightings"
+  static let columns: [Table.Column] = [
+    "TIME", .number("LATITUDE"), .number("LONGITUDE"), .number("ACCURACY"), .number("RSSI"),
+    .number("TX POWER"), "MAC", .number("BATTERY"), "NAME",
+  ]
+  static let fieldNames = [
+    "uuid", "major", "minor", "latitude", "longitude", "accuracy", "rssi", "tx_power",
+    "observed_at", "mac", "battery", "name",
+  ]
+
+  var cells: [String?] {
+    [
+      observedAt?.asTime, coordinate.latitude.asDegrees, coordinate.longitude.asDegrees,
+      accuracy?.asDistance, rssi?.description, txPower?.description, mac?.description,
+      battery.map { "\($0)%" }, name,
+    ]
+  }
+
+  var fields: [JSONValue?] {
+    beacon.asFields + [
+      coordinate.latitude.asField, coordinate.longitude.asField, accuracy?.asField, rssi?.asField,
+      txPower?.asField, observedAt.map(ISO8601.string)?.asField, mac?.description.asField,
+      battery?.asField, name?.asField,
+    ]
+  }
+
+  var point: Coordinate? { coordinate }
+}
