@@ -10,6 +10,9 @@ struct JSONTests {
     #"{"version":{"major":3,"minor":4},"data":{"devices":[{"proximity":"§","major":1,"minor":2,"#
       + #""alias":"A","lat":5.5,"lng":6.5}]}}"#,
     #"{"§:1:2":{"name":"A","location":{"lat":5.5,"lng":6.5}}}"#,
+    #"[null,{"uuid":"§ ","major":1,"minor":2,"name":"A","lat":5.5,"lon":6.5}]"#,
+    #"[{"uuidString":"§","bcnMajorCode":1,"bcn_minor":"2","osMinorVersion":null,"name":"A","#
+      + #""location_lat":5.5,"location_lng":6.5}]"#,
     #"{"§":{"1":{"2":{"name":"A","loc":[6.5,5.5]}}}}"#,
     #"{"sites":[{"name":"HQ","lat":1,"lon":1,"groups":[{"beacons":[{"minor":2,"name":"A","#
       + #""position":{"latitude":5.5,"longitude":6.5}}],"major":1}],"uuid":"§"}]}"#,
@@ -58,6 +61,12 @@ struct JSONTests {
     #expect(reading.warnings.contains("--column longitude=coorX"))
   }
 
+  @Test func anInventoryWithTimesIsStillBeacons() throws {
+    let records = (1...2).map { #"{"id":"§:1:\#($0)","rssi":-44,"time":1711033440,"firmware":1}"# }
+    let reading = try Reading(records.joined(separator: "\n"))
+    #expect(reading.summary.last == #"§:1:2 {"rssi":-44,"time":1711033440,"firmware":1}"#)
+  }
+
   @Test func mapsNestedFields() throws {
     let reading = try Reading(#"[{"uuid":"§","major":1,"minor":2,"at":{"x":6,"y":5}}]"#) {
       $0.columns = [.longitude: "at.x", .latitude: "y"]
@@ -66,6 +75,10 @@ struct JSONTests {
   }
 
   @Test(arguments: [
+    (
+      #"[{"id":"§:1:1","lat":-Infinity,"lon":1},{"id":"§:1:2"}]"#,
+      [#"refused: latitude "-Infinity" is not a number"#, "§:1:2"]
+    ),
     ("[]", []), (#"{"update_seq":3,"rows":[]}"#, []),
     (
       "[{\"name\":\"A\"},\n7,\n{\"uuid\":\"§\",\"major\":1,\"minor\":2}]",

@@ -110,6 +110,21 @@ struct TableTests {
     #expect(reading.items.isEmpty)
   }
 
+  @Test(arguments: [
+    ("5.5;6.5;1,200", "±1200.0"), ("5,5;6,5;1.200", "±1200.0"), ("5,5;6,5;1,200", "±1.2"),
+    ("5.5;6.5;1.200", "±1.2"), ("5.5;6.5;0,250", "±0.25"),
+  ])
+  func theLatitudeShowsWhichMarkIsDecimal(cells: String, accuracy: String) throws {
+    let reading = try Reading("uuid;major;minor;lat;lon;accuracy\n§;1;2;\(cells)\n")
+    #expect(reading.summary == ["heard §:1:2 @5.5,6.5 \(accuracy)"])
+  }
+
+  @Test func pointsOutAPositionThatMayNotBeTheBeacons() throws {
+    let reading = try Reading("uuid,major,minor,shopLat,shopLon\n§,1,2,3,4\n")
+    #expect(reading.summary == [#"§:1:2 {"shopLat":"3","shopLon":"4"}"#])
+    #expect(reading.warnings.contains("--column longitude=shopLon --column latitude=shopLat"))
+  }
+
   @Test func optionsSettleWhatIsOpen() throws {
     let reading = try Reading("major,minor,lat,lon,rssi\n1,2,139,35,-59\n") {
       ($0.uuid, $0.swapsCoordinates, $0.kind) = (UUID(uuidString: fleet), true, .beacons)

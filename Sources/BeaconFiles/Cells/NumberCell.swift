@@ -41,19 +41,24 @@ enum NumberCell {
     if let value = Int(text) { return value }
     let tidy = tidied(text)
     if tidy.hasPrefix("0x"), let value = Int(tidy.dropFirst(2), radix: 16) { return value }
-    let groups = tidy.split(omittingEmptySubsequences: false) { ",.'’".contains($0) }
-    if groups.count == 2, groups[0].count <= 3, groups[0].first != "0", groups[1].count == 3,
-      let value = Int(groups.joined())
-    {
-      guard groups[1] == "000", tidy.contains(where: ",.".contains) else { return value }
+    if let (head, mark, tail) = groups(tidy), let value = Int(head + tail) {
+      guard tail == "000", ",.".contains(mark) else { return value }
       throw InvalidValue(
-        "\(field.rawValue) \(text.quoted) could be \(groups[0]) or \(value); write it without a mark"
-      )
+        "\(field.rawValue) \(text.quoted) could be \(head) or \(value); write it without a mark")
     }
     guard let value = decimal(tidy).flatMap({ Int(exactly: $0) }) else {
       throw InvalidValue("\(field.rawValue) \(text.quoted) is not a whole number")
     }
     return value
+  }
+
+  /// The parts of a number such as `41,264`, whose mark may be one of thousands.
+  static func groups(_ text: String) -> (head: String, mark: Character, tail: String)? {
+    let (head, tail) = (String(text.dropLast(4)), String(text.suffix(3)))
+    guard let mark = text.dropLast(3).last, ",.'’".contains(mark), let number = Int(head),
+      (1...999).contains(number.magnitude), tail.utf8.allSatisfy(\.isDecimalDigit)
+    else { return nil }
+    return (head, mark, tail)
   }
 
   private static func plain(_ text: String) -> Double? {

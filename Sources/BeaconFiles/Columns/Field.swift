@@ -84,6 +84,9 @@ package enum Field: String, CaseIterable, Sendable {
 
   func recognizes(_ value: JSONValue) -> Bool {
     if self == .point { return PointCell(value, header: "") != nil }
+    if self == .major || self == .minor {
+      return (try? NumberCell.whole(value.text, of: self)) != nil
+    }
     guard let text = value.string?.trimmed else { return false }
     return switch self {
     case .id: BeaconID(spelled: text) != nil

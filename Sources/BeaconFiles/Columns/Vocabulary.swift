@@ -55,6 +55,7 @@ final class Vocabulary {
   }()
   private static let prefixes = [
     "", "ibeacon", "beacon", "ble", "bt", "device", "gps", "geo", "pos", "position", "wgs84",
+    "loc", "location", "coord", "coords", "coordinate", "coordinates", "latlng",
   ]
   private static let suffixes = [
     "", "id", "value", "number", "no", "nr", "hex", "deg", "degrees", "dd", "wgs84", "dbm", "m",
@@ -75,6 +76,12 @@ final class Vocabulary {
       $0.properties.isAlphabetic || $0.properties.numericType != nil
     }
     return String(String.UnicodeScalarView(kept))
+  }
+
+  /// The words of a name such as `coorX` or `bcn_major_code`, in lower case.
+  static func parts(of name: String) -> [String] {
+    let spaced = zip(" " + name, name).map { $0.isLowercase && $1.isUppercase ? " \($1)" : "\($1)" }
+    return spaced.joined().lowercased().split { !$0.isLetter }.map(String.init)
   }
 
   /// `prefix` is the path of the objects around the key, such as `position.`.
@@ -122,6 +129,10 @@ final class Vocabulary {
         }
       }
     }
-    return []
+    guard !Place.isAboutVersions(key) else { return [] }
+    let parts = Self.parts(of: key)
+    return Field.identity.filter { parts.contains($0.rawValue) }.map {
+      .init(field: $0, rank: Rank.doubtful + Rank.decorated, needsProof: true)
+    }
   }
 }

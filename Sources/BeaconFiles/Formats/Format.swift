@@ -46,7 +46,9 @@ enum Format {
     if text.hasPrefix("<") { return .openStreetMap }
     if text.hasPrefix("/*") { return .json }
     if text.hasPrefix("[") {
-      return text.dropFirst().drop(while: \.isWhitespace).first?.isLetter == true ? nil : .json
+      let first = text.dropFirst().drop(while: \.isWhitespace)
+      let isTitle = first.first?.isLetter == true && !first.hasPrefix("null")
+      return isTitle ? nil : .json
     }
     if text.hasPrefix("{") {
       let goesOn = !line.isWhole || "{[,:".contains(text.last ?? ",")

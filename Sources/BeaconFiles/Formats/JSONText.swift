@@ -4,7 +4,8 @@ import RestMapping
 
 /// Cuts single values out of a stream of JSON, so that the whole is never in memory.
 ///
-/// It forgives what hand-written files and Python put there: comments, a last comma, and `NaN`.
+/// It forgives what hand-written files and Python put there: comments, a last comma, `NaN`, and
+/// `Infinity`, which becomes text.
 struct JSONText {
   let cursor: Cursor
 
@@ -86,6 +87,9 @@ struct JSONText {
     }
     if source[start...].elementsEqual("NaN".utf8) {
       source.replaceSubrange(start..., with: "null".utf8)
+    } else if source[start...].drop(while: { $0.scalar == "-" }).elementsEqual("Infinity".utf8) {
+      source.insert(.quote, at: start)
+      source.append(.quote)
     }
     // Keeps `1 2` from becoming `12`.
     source.append(UInt8(ascii: " "))

@@ -20,9 +20,20 @@ struct Cells {
   func decimal(_ field: Field) throws(InvalidValue) -> Double? {
     guard let text = text(field) else { return nil }
     let isAngle = field == .latitude || field == .longitude
-    guard let value = isAngle ? NumberCell.degrees(text, of: field) : NumberCell.decimal(text)
-    else { throw InvalidValue("\(field.rawValue) \(text.quoted) is not a number") }
+    let value =
+      isAngle
+      ? NumberCell.degrees(text, of: field) : NumberCell.decimal(withoutThousandsMark(text))
+    guard let value else { throw InvalidValue("\(field.rawValue) \(text.quoted) is not a number") }
     return value
+  }
+
+  /// `1,200` is over a thousand where the latitude has a decimal point, and `1.200` the other way.
+  private func withoutThousandsMark(_ text: String) -> String {
+    guard row.origin == .table, text.utf8.count > 4,
+      let (head, mark, tail) = NumberCell.groups(text),
+      self.text(.latitude)?.contains(mark == "," ? "." : ",") == true
+    else { return text }
+    return head + tail
   }
 
   /// Gateways average their readings, and so give fractions.

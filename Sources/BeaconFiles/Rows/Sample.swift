@@ -44,14 +44,16 @@ struct Sample {
   }
 
   private var kind: (ReadingOptions.Kind, reason: String) {
-    if let kind = options.kind { return (kind, "--as says so") }
+    if let kind = options.kind { return (kind, "you said so") }
     if options.position != nil { return (.sightings, "a gateway's position was given") }
     if rows.contains(where: \.layout.isExport) { return (.beacons, "it is a registry's export") }
     if has("indoormark") { return (.beacons, "it is from OpenStreetMap") }
+    let ids = rows.compactMap { try? $0.identity() }
+    let eachComesOnce = Set(ids).count == ids.count
+    if eachComesOnce, describesDevices { return (.beacons, "it is an inventory of devices") }
     let hasTime = fields.contains(.time) || fields.contains(.date)
     if fields.contains(.rssi), hasTime { return (.sightings, "it has signal strengths and times") }
     if has("observedat") { return (.sightings, "it says when each was observed") }
-    let ids = rows.compactMap { try? $0.identity() }
     if hasPosition, ids.count >= 4, Set(ids).count * 2 <= ids.count {
       return (.sightings, "the same beacons come again and again")
     }
@@ -61,10 +63,9 @@ struct Sample {
     if fields.contains(.floor) || fields.contains(.status) {
       return (.beacons, "it has floors or statuses")
     }
-    // An inventory may note how strong each beacon is. A gateway's lines also give a distance.
-    let isInventory = !hasPosition && ids.count >= 5 && Set(ids).count == ids.count
     if fields.contains(.rssi) {
-      return isInventory && !has("distance")
+      // A fleet's list may note how strong each beacon is. A gateway's lines also give a distance.
+      return eachComesOnce && ids.count >= 5 && !hasPosition && !has("distance")
         ? (.beacons, "each comes once, with no position or time")
         : (.sightings, "it has signal strengths")
     }
@@ -72,6 +73,12 @@ struct Sample {
       return (.sightings, "it has \(hasTime ? "times" : "accuracies") and no names")
     }
     return (.beacons, "it has no signal strengths")
+  }
+
+  private var describesDevices: Bool {
+    let words = ["firmware", "serial", "installed", "installation"]
+    return rows.count > 1
+      && rows[0].row.columns.contains { words.contains(where: $0.word.hasPrefix) }
   }
 
   private var hasPosition: Bool { rows.contains(where: \.layout.hasPosition) }
@@ -116,35 +123,31 @@ struct Sample {
       let missing = fields.contains(.latitude) ? "longitude" : "latitude"
       throw FileError("no column holds the \(missing); name one with --column \(missing)=HEADER")
     }
-    let axes = axes.map { x, y in
-      "\(x.quoted) and \(y.quoted) may be local metres, so they were not read as a position; "
-        + "if they are degrees, use --column longitude=\(x) --column latitude=\(y)"
+    func advice(_ x: [String], _ y: [String], _ doubt: String) -> String? {
+      guard let x = column(withPartAmong: x), let y = column(withPartAmong: y) else { return nil }
+      return "\(x.quoted) and \(y.quoted) may be \(doubt), so they were not read as a position; "
+        + "to read them as degrees, use --column longitude=\(x) --column latitude=\(y)"
     }
+    let axes =
+      advice(["longitude", "lon", "lng"], ["latitude", "lat"], "something else's")
+      ?? advice(["x"], ["y"], "local metres")
     guard kind == .beacons else {
       throw FileError(
         "sightings need a position: "
           + (axes ?? "give a gateway's with --lat and --lon, name the columns with --column")
           + "; if the rows are beacons, use --as beacons")
     }
-    if let axes { try report.warn(axes) }
+    if let axes, options.columns[.latitude] == nil { try report.warn(axes) }
   }
 
-  /// The names of columns such as `x` and `y`, which may be in an object of their own.
-  private var axes: (x: String, y: String)? {
+  /// The name of an unread column such as `x`, which may be in an object of its own.
+  private func column(withPartAmong parts: [String]) -> String? {
     let row = rows[0].row
     var names = row.columns.map(\.name)
     for (column, cell) in zip(row.columns, row.cells) {
       names += cell.object?.map { "\(column.name).\($0.key)" } ?? []
     }
-    func named(_ axis: String) -> String? {
-      names.first { name in
-        name.lowercased().split { !$0.isLetter }.contains(axis[...])
-          || ["pos", "position", "coor", "coord", "coordinate", "map", "loc"].contains {
-            [$0 + axis, axis + $0].contains(Vocabulary.word(name))
-          }
-      }
-    }
-    return named("x").flatMap { x in named("y").map { (x, $0) } }
+    return names.first { Vocabulary.parts(of: $0).contains(where: parts.contains) }
   }
 
   private func checkDegrees() throws {
