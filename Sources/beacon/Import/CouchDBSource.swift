@@ -3,7 +3,7 @@ import BeaconClient
 import BeaconFiles
 import Foundation
 
-/// Pages through a live CouchDB database, and hands it on as a dump with one document a line.
+/// Pages through a live CouchDB database, and hands on its rows as JSON lines.
 ///
 /// Only the reader's thread calls `nextChunk`, and it waits for each page, so no state is shared.
 final class CouchDBSource: @unchecked Sendable {
@@ -52,23 +52,20 @@ final class CouchDBSource: @unchecked Sendable {
   /// A server may give fewer rows than were asked for, so only a page with nothing new is the last.
   private func nextPage() async throws -> [UInt8] {
     let rows = try await rows(from: lastID)
-    var chunk = lastID == nil ? Array(#"{"docs":["#.utf8) : []
     guard let last = rows.last, !isWhereLastPageEnded(last) else {
       guard rows.count < Self.pageRows else {
         throw FileError("the database gives the same page again")
       }
       hasEnded = true
-      return chunk + "]}".utf8
-    }
-    for row in rows where !isWhereLastPageEnded(row) {
-      guard let document = row["doc"] else { throw Self.notADatabase }
-      guard document.kind == .object else { continue }
-      document.appendCompact(to: &chunk)
-      chunk += ",\n".utf8
+      // Without a list, an empty database would be taken for an empty file.
+      return Array("[]".utf8)
     }
     guard let id = last["id"]?.string else { throw Self.notADatabase }
-    lastID = id
-    return chunk
+    defer { lastID = id }
+    return rows.filter { !isWhereLastPageEnded($0) }.reduce(into: []) { chunk, row in
+      row.appendCompact(to: &chunk)
+      chunk.append(UInt8(ascii: "\n"))
+    }
   }
 
   /// CouchDB compares bytes, where Swift would take two spellings of an accent as one.

@@ -30,7 +30,7 @@ struct ImportLog {
   mutating func note(_ event: FileEvent) {
     switch event {
     case .understood(let understood):
-      say("reading \(understood.kind), because \(understood.reason)")
+      say("reading the rows --as \(understood.kind), because \(understood.reason)")
     case .refusal(let reason, let line):
       totals.refused += 1
       say("\(unit) \(line): refused: \(reason)")
