@@ -8,9 +8,9 @@
 // Starts a PostgreSQL program. posix_spawn cannot change user, and Swift may not fork.
 //
 // The child has a session of its own, so a terminal's Ctrl-C misses it, and gets SIGINT when the
-// calling thread ends. It writes to `output` and finds `directory` as descriptor 3.
+// calling thread ends. The four `descriptors` become its first four.
 static inline pid_t launch_program(
-    char *const *arguments, char *const *environment, int output, int directory, uid_t user,
+    char *const *arguments, char *const *environment, const int *descriptors, uid_t user,
     gid_t group) {
   pid_t parent = getpid();
   long descriptor_limit = sysconf(_SC_OPEN_MAX);
@@ -26,18 +26,17 @@ static inline pid_t launch_program(
 
   setsid();
   for (int number = 1; number < 32; number++) signal(number, SIG_DFL);
-  output = fcntl(output, F_DUPFD, 4);
-  directory = fcntl(directory, F_DUPFD, 4);
-  dup2(open("/dev/null", O_RDONLY), 0);
-  dup2(output, 1);
-  dup2(output, 2);
-  dup2(directory, 3);
+  int copies[4];
+  for (int index = 0; index < 4; index++) copies[index] = fcntl(descriptors[index], F_DUPFD, 4);
+  for (int index = 0; index < 4; index++) dup2(copies[index], index);
   if (syscall(SYS_close_range, 4, ~0U, 0) != 0) {
     for (int descriptor = 4; descriptor < descriptor_limit; descriptor++) close(descriptor);
   }
-  int is_user = user == geteuid() || !(setgroups(0, NULL) || setgid(group) || setuid(user));
+  // Another user may have no right to the working directory.
+  int is_user =
+      user == geteuid() || !(chdir("/") || setgroups(0, NULL) || setgid(group) || setuid(user));
   // A change of user clears the death signal, so it is asked for last.
-  if (is_user && !chdir("/") && !prctl(PR_SET_PDEATHSIG, SIGINT) && getppid() == parent) {
+  if (is_user && !prctl(PR_SET_PDEATHSIG, SIGINT) && getppid() == parent) {
     sigprocmask(SIG_SETMASK, &none, NULL);
     execve(arguments[0], arguments, environment);
   }

@@ -12,6 +12,7 @@ struct AdminKey: Command {
   var storage = StorageOptions()
 
   func run() async throws {
+    try storage.requireExistingDatabase()
     try await storage.withRegistry(sharing: true, log: Output.error.note) { registry in
       let saved = SavedKey(of: registry, in: storage)
       try await saved.replace()

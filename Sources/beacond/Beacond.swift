@@ -5,7 +5,9 @@ import BeaconContract
 struct Beacond: CommandGroup {
   static let name = "beacond"
   static let summary = "The registry of iBeacons and where they are."
-  static let subcommands: [any Command.Type] = [Serve.self, AdminKey.self]
+  static let subcommands: [any Command.Type] = [
+    Serve.self, Backup.self, Restore.self, AdminKey.self,
+  ]
 
   static func main() async {
     await Program(Beacond.self, version: registryVersion).main()

@@ -35,15 +35,8 @@ struct SavedKey: Sendable {
 
   @Sendable private func write(_ secret: String) throws {
     try storage.createDataDirectory()
-    let draft = file.path + ".new"
-    unlink(draft)
-    let descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0o600)
-    defer { close(descriptor) }
-    let line = secret + "\n"
-    guard descriptor >= 0, Foundation.write(descriptor, line, line.utf8.count) == line.utf8.count,
-      fsync(descriptor) == 0, rename(draft, file.path) == 0
-    else {
-      throw CommandFailure("cannot save \(file.path): \(String(cString: strerror(errno)))")
-    }
+    let draft = try DraftFile(for: file)
+    try Output(descriptor: draft.descriptor).print(secret)
+    try draft.publish()
   }
 }

@@ -25,12 +25,21 @@ struct StorageOptions: OptionGroup {
     return URL(filePath: base).appending(path: "beacond")
   }
 
+  private var clusterDirectory: URL { dataDirectory.appending(path: "postgres") }
+
+  /// For commands to which a new, empty database would only hide a wrong path or user.
+  func requireExistingDatabase() throws {
+    guard databaseURL == nil, !PrivateCluster.exists(in: clusterDirectory) else { return }
+    throw CommandFailure(
+      "there is no database in \(dataDirectory.path); give the server's --data-dir or DATABASE_URL")
+  }
+
   /// Runs `body` with a connection string, keeping a private database running meanwhile.
   ///
   /// - Parameter sharing: Whether to join a private database that a server is already running.
   func withDatabase(sharing: Bool, _ body: (String) async throws -> Void) async throws {
     if let databaseURL { return try await body(databaseURL) }
-    let directory = dataDirectory.appending(path: "postgres")
+    let directory = clusterDirectory
     if sharing, let running = PrivateCluster.connectionString(ofRunning: directory) {
       return try await body(running)
     }

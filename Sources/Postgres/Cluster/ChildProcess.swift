@@ -15,18 +15,22 @@ final class ChildProcess {
   let id: pid_t
   private var status: Int32?
 
+  /// PGPORT, PGDATA, LANG and the like would make a cluster depend on who starts it.
+  private static let bareEnvironment = ProcessInfo.processInfo.environment
+    .filter { ["PATH", "LD_LIBRARY_PATH"].contains($0.key) }
+
   init(
-    _ program: URL, _ arguments: [String], as account: Account = Account(), output: Descriptor,
-    directory: Descriptor? = nil
+    _ program: URL, _ arguments: [String], as account: Account = Account(),
+    environment: [String: String] = bareEnvironment, input: Descriptor? = nil, output: Descriptor,
+    errors: Descriptor? = nil, directory: Descriptor? = nil
   ) throws(PostgresError) {
-    // PGPORT, PGDATA, LANG and the like would make the cluster depend on who starts it.
-    let environment = ProcessInfo.processInfo.environment
-      .filter { ["PATH", "LD_LIBRARY_PATH"].contains($0.key) }.map { "\($0.key)=\($0.value)" }
+    let nothing = try Descriptor("/dev/null", O_RDONLY)
+    let descriptors = [input ?? nothing, output, errors ?? output, directory ?? nothing]
+    defer { withExtendedLifetime(descriptors) {} }
     id = ([program.path] + arguments).withCStrings { arguments in
-      environment.withCStrings { environment in
+      environment.map { "\($0.key)=\($0.value)" }.withCStrings { environment in
         launch_program(
-          arguments, environment, output.number, (directory ?? output).number, account.user,
-          account.group)
+          arguments, environment, descriptors.map(\.number), account.user, account.group)
       }
     }
     guard id > 0 else { throw .system("start \(program.path)") }
@@ -35,13 +39,11 @@ final class ChildProcess {
   /// What a program prints, such as its version.
   static func output(of program: URL, _ arguments: String...) -> String? {
     guard FileManager.default.isExecutableFile(atPath: program.path),
-      let sink = tmpfile()
+      let output = try? Descriptor.temporary(),
+      let child = try? ChildProcess(program, arguments, output: output)
     else { return nil }
-    defer { fclose(sink) }
-    let output = Descriptor(owning: fcntl(fileno(sink), F_DUPFD_CLOEXEC, 0))
-    guard let child = try? ChildProcess(program, arguments, output: output) else { return nil }
     if !child.wait(atMost: .seconds(30)) { child.stop() }
-    lseek(output.number, 0, SEEK_SET)
+    output.rewind()
     guard child.hasSucceeded else { return nil }
     return output.readText().trimmingCharacters(in: .whitespacesAndNewlines)
   }
@@ -62,7 +64,7 @@ final class ChildProcess {
     }
   }
 
-  private func wait(atMost limit: Duration) -> Bool {
+  func wait(atMost limit: Duration) -> Bool {
     let deadline = ContinuousClock.now + limit
     while !hasEnded, .now < deadline { Thread.sleep(forTimeInterval: 0.005) }
     return hasEnded

@@ -106,9 +106,7 @@ final class ClusterDirectory {
       self.shortcut = shortcut
       host = "/proc/\(getpid())/fd/\(shortcut.number)"
     }
-    let quoted = host.replacingOccurrences(of: "\\", with: "\\\\")
-      .replacingOccurrences(of: "'", with: "\\'")
-    let text = "host='\(quoted)' port=5432 user=postgres dbname=postgres"
+    let text = "host=\(host.quotedForLibpq) port=5432 user=postgres dbname=postgres"
     guard write(lock.number, text, text.utf8.count) > 0 else { throw .system("write in \(path)") }
     return text
   }

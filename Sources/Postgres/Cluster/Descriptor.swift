@@ -15,8 +15,45 @@ final class Descriptor: Sendable {
     self.init(owning: number)
   }
 
+  /// A file with no name, in `TMPDIR`.
+  static func temporary() throws(PostgresError) -> Descriptor {
+    let path = FileManager.default.temporaryDirectory.appending(path: "beacond-\(UUID())").path
+    defer { unlink(path) }
+    return try Descriptor(path, O_RDWR | O_CREAT | O_EXCL)
+  }
+
+  static func pipe() throws(PostgresError) -> (reading: Descriptor, writing: Descriptor) {
+    var ends: [Int32] = [0, 0]
+    guard Foundation.pipe(&ends) == 0 else { throw .system("make a pipe") }
+    return (Descriptor(owning: ends[0]), Descriptor(owning: ends[1]))
+  }
+
   deinit {
     close(number)
+  }
+
+  func rewind() {
+    lseek(number, 0, SEEK_SET)
+  }
+
+  func write(_ bytes: some DataProtocol) throws {
+    defer { withExtendedLifetime(self) {} }
+    try FileHandle(fileDescriptor: number).write(contentsOf: bytes)
+  }
+
+  /// Passes on each line with its ending. The bytes are valid only during the call.
+  func forEachLine(_ body: (UnsafeRawBufferPointer) throws -> Void) throws {
+    guard let stream = fdopen(dup(number), "r") else { throw PostgresError.system("read") }
+    var line: UnsafeMutablePointer<CChar>?
+    var capacity = 0
+    defer {
+      free(line)
+      fclose(stream)
+    }
+    while case let count = getline(&line, &capacity, stream), count > 0 {
+      try body(UnsafeRawBufferPointer(start: line, count: count))
+    }
+    guard feof(stream) != 0 else { throw PostgresError.system("read") }
   }
 
   /// Everything from the current position to the end.

@@ -30,6 +30,18 @@ package enum PostgresPrograms {
       """)
   }
 
+  /// Finds a program of that major version, or else of the newest if that is later.
+  static func find(_ name: String, nearestFrom version: Int) throws(PostgresError) -> URL {
+    do {
+      return try find(name, majorVersion: version)
+    } catch {
+      guard let newest = try? find(name), majorVersion(of: newest) ?? 0 > version else {
+        throw error
+      }
+      return newest
+    }
+  }
+
   /// Reads the 15 of `postgres (PostgreSQL) 15.4`.
   private static func majorVersion(of program: URL) -> Int? {
     let words = ChildProcess.output(of: program, "--version")?.split(separator: " ") ?? []

@@ -57,6 +57,11 @@ package final class PrivateCluster: Sendable {
     ClusterDirectory.connectionString(ofRunning: directory)
   }
 
+  package static func exists(in directory: URL) -> Bool {
+    // A directory that may not be entered counts, so that opening it reports the real cause.
+    access(directory.path + "/data", F_OK) == 0 || errno != ENOENT
+  }
+
   /// Ends every session, shuts the server down cleanly and frees the directory.
   package func stop() async {
     stopSignal.signal()

@@ -3,13 +3,20 @@ import CLibPQ
 /// A connection that ``Pool`` lends for the length of a closure. Its calls block.
 package final class Connection {
   private let link: Link
-  private let options: ConnectionOptions
+  let options: ConnectionOptions
   private var lastUse = ContinuousClock.now
   private var cancellation: Job.Cancellation?
 
   init(to options: ConnectionOptions) throws(PostgresError) {
     self.options = options
     link = try Link(to: options)
+  }
+
+  var isCancelled: Bool { cancellation?.isSet == true }
+
+  /// Whether something like PgBouncer stands in between, which makes up the process's number.
+  func isPooled() throws -> Bool {
+    try query("select pg_backend_pid()")[0].get(0) != link.serverProcess
   }
 
   /// Runs one statement and returns all of its rows.
@@ -26,7 +33,7 @@ package final class Connection {
   package func forEachRow(_ sql: SQL, _ body: (Row) throws -> Void) throws {
     try link.send(sql, rowByRow: true)
     try receive { row in
-      if cancellation?.isSet == true { throw CancellationError() }
+      if isCancelled { throw CancellationError() }
       try body(row)
     }
   }

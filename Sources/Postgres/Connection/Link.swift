@@ -37,6 +37,8 @@ final class Link {
 
   var transactionStatus: PGTransactionStatusType { PQtransactionStatus(handle) }
 
+  var serverProcess: Int32 { PQbackendPID(handle) }
+
   /// Whether the server has spoken unasked, which is how it says goodbye.
   var hasUnreadInput: Bool { poll(for: POLLIN, milliseconds: 0) != 0 }
 

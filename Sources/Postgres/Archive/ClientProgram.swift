@@ -1,0 +1,45 @@
+import Foundation
+
+/// A run of `pg_dump`, `pg_restore` or `psql`, which is stopped if it is let go unfinished.
+final class ClientProgram {
+  private let name: String
+  private let child: ChildProcess
+  private let errors: Descriptor
+
+  init(
+    _ program: URL, _ arguments: [String], connectingLike connection: Connection? = nil,
+    input: Descriptor? = nil, output: Descriptor
+  ) throws(PostgresError) {
+    var arguments = arguments
+    var environment = ProcessInfo.processInfo.environment
+    if var options = connection?.options.values {
+      // Other users can read a command line, but not an environment.
+      if let password = options.removeValue(forKey: "password") {
+        environment["PGPASSWORD"] = password
+      }
+      let pairs = options.map { "\($0.key)=\($0.value.quotedForLibpq)" }
+      arguments += ["--no-password", "--dbname", pairs.joined(separator: " ")]
+    }
+    name = program.lastPathComponent
+    errors = try .temporary()
+    child = try ChildProcess(
+      program, arguments, environment: environment, input: input, output: output, errors: errors)
+  }
+
+  deinit {
+    child.stop()
+  }
+
+  /// Waits for the end, and throws the program's complaint if it failed.
+  func finish(isCancelled: () -> Bool = { false }) throws {
+    while !child.wait(atMost: .milliseconds(50)) {
+      if isCancelled() { throw CancellationError() }
+    }
+    guard !child.hasSucceeded else { return }
+    errors.rewind()
+    let lines = errors.readText().split(separator: "\n")
+    let complaint = lines.first { $0.lowercased().contains("error:") } ?? lines.first
+    let cause = complaint?.replacing(/^.*?(?:error|ERROR):\s*/, with: "") ?? "it gave no reason"
+    throw PostgresError("\(name) failed: \(cause)")
+  }
+}

@@ -1,0 +1,8 @@
+import Foundation
+
+extension String {
+  /// The text as the value of a `keyword=value` pair.
+  var quotedForLibpq: String {
+    "'\(replacingOccurrences(of: "\\", with: "\\\\").replacingOccurrences(of: "'", with: "\\'"))'"
+  }
+}
