@@ -47,25 +47,28 @@ extension Registry {
   private static func pruneSomeBeacons(after: Bytes, before cutoff: Date, on connection: Connection)
     throws -> (last: Bytes?, count: Int)
   {
-    let candidates = try connection.query(
-      """
-      select beacon, (select min(observed_at) from sightings where sightings.beacon = evidence.beacon)
-      from evidence where beacon > \(after) order by beacon limit 200
-      """
-    ).map { try $0.decode((Bytes, Date?).self) }
-    let due = candidates.filter { $0.1 ?? .distantFuture < cutoff }.map(\.0)
-    guard !due.isEmpty else { return (candidates.last?.0, 0) }
+    // No statement joins `sightings` to another table, which Citus could not do.
+    let candidates: [Bytes] = try connection.query(
+      "select beacon from evidence where beacon > \(after) order by beacon limit 200"
+    ).map { try $0.get(0) }
+    let due: [Bytes] = try connection.query(
+      "select distinct beacon from sightings where beacon = any(\(candidates)) and observed_at < \(cutoff)"
+    ).map { try $0.get(0) }
+    guard !due.isEmpty else { return (candidates.last, 0) }
 
     // The lock keeps a repeat from slipping in between the deletion and the note of it.
     _ = try Ledger(locking: due.map { DocumentID(try BeaconID(column: $0)) }, on: connection)
     let old: SQL = "beacon = any(\(due)) and observed_at < \(cutoff)"
+    let newest = try connection.query(
+      "select beacon, max(observed_at) from sightings where \(old) group by beacon"
+    ).map { try $0.decode((Bytes, Date).self) }
     try connection.query(
       """
-      update evidence set pruned_through = greatest(pruned_through, newest)
-      from (select beacon, max(observed_at) as newest from sightings where \(old) group by beacon) old
+      update evidence set pruned_through = greatest(pruned_through, old.newest)
+      from unnest(\(newest.map(\.0)), \(newest.map(\.1))) as old (beacon, newest)
       where evidence.beacon = old.beacon
       """)
     let count = try connection.query("delete from sightings where \(old)").affectedCount
-    return (candidates.last?.0, count)
+    return (candidates.last, count)
   }
 }
