@@ -1,17 +1,30 @@
 # Each target first installs the system packages that it lacks.
 
+PREFIX ?= /usr/local
 VENV := .build/venv
 SEED := 1
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 export PYTHONDONTWRITEBYTECODE := 1
 
 .PHONY: build demo test test-swift test-acceptance test-browser lint format bench
-.PHONY: soak fuzz sanitize
+.PHONY: soak fuzz sanitize install dist integration
 
 build:
 	@scripts/setup.sh build
 	swift build -c release --static-swift-stdlib --product beacond
 	swift build -c release --static-swift-stdlib --product beacon
+
+install: build
+	scripts/install.sh .build/release "$(DESTDIR)$(PREFIX)"
+
+dist: DIST = beacon-registry-$(lastword $(shell .build/release/beacond --version))-linux-$(shell uname -m)
+dist: build
+	rm -rf .build/dist
+	scripts/install.sh .build/release .build/dist/$(DIST)
+	tar -czf .build/dist/$(DIST).tar.gz --owner=0 --group=0 -C .build/dist $(DIST)
+
+integration:
+	@scripts/integration.sh
 
 demo: build
 	@scripts/demo.sh

@@ -64,6 +64,8 @@ let testTargets: [Target] =
       name: "Fuzzing", dependencies: ["BeaconClient", "BeaconFiles", "Positioning", "TestSupport"],
       path: "Tests/Fuzzing", exclude: ["Inputs"]),
     .testTarget(name: "FuzzingTests", dependencies: ["Fuzzing"]),
+    .executableTarget(
+      name: "beacon-integration", dependencies: ["BeaconClient"], path: "Tests/Integration"),
     .testTarget(name: "CommandTests", dependencies: ["TestServer"]),
     .executableTarget(
       name: "MappingBenchmark", dependencies: ["RestMapping"], path: "Benchmarks/Mapping"),

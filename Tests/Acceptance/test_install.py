@@ -1,0 +1,33 @@
+"""What `make install` and `make dist` lay out, here with the programs under test."""
+
+import re
+import subprocess
+
+from servers import BIN, CHECKOUT
+
+
+def output(*command):
+    return subprocess.check_output(command, text=True)
+
+
+def test_the_installed_programs_run_and_complete(tmp_path):
+    prefix = tmp_path / "a prefix"
+    subprocess.run([CHECKOUT / "scripts/install.sh", BIN, prefix], check=True)
+    for program, typed, completed in (("beacond", "rest", "restore"), ("beacon", "que", "query")):
+        assert re.fullmatch(rf"{program} [\d.]+\n", output(prefix / "bin" / program, "--version"))
+        script = (
+            'source "$0"; COMP_WORDS=("$1" "$2"); COMP_CWORD=1; COMP_LINE="$1 $2";'
+            'COMP_POINT=${#COMP_LINE}; "_$1" "$1" "$2" "$1"; echo "${COMPREPLY[@]}"'
+        )
+        completions = prefix / "share/bash-completion/completions" / program
+        assert output("bash", "-c", script, completions, program, typed).strip() == completed
+        assert (prefix / f"share/zsh/site-functions/_{program}").read_text().startswith("#compdef")
+    assert "ExecStart=beacond serve" in (prefix / "lib/systemd/system/beacond.service").read_text()
+
+
+def test_the_manual_lists_every_flag_with_its_variable():
+    row = r"^\| `(--[\w-]+)[^|]*\|.*?([A-Z]+_[A-Z_]+)[`.] \|"
+    reference = output(BIN / "beacond", "help", "--markdown").split("## beacond ")[1]
+    documented = re.findall(row, (CHECKOUT / "docs/deploy.md").read_text(), re.M)
+    assert ("--port", "BEACON_PORT") in documented
+    assert sorted(documented) == sorted(re.findall(row, reference, re.M))
