@@ -1,0 +1,73 @@
+"""Backups that earlier versions wrote must open whole, for ever.
+
+To add this version's, run: python3 Tests/Acceptance/test_stored_format.py
+"""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+from operations import PHOTO, answers, beacon_id, beacond, fill, report, sighting
+from servers import CHECKOUT, Beacond, postgres_program
+
+FIXTURES = Path(__file__).parent / "Fixtures"
+each_dump = pytest.mark.parametrize("dump", sorted(FIXTURES.glob("*.dump")), ids=lambda it: it.stem)
+
+
+def hear_again(server):
+    """A position that rests on the estimator's stored state, and on knowing a repeat."""
+    receipt = report(server, [sighting(1, 5, 0), sighting(1, 5, 40)])
+    assert (receipt["duplicates"], receipt["accepted"]) == (1, 1)
+    return server.json("GET", f"/v1/beacons/{beacon_id(1, 5)}")["geometry"]["coordinates"]
+
+
+def like(found, old):
+    """`found` without the members that versions after `old` have added."""
+    if isinstance(old, dict) and isinstance(found, dict):
+        return {name: like(found[name], old[name]) for name in old if name in found}
+    if isinstance(old, list) and isinstance(found, list) and len(old) == len(found):
+        return list(map(like, found, old))
+    return found
+
+
+def test_there_is_a_dump_of_the_first_version():
+    assert (FIXTURES / "registry-0.1.0.dump").exists()
+
+
+@each_dump
+def test_it_opens_whole(dump, server):
+    then = json.loads(dump.with_suffix(".json").read_text())
+    beacond(server, "restore", dump)
+    assert like(answers(server), then["answers"]) == then["answers"]
+    assert server.call("GET", f"/v1/beacons/{beacon_id(1, 2)}/photo").body == PHOTO
+    assert server.json("GET", f"/places/kiosk?rev={then['keys']['first_rev']}")["z"] == 1
+    assert server.call("GET", "/v1/count", key=then["keys"]["revoked"]).status == 401
+    assert hear_again(server) == pytest.approx(then["heard_again"], abs=1e-6)
+    keys = server.json("GET", "/v1/keys", key=then["keys"]["admin"])["keys"]
+    (phone,) = [key["id"] for key in keys if key["name"] == "submit"]
+    assert server.json("DELETE", f"/v1/keys/{phone}?erase=true")["erased"] == 16
+
+
+@each_dump
+def test_the_migrations_that_made_it_are_unchanged(dump, postgres):
+    then, now = postgres.new_database(), postgres.new_database()
+    subprocess.run([postgres_program("pg_restore"), "--no-owner", "-d", then, dump], check=True)
+    for name in postgres.sql("select name from migrations order by version", then).split():
+        postgres.sql((CHECKOUT / "sql" / name).read_text(), now)
+    postgres.sql("drop table migrations", then)
+
+    def schema(database):
+        script = postgres.run("pg_dump", "--schema-only", "--table=public.*", database)
+        return [line for line in script.splitlines() if not line.startswith("\\")]
+
+    assert schema(now) == schema(then)
+
+
+if __name__ == "__main__":
+    with Beacond() as source:
+        version = beacond(source, "--version").stdout.split()[-1].decode()
+        record = {"keys": fill(source), "answers": answers(source)}
+        beacond(source, "backup", "--replace", FIXTURES / f"registry-{version}.dump")
+        record["heard_again"] = hear_again(source)
+    (FIXTURES / f"registry-{version}.json").write_text(json.dumps(record) + "\n")
