@@ -20,7 +20,7 @@ enum Stored {
       items += 1
       switch item {
       case .sighting(let sighting): _ = try? Mapper().encode(sighting)
-      case .beacon(let beacon), .migratedBeacon(let beacon): _ = try? Mapper().encode(beacon)
+      case .beacon(let beacon), .beaconIfNew(let beacon): _ = try? Mapper().encode(beacon)
       case .document(let document): require(document["_id"] != nil, "a document has an id")
       }
     }
