@@ -76,10 +76,9 @@ import Testing
         floor: random.pick([.keep, .clear, .set("099")]),
         status: random.pick([.keep, .clear, .set(.planned)]),
         properties: random.pick([.keep, .clear, .set(["a": .null, "b": [1.5]])]))
-      try check(
-        Registration(
-          id: random.beaconID(), edit: edit,
-          observed: random.maybe { Observed(sightings: 3, lastSeen: $0.time()) }))
+      var registration = Registration(id: random.beaconID(), edit: edit)
+      registration.observed = random.maybe { Observed(sightings: 3, lastSeen: $0.time()) }
+      try check(registration)
       var beacon = Beacon(id: random.beaconID(), name: random.text())
       beacon.coordinate = try random.maybe { try $0.coordinate() }
       beacon.lastSeen = random.maybe { $0.time() }

@@ -1,4 +1,3 @@
-public import Foundation
 import RestMapping
 
 /// One beacon to register, or to update if it is known.
@@ -8,17 +7,16 @@ public struct Registration: Hashable, Sendable {
   /// What to record about it.
   public var edit: BeaconEdit
   /// What another registry observed. It is taken only for a beacon that this one has never heard.
-  public var observed: Observed?
+  package var observed: Observed?
 
   /// Makes a registration.
-  public init(id: BeaconID, edit: BeaconEdit = BeaconEdit(), observed: Observed? = nil) {
+  public init(id: BeaconID, edit: BeaconEdit = BeaconEdit()) {
     self.id = id
     self.edit = edit
-    self.observed = observed
   }
 
   /// The registration that gives this same row in another registry, apart from its photo.
-  public init(copying beacon: Beacon) {
+  package init(copying beacon: Beacon) {
     let surveyed = beacon.source == .surveyed ? beacon.coordinate : nil
     let edit = BeaconEdit(
       name: beacon.name == beacon.id.defaultName ? .keep : .set(beacon.name),
@@ -29,7 +27,8 @@ public struct Registration: Hashable, Sendable {
       estimate: surveyed == nil ? beacon.coordinate : beacon.heardAt, accuracy: beacon.accuracy,
       sightings: beacon.sightings, firstSeen: beacon.firstSeen, lastSeen: beacon.lastSeen,
       battery: beacon.battery, flags: beacon.flags.filter { $0 == .moved || $0 == .shared })
-    self.init(id: beacon.id, edit: edit, observed: observed == Observed() ? nil : observed)
+    self.init(id: beacon.id, edit: edit)
+    if observed != Observed() { self.observed = observed }
   }
 }
 
@@ -54,69 +53,5 @@ extension Registration: Codable {
     try id.encode(to: &fields, .uuid, .major, .minor)
     try fields.encodeIfPresent(observed, forKey: .observed)
     try edit.encode(to: encoder)
-  }
-}
-
-/// What the sightings of a beacon add up to.
-public struct Observed: Hashable, Sendable {
-  /// Where the beacon is heard.
-  public var estimate: Coordinate?
-  /// The radius of the estimate, in metres.
-  public var accuracy: Double?
-  /// How many times it was heard.
-  public var sightings: Int
-  /// When it was first heard.
-  public var firstSeen: Date?
-  /// When it was last heard.
-  public var lastSeen: Date?
-  /// The last battery level reported, in percent.
-  public var battery: Int?
-  /// `moved` and `shared`; the other flags follow from the rest.
-  public var flags: [Beacon.Flag]
-
-  /// Makes a summary.
-  public init(
-    estimate: Coordinate? = nil, accuracy: Double? = nil, sightings: Int = 0,
-    firstSeen: Date? = nil, lastSeen: Date? = nil, battery: Int? = nil, flags: [Beacon.Flag] = []
-  ) {
-    self.estimate = estimate
-    self.accuracy = accuracy
-    self.sightings = sightings
-    self.firstSeen = firstSeen
-    self.lastSeen = lastSeen
-    self.battery = battery
-    self.flags = flags
-  }
-
-  package func validate(now: Date = Date()) throws(InvalidValue) {
-    guard (0...1_000_000_000_000).contains(sightings) else {
-      throw InvalidValue("sightings \(sightings) is outside 0 to 10^12")
-    }
-    if let accuracy, !(0...1e7).contains(accuracy) {
-      throw InvalidValue("accuracy \(accuracy) is outside 0 to 10^7 metres")
-    }
-    try Sighting.check(battery: battery)
-    try Sighting.check(time: firstSeen, "first_seen", now: now)
-    try Sighting.check(time: lastSeen, "last_seen", now: now)
-  }
-}
-
-extension Observed: Codable {
-  private enum CodingKeys: String, CodingKey {
-    case estimate, accuracy, sightings, battery, flags
-    case firstSeen = "first_seen"
-    case lastSeen = "last_seen"
-  }
-
-  /// Decodes the wire form, in which every field is optional.
-  public init(from decoder: any Decoder) throws {
-    let fields = try decoder.container(keyedBy: CodingKeys.self)
-    estimate = try fields.decodeIfPresent(Coordinate.self, forKey: .estimate)
-    accuracy = try fields.decodeIfPresent(Double.self, forKey: .accuracy)
-    sightings = try fields.decodeIfPresent(Int.self, forKey: .sightings) ?? 0
-    firstSeen = try fields.decodeIfPresent(Date.self, forKey: .firstSeen)
-    lastSeen = try fields.decodeIfPresent(Date.self, forKey: .lastSeen)
-    battery = try fields.decodeRounded(.battery)
-    flags = try fields.decodeIfPresent([Beacon.Flag].self, forKey: .flags) ?? []
   }
 }

@@ -96,9 +96,9 @@ extension Parameter {
   package static let batch = Parameter(
     "batch", .choice(["ok"]), "Answer 202 without a revision; the write is still committed first")
 
-  package static let startKey = Parameter("startkey", .text, "The first id, as a JSON string")
-  package static let endKey = Parameter("endkey", .text, "The last id, as a JSON string")
-  package static let onlyKey = Parameter("key", .text, "The only id, as a JSON string")
+  private static let startKey = Parameter("startkey", .text, "The first id, as a JSON string")
+  private static let endKey = Parameter("endkey", .text, "The last id, as a JSON string")
+  private static let onlyKey = Parameter("key", .text, "The only id, as a JSON string")
   package static let keys = Parameter("keys", .text, "The ids, as a JSON array")
   package static let inclusiveEnd = Parameter("inclusive_end", .boolean, "Include `endkey` itself")
   package static let descending = Parameter("descending", .boolean, "Reverse the order")

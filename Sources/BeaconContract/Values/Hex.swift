@@ -32,7 +32,7 @@ extension Sequence<UInt8> {
   }
 
   /// The number that these bytes spell, most significant first.
-  package var bigEndianValue: UInt64 {
+  var bigEndianValue: UInt64 {
     reduce(0) { $0 << 8 | UInt64($1) }
   }
 }

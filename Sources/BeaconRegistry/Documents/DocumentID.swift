@@ -39,7 +39,7 @@ package struct DocumentID: Hashable, Comparable, Sendable {
     DocumentID(stored: Hashing.randomBytes(16).hex)
   }
 
-  package var isDesign: Bool {
+  var isDesign: Bool {
     text.utf8.starts(with: Self.designPrefix.utf8) && text != Self.designPrefix
   }
 

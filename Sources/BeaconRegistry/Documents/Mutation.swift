@@ -10,7 +10,7 @@ package struct Mutation: Sendable {
   package struct Outcome: Sendable {
     package let document: Document
     package let isCreated: Bool
-    package let isChanged: Bool
+    let isChanged: Bool
   }
 
   /// CouchDB's write: `body`, or deletion when it is nil, provided that `base` is current.
