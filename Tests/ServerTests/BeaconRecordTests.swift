@@ -30,7 +30,7 @@ import Testing
     #expect([patched.at("value.name"), patched.at("value.floor")] == ["door", .null])
     #expect(Point(row: patched) == here)
 
-    let replaced = try await server.send("PUT", path, #"{"floor":"G"}"#)
+    let replaced = try await server.send("PUT", path, fleet.item(1, #""floor":"G""#))
     #expect(replaced["geometry"] == .null)
     #expect(replaced.at("value.name").text == fleet.id(1))
     #expect([replaced.at("value.status"), replaced.at("value.properties")] == ["active", .null])
@@ -41,6 +41,7 @@ import Testing
     (#"{"status":"lost"}"#, "planned"),
     (#"{"latitude":91,"longitude":0}"#, "latitude"), (#"{"properties":[]}"#, "properties"),
     (#"{"name":5}"#, "name"), (#"{"floor":{}}"#, "floor"), ("[]", "object"),
+    (#"{"minor":2}"#, "another beacon"), (#"{"uuid":"x"}"#, "another beacon"),
   ])
   func aBadRecordIsRefusedWithItsCause(body: String, cause: String) async throws {
     let fleet = try await Fleet()
@@ -66,6 +67,17 @@ import Testing
     try await fleet.server.send(
       "POST", "/v1/beacons", #"{"keep_existing":true,"beacons":[\#(items)]}"#)
     #expect(try await fleet.list("name=new").minors == [5])
+  }
+
+  @Test func whatAnotherRegistryObservedIsTakenOnlyForAnUnheardBeacon() async throws {
+    let fleet = try await Fleet()
+    try await fleet.report([fleet.item(1, at: here)])
+    let summary = #""observed":{"estimate":[11,51],"accuracy":4,"sightings":9,"flags":["moved"]}"#
+    try await fleet.register([fleet.item(1, summary), fleet.item(2, summary)])
+    let rows = try await fleet.list().rows
+    #expect(rows.map(Point.init(row:)) == [here, Point(11, 51)])
+    #expect(rows.map { $0.at("value.sightings") } == [1, 9])
+    #expect(try await fleet.list("flag=moved").minors == [2])
   }
 
   @Test func aSurveyedPositionWinsAndAFarEstimateIsFlagged() async throws {

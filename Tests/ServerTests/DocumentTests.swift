@@ -135,7 +135,10 @@ import Testing
     #expect(chosen.at("rows.0.value.deleted") == true && chosen.at("rows.0")["doc"] == .null)
     #expect(chosen.at("rows.1") == ["key": "\(id)x", "error": "not_found"])
     #expect(try await chosen.at("rows.2.doc") == server.get(path + "a"))
-    #expect(try await server.call("GET", "/places/_all_docs?startkey=a").status == 400)
+    for name in ["startkey", "keys"] {
+      let reply = try await server.call("GET", "/places/_all_docs?\(name)=a")
+      #expect(reply.status == 400 && reply.reason.contains(name) && !reply.reason.contains("body"))
+    }
   }
 
   @Test(arguments: [

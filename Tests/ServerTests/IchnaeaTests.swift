@@ -44,6 +44,16 @@ import Testing
     #expect(try await fleet.locate((3...5).map { fleet.entry($0) }).status == 404)
   }
 
+  @Test func aBeaconThatIsListedOftenCountsOnce() async throws {
+    let fleet = try await Fleet()
+    try await fleet.register([
+      fleet.item(1, at: Point(10, 50)), fleet.item(2, at: Point(10.0002, 50)),
+    ])
+    let chatty = (0..<12).map { fleet.entry(1, signal: [-60, -80, 0][$0 % 3]) }
+    let once = try await fleet.locate([fleet.entry(1), fleet.entry(2)]).successful()
+    #expect(try await fleet.locate(chatty + [fleet.entry(2)]).json == once)
+  }
+
   @Test(arguments: [
     ("/v1/geolocate", "", "404 geolocation notFound"),
     ("/v1/geolocate", #"{"considerIp":false,"bluetoothBeacons":null}"#, "404 geolocation notFound"),

@@ -36,7 +36,7 @@ import Testing
   @Test(arguments: [
     "colour=red", "bbox=1,2,3", "bbox=0,5,1,4", "bbox=0,0,181,1", "bbox=nan,0,1,1", "uuid=x",
     "major=65536", "minor=-1", "status=lost", "flag=odd", "seen_after=yesterday", "limit=0",
-    "limit=10001", "lat=91&lon=0", "lat=1", "radius=-1&lat=1&lon=1", "after=x",
+    "limit=10001", "lat=91&lon=0", "lat=1", "radius=-1&lat=1&lon=1", "after=x", "major=1&major=2",
   ])
   func aBadParameterIsNamed(query: String) async throws {
     let reply = try await TestServer.shared().call("GET", "/v1/beacons?\(query)")

@@ -29,13 +29,7 @@ package struct Endpoint<Input: EndpointInput, Body, Reply>: Sendable {
 
   /// The inverse of `request`, given what the path's placeholders matched.
   package func parse(pathValues: [String], query: Query) throws(APIError) -> Input {
-    if operation.dialect.refusesUnknownParameters {
-      let known = operation.parameters.map(\.name)
-      if let unknown = query.items.first(where: { !known.contains($0.name) }) {
-        let hint = known.isEmpty ? "none" : known.joined(separator: ", ")
-        throw .badRequest("unknown parameter \(unknown.name.quoted); this route takes \(hint)")
-      }
-    }
+    if operation.dialect.isStrictAboutParameters { try operation.checkNames(in: query) }
     do {
       return try Input(pathValues: pathValues, query: query)
     } catch let error as APIError {
@@ -59,7 +53,7 @@ package struct APIOperation: Sendable {
   package enum Dialect: Sendable {
     case native, couchDB, ichnaea, ogc, page
 
-    var refusesUnknownParameters: Bool { self == .native || self == .ogc }
+    var isStrictAboutParameters: Bool { self == .native || self == .ogc }
   }
 
   package let method: HTTPMethod
@@ -75,4 +69,19 @@ package struct APIOperation: Sendable {
 
   /// Such as `GET /v1/beacons/{id}`.
   package var name: String { "\(method) \(path.template)" }
+
+  /// Passing over a misspelt parameter, or over all but one of its values, gives a wrong list.
+  fileprivate func checkNames(in query: Query) throws(APIError) {
+    let known = parameters.map(\.name)
+    if let unknown = query.items.first(where: { !known.contains($0.name) }) {
+      let hint = known.isEmpty ? "none" : known.joined(separator: ", ")
+      throw .badRequest("unknown parameter \(unknown.name.quoted); this route takes \(hint)")
+    }
+    var values: [String: String] = [:]
+    for item in query.items {
+      if let earlier = values.updateValue(item.value, forKey: item.name), earlier != item.value {
+        throw .badRequest("parameter \(item.name) takes one value, and was given several")
+      }
+    }
+  }
 }

@@ -7,8 +7,13 @@ import RestRouting
 extension CouchDBHandlers {
   static let allDocuments = [
     Handler(Routes.allDocuments) { call, input in
-      let keys = try input.query[.keys].map { try Call.object(in: Array(#"{"keys":\#($0)}"#.utf8)) }
-      return try await call.json(Listing(call).body(keys: keys?.batch("keys")))
+      let keys = try input.query.value(.keys) { text in
+        guard let list = try? JSONNode(parsing: Array(text.utf8)), list.kind == .array else {
+          throw InvalidValue("\(text.quoted) is not a JSON array")
+        }
+        return Array(list.elements)
+      }
+      return try await call.json(Listing(call).body(keys: keys))
     },
     Handler(Routes.chosenDocuments) { call, _ in
       let request = try await call.object()

@@ -32,9 +32,15 @@ extension Call {
     guard !bytes.isEmpty else { return [] }
     let request = try Self.object(in: bytes)
     guard request[field]?.kind ?? .null != .null else { return [] }
-    return try request.batch(field).compactMap { entry in
-      guard let id = try? Geosubmit.identity(of: entry)?.get() else { return nil }
-      return HeardBeacon(id: id, rssi: Geosubmit.signalStrength(of: entry))
+    // A scan lists a beacon once for each packet, and a chatty one must not outvote the others.
+    var signals: [BeaconID: [Int]] = [:]
+    for entry in try request.batch(field) {
+      guard let id = try? Geosubmit.identity(of: entry)?.get() else { continue }
+      let rssi = Geosubmit.signalStrength(of: entry) ?? 0
+      signals[id, default: []] += rssi < 0 ? [rssi] : []
+    }
+    return signals.map { id, known in
+      HeardBeacon(id: id, rssi: known.isEmpty ? nil : known.reduce(0, +) / known.count)
     }
   }
 }

@@ -37,10 +37,11 @@ extension Call {
     return root
   }
 
-  func decoded<Body: Decodable>(_ type: Body.Type) async throws -> Body {
+  /// The same, for a body that is one record rather than a batch.
+  func record() async throws -> JSONNode {
     let record = try await object()
     guard !record.isOversized else { throw APIError.tooLarge(JSONNode.oversized.reason) }
-    return try record.decoded(type).get()
+    return record
   }
 
   /// CouchDB insists on this for some routes.

@@ -12,13 +12,13 @@ extension V1Handlers {
     },
 
     Handler(API.replaceBeacon) { call, id in
-      let edit = try await call.decoded(BeaconEdit.self)
+      let edit = try await call.edit(of: id)
       let outcome = try await call.registry.apply(.replace(id, with: edit, if: call.precondition))
       return try call.row(of: id, in: outcome.document, status: outcome.isCreated ? 201 : 200)
     },
 
     Handler(API.editBeacon) { call, id in
-      let edit = try await call.decoded(BeaconEdit.self)
+      let edit = try await call.edit(of: id)
       let outcome = try await call.registry.apply(.edit(id, with: edit, if: call.precondition))
       return try call.row(of: id, in: outcome.document)
     },
@@ -37,6 +37,25 @@ extension V1Handlers {
         items.map { $0.decoded(Registration.self) }, keepingExisting: keepsExisting == true)
     },
   ]
+}
+
+extension Call {
+  /// The body may repeat the path's identity. Another would be an edit that silently did nothing.
+  fileprivate func edit(of id: BeaconID) async throws -> BeaconEdit {
+    let record = try await record()
+    let agrees = [
+      record["id"].map { $0.string.flatMap(BeaconID.init) == id },
+      record["uuid"].map { $0.string.flatMap { try? UUID(parsing: $0) } == id.uuid },
+      record["major"].map { $0.int == Int(id.major) },
+      record["minor"].map { $0.int == Int(id.minor) },
+    ]
+    guard !agrees.contains(false) else {
+      throw APIError.badRequest(
+        "The body names another beacon than the path. An identity cannot be changed: register the new one."
+      )
+    }
+    return try record.decoded(BeaconEdit.self).get()
+  }
 }
 
 /// A beacon's ETag is its revision, a dot, and a hash of its row. `If-None-Match` compares all of

@@ -5,7 +5,7 @@ extension V1Handlers {
   static let keys = [
     Handler(replying: API.listKeys) { call, _ in try await KeyList(keys: call.registry.keys()) },
     Handler(replying: API.createKey) { call, _ in
-      try await call.registry.createKey(call.decoded(KeyRequest.self))
+      try await call.registry.createKey(call.record().decoded(KeyRequest.self).get())
     },
     Handler(replying: API.revokeKey) { try await KeyRevoked(erased: $0.registry.revokeKey($1)) },
   ]
