@@ -82,8 +82,9 @@ create table keys (
   revoked_at timestamptz
 );
 
--- In the tables below, `beacon` is the 20 bytes of UUID, major and minor. It leads every key, so
--- that they can be sharded together. Key 0 is the one given in BEACON_ADMIN_KEY.
+-- In the tables below, `beacon` is the 20 bytes of UUID, major and minor. Sightings are never
+-- joined to another table, so that Citus can shard them by it.
+-- Key 0 is the one given in BEACON_ADMIN_KEY.
 
 create table sightings (
   observed_at timestamptz not null,

@@ -13,7 +13,8 @@ package struct RegistryState: Sendable {
 
   init(reading connection: Connection) throws {
     let rows = try connection.query(
-      "select id, update_seq, epoch, doc_count, deleted_count, keys_version from registry")
+      "select id, update_seq, epoch, doc_count, deleted_count, keys_version from registry",
+      preparedAs: "registry_state")
     guard let row = rows.first else { throw APIError.beingRestored }
     (id, updateSeq, epoch, documentCount, deletedCount, keysVersion) = try row.decode(
       (UUID, Int, UUID, Int, Int, UUID).self)

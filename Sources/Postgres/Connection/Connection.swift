@@ -6,6 +6,8 @@ package final class Connection {
   let options: ConnectionOptions
   private var lastUse = ContinuousClock.now
   private var cancellation: Job.Cancellation?
+  /// Whether each statement that has been asked for by name is prepared.
+  private var isPrepared: [String: Bool] = [:]
 
   init(to options: ConnectionOptions) throws(PostgresError) {
     self.options = options
@@ -23,6 +25,19 @@ package final class Connection {
   @discardableResult
   package func query(_ sql: SQL) throws -> Rows {
     try link.send(sql)
+    return try receive()
+  }
+
+  /// Runs a statement without parameters that is so brief and so frequent that planning it would
+  /// be most of its cost. Behind a pooler, which keeps no session, it is planned every time.
+  package func query(_ statement: StaticString, preparedAs name: String) throws -> Rows {
+    if isPrepared[name] == nil {
+      let keepsSession = try !isPooled()
+      if keepsSession { try execute(script: "PREPARE \(name) AS \(statement)") }
+      isPrepared[name] = keepsSession
+    }
+    guard isPrepared[name] == true else { return try query("\(unsafe: statement.description)") }
+    try link.send(prepared: name)
     return try receive()
   }
 

@@ -81,6 +81,12 @@ final class Link {
     try flush()
   }
 
+  /// Sends a prepared statement that has no parameters, asking for its result in binary.
+  func send(prepared name: String) throws(PostgresError) {
+    try send(text: name) { PQsendQueryPrepared(handle, $0, 0, nil, nil, nil, 1) }
+    try flush()
+  }
+
   /// The next result, or nil when the server is ready for another statement.
   func receive() throws(PostgresError) -> Rows? {
     while PQisBusy(handle) == 1 {

@@ -1,6 +1,6 @@
 /// Lends connections to closures, each on a thread that belongs to its connection.
 ///
-/// Connections are opened when they are needed and replaced when they fail. They carry no session
+/// Connections are opened when they are needed and replaced when they fail. They rely on no session
 /// state, so PgBouncer's transaction mode is fine.
 package final class Pool: Sendable {
   package struct Statistics: Hashable, Sendable {
