@@ -100,6 +100,21 @@ extension Check {
       try await follow { $0.removed.contains(site.id(1)) }
     },
 
+    Check("an outbox is delivered, and an offline copy follows") { site in
+      let folder = FileManager.default.temporaryDirectory.appending(path: "beacon-\(site.uuid)")
+      defer { try? FileManager.default.removeItem(at: folder) }
+      let outbox = Outbox(folder: folder.appending(path: "outbox"))
+      try await outbox.record((1...3).map { try site.sighting($0) })
+      try expect(await outbox.flush(to: site.admin).accepted, is: 3)
+
+      let copy = try OfflineCopy(file: folder.appending(path: "copy"))
+      try await copy.sync(with: site.admin, box: site.box(steps: 1...2))
+      try expect(await copy.beacons(site.everything).map(\.id), is: [site.id(1), site.id(2)])
+      try await site.admin.edit(site.id(1), .init(coordinate: .set(site.point(9))))
+      try await copy.sync(with: site.admin, box: site.box(steps: 1...2))
+      try expect(await copy.beacons(site.everything).map(\.id), is: [site.id(2)])
+    },
+
     Check("each key does only what its role allows") { site in
       let batch = try [site.sighting(1)]
       let (reader, phone) = try await (site.client(as: .read), site.client(as: .submit))

@@ -37,9 +37,10 @@ final class ClientProgram {
     }
     guard !child.hasSucceeded else { return }
     errors.rewind()
-    let lines = errors.readText().split(separator: "\n")
-    let complaint = lines.first { $0.lowercased().contains("error:") } ?? lines.first
-    let cause = complaint?.replacing(/^.*?(?:error|ERROR):\s*/, with: "") ?? "it gave no reason"
-    throw PostgresError("\(name) failed: \(cause)")
+    let text = errors.readText()
+    if let refusal = text.firstMatch(of: /ERROR: +(.*)/) { throw PostgresError(String(refusal.1)) }
+    let cause = text.firstMatch(of: /error: (.*)/)?.1 ?? text.prefix { $0 != "\n" }
+    let advice = cause.hasPrefix("unsupported version") ? "; install a newer PostgreSQL client" : ""
+    throw PostgresError("\(name) failed: \(cause.isEmpty ? "it gave no reason" : cause)\(advice)")
   }
 }
