@@ -2,9 +2,10 @@ import Foundation
 
 /// The registry's beacons as of one sequence number, and their form in an offline copy's file.
 struct Replica: Sendable {
-  private struct Stored: Codable {
+  /// The file's members, apart from `rows`.
+  private struct Header: Codable {
     enum CodingKeys: String, CodingKey {
-      case version, epoch, rows
+      case version, epoch
       case box = "bbox"
       case updateSeq = "update_seq"
       case syncedAt = "synced_at"
@@ -15,7 +16,6 @@ struct Replica: Sendable {
     let epoch: String?
     let updateSeq: Int
     let syncedAt: Date?
-    let rows: [Beacon]
   }
 
   private static let currentVersion = 1
@@ -38,17 +38,24 @@ struct Replica: Sendable {
     guard version <= Self.currentVersion else {
       throw StorageError(file: file.url, reason: "format \(version) needs a later version")
     }
-    let stored = try Mapper().decode(Stored.self, from: json)
-    (box, epoch) = (stored.box, stored.epoch)
-    (updateSeq, syncedAt) = (stored.updateSeq, stored.syncedAt)
-    beacons = Dictionary(stored.rows.lazy.map { ($0.id, $0) }) { $1 }
+    let header = try Mapper().decode(Header.self, from: json)
+    (box, epoch) = (header.box, header.epoch)
+    (updateSeq, syncedAt) = (header.updateSeq, header.syncedAt)
+    let rows = try Mapper().decode([Beacon].self, from: json, at: "rows")
+    beacons = Dictionary(rows.lazy.map { ($0.id, $0) }) { $1 }
   }
 
   func write(to file: DurableFile) throws {
-    let stored = Stored(
-      box: box, epoch: epoch, updateSeq: updateSeq, syncedAt: syncedAt,
-      rows: sorted(matching: BeaconFilter()))
-    try file.write(Mapper().encode(stored))
+    let mapper = Mapper()
+    let header = Header(box: box, epoch: epoch, updateSeq: updateSeq, syncedAt: syncedAt)
+    var data = try mapper.encode(header).dropLast() + #","rows":["#.utf8
+    // Row by row, because encoding the list at once takes many times its size in memory.
+    for (index, id) in beacons.keys.sorted().enumerated() {
+      data += (index == 0 ? "\n" : ",\n").utf8
+      data += try mapper.encode(beacons[id])
+    }
+    data += "\n]}".utf8
+    try file.write(data)
   }
 
   func sorted(matching filter: BeaconFilter) -> [Beacon] {
