@@ -6,7 +6,7 @@ SEED := 1
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 export PYTHONDONTWRITEBYTECODE := 1
 
-.PHONY: build demo test test-swift test-acceptance test-browser lint format bench
+.PHONY: build demo test test-swift test-consumer test-acceptance test-browser lint format bench
 .PHONY: soak fuzz sanitize install dist integration
 
 build:
@@ -29,11 +29,15 @@ integration:
 demo: build
 	@scripts/demo.sh
 
-test: test-swift test-acceptance test-browser
+test: test-swift test-consumer test-acceptance test-browser
 
 test-swift:
 	@scripts/setup.sh build
 	swift test
+
+test-consumer: test-swift
+	@scripts/setup.sh build test
+	scripts/check-consumer.sh
 
 test-acceptance: test-swift $(VENV)
 	pytest -q -p no:cacheprovider Tests/Acceptance
