@@ -56,6 +56,7 @@ import Testing
     let beacons = (0..<2_100).map { #"{"id":"\#(fleetID($0))","latitude":1,"longitude":1}"# }
     try await server.send(
       "POST", "/v1/beacons", #"{"beacons":[\#(beacons.joined(separator: ","))]}"#)
+    #expect(try await server.succeeding("query").hasPrefix("NAME "))
     for format in ["table", "csv"] {
       #expect(try await server.succeeding("query", "-f", format).count { $0 == "\n" } == 2_101)
     }

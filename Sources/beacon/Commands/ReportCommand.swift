@@ -65,7 +65,7 @@ struct ReportCommand: ServerCommand {
     try output.print(state) {
       try Output.standard.print(
         state.waiting == 0
-          ? "Sent \(state.sent.counting("sighting")); none waits."
+          ? "Sent \(state.sent.counting("sighting")); the queue is empty."
           : "Queued \(sighting.beacon); \(state.waiting) in all. 'beacon sync' sends the queue.")
     }
     if delivery.hasProblems { throw ExitStatus.partlyRefused }

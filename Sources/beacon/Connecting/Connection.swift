@@ -50,7 +50,7 @@ struct Connection {
   private func advice(on error: ClientError) -> String? {
     switch error.kind {
     case .unreachable:
-      let cause = error.reason.replacingOccurrences(of: "cannot reach the server: ", with: "")
+      let cause = error.reason.replacing(/^cannot reach the server: (Failed .*? ms: )?/, with: "")
       if cause.contains("SSL") { return "cannot make a secure connection to \(url): \(cause)" }
       return "cannot reach \(url) (\(cause)): start it with 'beacond serve', "
         + "or name another with --url or BEACON_URL"

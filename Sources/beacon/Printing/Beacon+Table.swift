@@ -4,13 +4,13 @@ import Foundation
 
 extension Beacon {
   static let columns: [Table.Column] = [
-    .number("DISTANCE"), "NAME", "ID", .number("LATITUDE"), .number("LONGITUDE"),
+    "NAME", "ID", .number("LATITUDE"), .number("LONGITUDE"),
     .number("ACCURACY"), "FLOOR", .number("HEARD"), "LAST HEARD", "NOTES",
   ]
 
   var cells: [String?] {
     [
-      distance?.asDistance, ownName, id.description, coordinate?.latitude.asDegrees,
+      ownName, id.description, coordinate?.latitude.asDegrees,
       coordinate?.longitude.asDegrees, source == .surveyed ? "surveyed" : accuracy?.asDistance,
       floor, sightings.description, lastSeen?.asAge ?? "never", notes.joined(separator: ", "),
     ]

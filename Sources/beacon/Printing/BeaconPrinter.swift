@@ -11,7 +11,7 @@ struct BeaconPrinter {
   private let format: BeaconWriter.Format?
   private let hasDistances: Bool
   private let output: Output
-  private var table = Table(Beacon.columns)
+  private var table: Table
   private var writer: BeaconWriter?
   private(set) var count = 0
 
@@ -24,11 +24,15 @@ struct BeaconPrinter {
     self.format = format
     self.hasDistances = hasDistances
     self.output = output
+    table = Table((hasDistances ? [.number("DISTANCE")] : []) + Beacon.columns)
   }
 
   mutating func add(_ beacons: [Beacon], updateSeq: Int?) throws {
     count += beacons.count
-    guard let format else { return try table.add(beacons.map(\.cells)) }
+    guard let format else {
+      let rows = beacons.map { (hasDistances ? [$0.distance?.asDistance] : []) + $0.cells }
+      return try table.add(rows)
+    }
     writer =
       writer ?? BeaconWriter(format: format, updateSeq: updateSeq, hasDistances: hasDistances)
     try output.writeData(writer?.bytes(for: beacons) ?? [])

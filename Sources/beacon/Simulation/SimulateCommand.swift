@@ -10,7 +10,7 @@ struct SimulateCommand: Command {
   static let details = """
     'fleet' is the owner's list of the beacons in an imaginary museum of three floors. 'walk' is \
     what a visitor's phone heard there on each of 14 days. A few beacons need a visit. No beacon \
-    or person is real, and each beacon has the property data=simulated. The same seed and time \
+    or person is real, and every row says that it is simulated. The same seed and time \
     give the same bytes.
     """
   static let examples = [

@@ -50,7 +50,7 @@ struct Visitor {
           Sighting(
             beacon: beacon.id, coordinate: fix, accuracy: accuracy, rssi: Int(rssi.rounded()),
             txPower: Self.txPower, observedAt: time, mac: address,
-            battery: beacon.battery(onDay: day)))
+            battery: beacon.battery(onDay: day), name: "\(beacon.name) (simulated)"))
       }
     }
     return sightings
