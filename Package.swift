@@ -16,7 +16,7 @@ let systemTargets: [Target] = [
     name: "CMicroHTTPD", pkgConfig: "libmicrohttpd", providers: [.apt(["libmicrohttpd-dev"])]),
   .systemLibrary(name: "CSodium", pkgConfig: "libsodium", providers: [.apt(["libsodium-dev"])]),
   .systemLibrary(name: "CZlib", pkgConfig: "zlib", providers: [.apt(["zlib1g-dev"])]),
-  .target(name: "CEmbeddedFiles"),
+  .target(name: "CEmbeddedFiles", exclude: ["map"]),
 ]
 
 let serverTargets: [Target] = [
@@ -30,7 +30,7 @@ let serverTargets: [Target] = [
     dependencies: [
       "BeaconContract", "CEmbeddedFiles", "CSodium", "Positioning", "Postgres", "SpatialIndex",
     ]),
-  .target(name: "BeaconServer", dependencies: ["BeaconRegistry", "HTTPServer"]),
+  .target(name: "BeaconServer", dependencies: ["BeaconFiles", "BeaconRegistry", "HTTPServer"]),
   .executableTarget(name: "beacond", dependencies: ["Arguments", "BeaconServer", "LocalServer"]),
 ]
 

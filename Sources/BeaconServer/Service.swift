@@ -8,6 +8,7 @@ package final class Service: Sendable {
   let registry: Registry
   let settings: Settings
   let metrics = Metrics()
+  let map: MapSite
   private let log: Log
   private let router = Router(Handler.all)
   private let gate: Gate
@@ -17,6 +18,7 @@ package final class Service: Sendable {
     self.registry = registry
     self.settings = settings
     self.log = log
+    map = MapSite(settings: settings)
     gate = Gate(settings: settings)
     cors = CORS(origins: settings.corsOrigins)
   }

@@ -16,6 +16,7 @@ package struct Settings: Sendable {
   /// The base map's tile template. Nil for no base map.
   package var tileURL: String?
   package var tileAttribution = ""
+  package var leafletDirectory = "/usr/share/javascript/leaflet"
 
   package init() {}
 }

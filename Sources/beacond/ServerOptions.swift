@@ -49,6 +49,11 @@ struct ServerOptions: OptionGroup {
   var tileAttribution: String?
 
   @Option(
+    "leaflet-dir", "The folder of leaflet.js and leaflet.css, for the map.", value: "FOLDER",
+    environment: "BEACON_LEAFLET_DIR")
+  var leafletDirectory = Settings().leafletDirectory
+
+  @Option(
     "keep-sightings", "Prune raw sightings after this many days. Positions and counts remain.",
     value: "DAYS", environment: "BEACON_KEEP_SIGHTINGS")
   var keepSightings: Double?
@@ -80,6 +85,7 @@ struct ServerOptions: OptionGroup {
       if origin != "*" { _ = try webAddress(origin, "--cors-origin") }
       return origin
     }
+    settings.leafletDirectory = leafletDirectory
     settings.tileURL = tileURL == "none" ? nil : tileURL
     settings.tileAttribution =
       tileAttribution ?? (tileURL.contains("openstreetmap") ? "© OpenStreetMap contributors" : "")

@@ -39,6 +39,7 @@ package struct BeaconQuery: Hashable, Sendable {
   package var vicinity: Vicinity?
   package var limit: Int?
   package var after: Cursor?
+  package var isBrief = false
 
   /// The last row of the page before.
   package struct Cursor: Hashable, Sendable, CustomStringConvertible {
@@ -72,7 +73,7 @@ package struct BeaconQuery: Hashable, Sendable {
 
 extension BeaconQuery: EndpointInput {
   package static let parameters =
-    BeaconFilter.parameters + [.latitude(), .longitude(), .radius, .limit, .after]
+    BeaconFilter.parameters + [.latitude(), .longitude(), .radius, .limit, .after, .brief]
 
   package init(pathValues: [String], query: Query) throws {
     filter = try BeaconFilter(pathValues: [], query: query)
@@ -81,6 +82,7 @@ extension BeaconQuery: EndpointInput {
     }
     limit = try query.integer(.limit)
     after = try query.value(.after, Cursor.init(parsing:))
+    isBrief = try query.boolean(.brief) ?? false
   }
 
   package var query: Query {
@@ -88,6 +90,7 @@ extension BeaconQuery: EndpointInput {
     for item in vicinity?.query.items ?? [] { query.append(item.name, item.value) }
     query[.limit] = limit?.description
     query[.after] = after?.description
+    query[.brief] = isBrief ? "true" : nil
     return query
   }
 }

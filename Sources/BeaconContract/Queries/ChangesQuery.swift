@@ -8,6 +8,7 @@ package struct ChangesQuery: Hashable, Sendable {
   package var box: BoundingBox?
   package var limit: Int?
   package var waitSeconds: Int?
+  package var isBrief = false
 
   package static let defaultLimit = 1_000
 
@@ -24,7 +25,9 @@ package struct ChangesQuery: Hashable, Sendable {
 }
 
 extension ChangesQuery: EndpointInput {
-  package static let parameters: [Parameter] = [.since, .epoch, .bbox, .changesLimit, .wait]
+  package static let parameters: [Parameter] = [
+    .since, .epoch, .bbox, .changesLimit, .wait, .brief,
+  ]
 
   package init(pathValues: [String], query: Query) throws {
     since = try query.sequenceNumber()
@@ -32,6 +35,7 @@ extension ChangesQuery: EndpointInput {
     box = try query.value(.bbox, BoundingBox.init(parsing:))
     limit = try query.integer(.changesLimit)
     waitSeconds = try query.integer(.wait)
+    isBrief = try query.boolean(.brief) ?? false
   }
 
   package var query: Query {
@@ -41,6 +45,7 @@ extension ChangesQuery: EndpointInput {
     query[.bbox] = box?.description
     query[.changesLimit] = limit?.description
     query[.wait] = waitSeconds?.description
+    query[.brief] = isBrief ? "true" : nil
     return query
   }
 }

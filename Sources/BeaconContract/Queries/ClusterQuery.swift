@@ -4,6 +4,7 @@ package import RestRouting
 package struct ClusterQuery: Hashable, Sendable {
   package var filter: BeaconFilter
   package var zoom: Int
+  package var isBrief = false
 
   package init(filter: BeaconFilter, zoom: Int) {
     self.filter = filter
@@ -15,16 +16,18 @@ extension ClusterQuery: EndpointInput {
   private static let zoom = Parameter(
     "zoom", .integer(0...30), "The web map zoom level, at which cells are 64 pixels wide")
 
-  package static let parameters = BeaconFilter.parameters + [zoom]
+  package static let parameters = BeaconFilter.parameters + [zoom, .brief]
 
   package init(pathValues: [String], query: Query) throws {
     filter = try BeaconFilter(pathValues: [], query: query)
     zoom = try query.integer(Self.zoom) ?? 0
+    isBrief = try query.boolean(.brief) ?? false
   }
 
   package var query: Query {
     var query = filter.query
     query[Self.zoom] = zoom.description
+    query[.brief] = isBrief ? "true" : nil
     return query
   }
 }

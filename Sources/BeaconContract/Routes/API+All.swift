@@ -1,6 +1,6 @@
 extension API {
   /// Every route. The server refuses to start unless it handles exactly these.
-  package static let all: [APIOperation] = native + CouchDB.all
+  package static let all: [APIOperation] = native + CouchDB.all + Map.all
 
   private static let native = [
     report.operation, listBeacons.operation, countBeacons.operation, register.operation,

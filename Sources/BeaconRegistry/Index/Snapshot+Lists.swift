@@ -12,6 +12,10 @@ package struct Match: Sendable {
     self.entry = entry
     self.meters = meters
   }
+
+  package func brief() throws -> Match {
+    try Match(entry: BeaconEntry(entry.decoded().brief), meters: meters)
+  }
 }
 
 extension Snapshot {

@@ -4,6 +4,7 @@ extension Handler {
     CouchDBHandlers.all,
     V1Handlers.all,
     IchnaeaHandlers.all,
+    MapHandlers.all,
     OperationsHandlers.all,
   ].flatMap { $0 }
 }

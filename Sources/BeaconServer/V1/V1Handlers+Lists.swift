@@ -11,7 +11,8 @@ extension V1Handlers {
       var next = query
       next.after = cursor
       let link = cursor.map { _ in call.pathPrefix + API.listBeacons.link(next) }
-      return await call.json(page(of: matches, updateSeq: snapshot.updateSeq, next: link))
+      let rows = query.isBrief ? try matches.map { try $0.brief() } : matches
+      return await call.json(page(of: rows, updateSeq: snapshot.updateSeq, next: link))
     },
 
     Handler(API.lookUp) { call, _ in
@@ -26,7 +27,10 @@ extension V1Handlers {
 
     Handler(replying: API.countBeacons) { try await Count(count: $0.snapshot().count($1)) },
     Handler(replying: API.regions) { try await $0.snapshot().regions(in: $1) },
-    Handler(replying: API.clusters) { try await $0.snapshot().clusters($1) },
+    Handler(replying: API.clusters) { call, query in
+      let clusters = try await call.snapshot().clusters(query)
+      return query.isBrief ? clusters.brief : clusters
+    },
 
     Handler(replying: API.changes) { call, query in
       let changes = try await call.registry.changes(query)
@@ -35,7 +39,7 @@ extension V1Handlers {
           throw APIError.wrongKey
         }
       }
-      return changes
+      return query.isBrief ? changes.brief : changes
     },
   ]
 

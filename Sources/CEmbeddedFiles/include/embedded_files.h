@@ -12,3 +12,6 @@ typedef struct {
 
 /// The migrations, in order.
 const embedded_file *_Nonnull embedded_migrations(size_t *_Nonnull count);
+
+/// The map page's files.
+const embedded_file *_Nonnull embedded_map(size_t *_Nonnull count);

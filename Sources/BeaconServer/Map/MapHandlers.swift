@@ -1,0 +1,56 @@
+import BeaconContract
+import BeaconFiles
+import BeaconRegistry
+import HTTPServer
+import RestRouting
+
+/// The page for browsers.
+enum MapHandlers {
+  static let all = [
+    Handler(API.Map.page) { call, _ in
+      // The page's addresses are relative, and would mean something else below a slash.
+      guard call.request.target.prefix(while: { $0 != "?" }).last != "/" else {
+        return Response(status: 302, headers: ["Location": "../map"])
+      }
+      return call.service.map.page.response(to: call)
+    },
+
+    Handler(API.Map.file) { call, input in
+      guard let file = call.service.map.files[input.pathValues[0]] else {
+        throw APIError.notFound("The map page has no such file.")
+      }
+      return file.response(to: call)
+    },
+
+    Handler(API.Map.role) { call, _ in try call.json(["role": call.key?.role ?? .read]) },
+
+    Handler(API.Map.download) { call, download in
+      let headers: HTTPHeaders = [
+        "Content-Type": download.isGeoJSON ? "application/geo+json" : "text/csv; charset=utf-8",
+        "Content-Disposition": "attachment", "Cache-Control": "no-store",
+        "X-Content-Type-Options": "nosniff",
+      ]
+      return try await Response(headers: headers, body: file(of: download, in: call.snapshot()))
+    },
+  ]
+
+  /// What `beacon export` would write.
+  private static func file(of download: MapDownload, in snapshot: Snapshot) async throws
+    -> Response.Body
+  {
+    let start = (
+      writer: BeaconWriter(format: download.isGeoJSON ? .geojson : .csv),
+      query: BeaconQuery(filter: download.filter, limit: 2_000)
+    )
+    return try await .pieces(from: start) { state, piece in
+      let (matches, next) = snapshot.page(state.query)
+      for match in matches {
+        guard piece.count < Call.pieceBytes else { return true }
+        piece += try state.writer.bytes(for: [match.entry.decoded()])
+        state.query.after = BeaconQuery.Cursor(id: match.entry.id)
+      }
+      if next == nil { piece += state.writer.ending() }
+      return next != nil
+    }
+  }
+}

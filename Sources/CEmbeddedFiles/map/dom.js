@@ -1,0 +1,66 @@
+// Finding and making elements. Strings only ever become text nodes.
+
+/** @param {string} id */
+export function byId(id) {
+  return typed(id, HTMLElement);
+}
+
+/**
+ * @template {HTMLElement} Kind
+ * @param {string} id
+ * @param {new () => Kind} kind
+ */
+export function typed(id, kind) {
+  const found = document.getElementById(id);
+  if (!(found instanceof kind)) throw new Error(`The page has no ${kind.name} #${id}.`);
+  return found;
+}
+
+/** @param {string} id */
+export function field(id) {
+  const found = byId(id);
+  return found instanceof HTMLSelectElement ? found : typed(id, HTMLInputElement);
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {string} className
+ * @param {(Node | string)[]} children
+ */
+export function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  made.append(...children);
+  return made;
+}
+
+/**
+ * Shows an element with this text, or hides it if there is none.
+ * @param {HTMLElement} target
+ * @param {string} text
+ */
+export function show(target, text) {
+  // A screen reader would announce the same text again.
+  if (target.textContent !== text) target.textContent = text;
+  target.hidden = !text;
+}
+
+/**
+ * Replaces the children unless they are the same, so that a live update keeps selected text.
+ * @param {HTMLElement} target
+ * @param {Node[]} children
+ */
+export function fill(target, ...children) {
+  const old = target.childNodes;
+  const isSame = old.length === children.length && children.every((n, i) => n.isEqualNode(old[i]));
+  if (!isSame) target.replaceChildren(...children);
+}
+
+/**
+ * @param {string} id
+ * @param {() => unknown} action
+ */
+export function onClick(id, action) {
+  byId(id).addEventListener("click", () => action());
+}

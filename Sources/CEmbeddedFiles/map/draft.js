@@ -1,0 +1,86 @@
+// A beacon's record as the text of a form, and that text as an edit.
+
+/** @typedef {Record<"name" | "floor" | "status" | "latitude" | "longitude", string>} Draft */
+
+/** @type {(keyof Draft)[]} */
+export const draftFields = ["name", "floor", "status", "latitude", "longitude"];
+
+/**
+ * @param {Row | undefined} row
+ * @returns {Draft}
+ */
+export function draftOf(row) {
+  const surveyed = row?.value.source === "surveyed" ? row.geometry?.coordinates : undefined;
+  // An input drops line breaks, which must not count as an edit.
+  const line = (text = "") => text.replace(/[\r\n]+/g, " ");
+  return {
+    name: row?.value.name === row?.id ? "" : line(row?.value.name),
+    floor: line(row?.value.floor),
+    status: row?.value.status ?? "active",
+    latitude: surveyed ? `${surveyed[1]}` : "",
+    longitude: surveyed ? `${surveyed[0]}` : "",
+  };
+}
+
+/**
+ * The fields that differ. A latitude and its longitude only ever change together.
+ * @param {Draft} before
+ * @param {Draft} after
+ */
+export function differences(before, after) {
+  const isMoved = before.latitude !== after.latitude || before.longitude !== after.longitude;
+  return draftFields.filter((name) =>
+    name === "latitude" || name === "longitude" ? isMoved : before[name] !== after[name],
+  );
+}
+
+/**
+ * Takes a decimal comma, a typographic minus and a degree sign too.
+ * @param {string} text
+ * @param {string} name
+ * @param {number} limit
+ */
+function degrees(text, name, limit) {
+  const plain = text.trim().replace(",", ".").replace("−", "-").replace(/°$/, "");
+  if (!/^[-+]?\d*\.?\d+(e-\d+)?$/.test(plain) || Math.abs(Number(plain)) > limit) {
+    throw new Error(`The ${name} must be a number from -${limit} to ${limit}.`);
+  }
+  return Number(plain);
+}
+
+/**
+ * Throws if the text is no position.
+ * @param {Draft} draft
+ * @returns {Position | undefined}
+ */
+export function positionOf({ latitude, longitude }) {
+  if (!latitude.trim() && !longitude.trim()) return undefined;
+  const north = degrees(latitude, "latitude", 90);
+  return [degrees(longitude, "longitude", 180), north];
+}
+
+/**
+ * The body of a write that sets only what has changed.
+ * @param {Draft} before
+ * @param {Draft} after
+ */
+export function editBetween(before, after) {
+  const [longitude, latitude] = positionOf(after) ?? [null, null];
+  const [name, floor] = [after.name, after.floor].map((text) => text.trim() || null);
+  const values = { name, floor, status: after.status, latitude, longitude };
+  return Object.fromEntries(differences(before, after).map((key) => [key, values[key]]));
+}
+
+/**
+ * Throws if these make no beacon's id.
+ * @param {string[]} parts The UUID, the major and the minor.
+ */
+export function idOf([uuid, ...numbers]) {
+  const digits = uuid.replace(/[-{}\s]/g, "");
+  if (!/^[\da-f]{32}$/i.test(digits)) throw new Error("The UUID must have 32 hexadecimal digits.");
+  numbers.forEach((text, index) => {
+    if (/^\d+$/.test(text.trim()) && Number(text) <= 65535) return;
+    throw new Error(`The ${["major", "minor"][index]} must be a whole number from 0 to 65535.`);
+  });
+  return [digits, ...numbers.map(Number)].join(":");
+}

@@ -1,0 +1,34 @@
+// Keeping asynchronous work in order.
+
+/**
+ * Wraps a task so that starting it cancels its earlier run, and a late answer never shows. The
+ * promise of a cancelled run follows the run that replaced it.
+ * @param {(signal: AbortSignal) => Promise<void>} task Checks the signal before it draws.
+ */
+export function latestOnly(task) {
+  let running = new AbortController();
+  let latest = Promise.resolve();
+  return () => {
+    running.abort();
+    running = new AbortController();
+    const { signal } = running;
+    latest = task(signal).then(
+      () => (signal.aborted ? latest : undefined),
+      (error) => (signal.aborted ? latest : Promise.reject(error)),
+    );
+    return latest;
+  };
+}
+
+/**
+ * Waits for a time, or until the signal.
+ * @param {number} milliseconds
+ * @param {AbortSignal} signal
+ * @returns {Promise<void>}
+ */
+export function pause(milliseconds, signal) {
+  return new Promise((resolve) => {
+    setTimeout(resolve, signal.aborted ? 0 : milliseconds);
+    signal.addEventListener("abort", () => resolve(), { once: true });
+  });
+}

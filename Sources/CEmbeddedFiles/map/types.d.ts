@@ -1,0 +1,58 @@
+// What the server sends, as far as the page reads it.
+
+/** Longitude, then latitude. */
+type Position = [number, number];
+/** West, south, east, north. On the map, longitudes may lie beyond 180 degrees. */
+type Box = [number, number, number, number];
+
+interface Row {
+  id: string;
+  geometry: { coordinates: Position } | null;
+  value: {
+    name: string;
+    uuid: string;
+    major: number;
+    minor: number;
+    status: "planned" | "active" | "retired";
+    source?: "surveyed" | "estimated";
+    accuracy?: number;
+    heard_at?: Position;
+    floor?: string;
+    sightings: number;
+    first_seen?: string;
+    last_seen?: string;
+    battery?: number;
+    flags?: string[];
+    photo?: boolean;
+    properties?: Record<string, unknown>;
+  };
+}
+
+/** A row with the ETag that guards a write to it. */
+interface Versioned {
+  row: Row;
+  tag: string;
+}
+
+interface Cluster {
+  count: number;
+  center: Position;
+  bbox: Box;
+  row?: Row;
+}
+
+interface Sighting {
+  latitude: number;
+  longitude: number;
+  rssi?: number;
+}
+
+type Query = Record<string, string | number | boolean | undefined>;
+
+/** What each route answers to GET. */
+interface Replies {
+  "v1/beacons": { rows: Row[]; next?: string };
+  "v1/clusters": { count: number; clusters: Cluster[] };
+  "v1/count": { count: number };
+  "v1/changes": { update_seq: number; epoch: string };
+}

@@ -1,0 +1,58 @@
+// Numbers, times and beacons as people read them.
+
+const relative = new Intl.RelativeTimeFormat("en", { style: "short" });
+const compact = new Intl.NumberFormat("en", { notation: "compact" });
+const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** @type {[Intl.RelativeTimeFormatUnit, number][]} */
+const units = [["year", 31557600], ["day", 86400], ["hour", 3600], ["minute", 60]];
+
+/** @param {string} time */
+export function ago(time) {
+  const seconds = (Date.now() - Date.parse(time)) / 1000;
+  const unit = units.find(([, length]) => seconds >= length);
+  if (!unit) return "just now";
+  return relative.format(-Math.floor(seconds / unit[1]), unit[0]).replace(".", "");
+}
+
+/** @param {string} time */
+export function date(time) {
+  return calendar.format(new Date(time));
+}
+
+/** @param {number} count */
+export function whole(count) {
+  return count.toLocaleString("en");
+}
+
+/** @param {number} count */
+export function short(count) {
+  return compact.format(count);
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function counted(count, noun) {
+  return `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** @param {number} meters */
+export function distance(meters) {
+  if (meters >= 1000) return `${(meters / 1000).toFixed(1)} km`;
+  return `${meters.toFixed(meters < 10 ? 1 : 0)} m`;
+}
+
+/** @param {string} text */
+export function capitalized(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/**
+ * A beacon without a name goes by its id, of which the end tells most.
+ * @param {Row} row
+ */
+export function title({ id, value }) {
+  return value.name === id ? `${id.slice(0, 8)}…:${value.major}:${value.minor}` : value.name;
+}

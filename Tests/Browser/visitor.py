@@ -1,0 +1,73 @@
+"""One person with the map open."""
+
+from urllib.parse import parse_qsl, urlsplit
+
+from playwright.sync_api import expect
+from servers import ADMIN_KEY
+
+DESKTOP = {"width": 1280, "height": 800}
+PHONE = {"width": 360, "height": 740}
+
+
+class Visitor:
+    def __init__(self, browser, allowed_errors, viewport=DESKTOP, **options):
+        options.setdefault("reduced_motion", "reduce")
+        self.context = browser.new_context(viewport=viewport, **options)
+        self.page = self.context.new_page()
+        self.allowed_errors = allowed_errors
+        self.errors = []
+        self.requests = []
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("console", lambda log: log.type == "error" and self.errors.append(log.text))
+        self.page.on("request", lambda request: self.requests.append(request))
+        # No test reaches beyond loopback, whatever the page may ask for.
+        self.context.route(lambda url: not is_local(url), lambda route: route.abort())
+        self.names = self.page.locator("#list .name")
+        self.pins = self.page.locator("#map .pin")
+        self.clusters = self.page.locator("#map .cluster")
+        self.panel = self.page.locator("#panel")
+        self.editor = self.page.locator("#editor")
+        self.connection = self.page.locator("#connection")
+
+    def leave(self):
+        addresses = [self.page.url] + [request.url for request in self.requests]
+        self.context.close()
+        assert not [url for url in addresses if ADMIN_KEY in url]
+        assert not [
+            error for error in self.errors if not any(part in error for part in self.allowed_errors)
+        ]
+
+    @property
+    def state(self):
+        return dict(parse_qsl(urlsplit(self.page.evaluate("location.href")).fragment))
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def pin(self, name):
+        return self.page.locator("#map").get_by_role("button", name=name, exact=True)
+
+    def field(self, label):
+        return self.editor.get_by_label(label)
+
+    def choose(self, name):
+        self.names.get_by_text(name, exact=True).click()
+        expect(self.panel.get_by_role("heading")).to_have_text(name)
+
+    def enter_key(self, key):
+        self.page.get_by_label("Key", exact=True).fill(key)
+        self.page.keyboard.press("Enter")
+
+    def sign_in(self):
+        self.button("Sign in").click()
+        self.enter_key(ADMIN_KEY)
+        expect(self.button("Add beacon")).to_be_visible()
+        return self
+
+    def save(self):
+        self.button("Save").click()
+        expect(self.editor).to_be_hidden()
+
+
+def is_local(url):
+    return url.startswith(("blob:", "data:")) or urlsplit(url).hostname == "127.0.0.1"
