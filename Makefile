@@ -7,7 +7,7 @@ export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 export PYTHONDONTWRITEBYTECODE := 1
 
 .PHONY: build demo test test-swift test-consumer test-acceptance test-browser lint format bench
-.PHONY: soak fuzz sanitize install dist integration
+.PHONY: bench-mapping soak fuzz sanitize install dist integration
 
 build:
 	@scripts/setup.sh build
@@ -64,6 +64,9 @@ bench: build
 	clang -O2 -Wall -Werror Benchmarks/Server/constant.c -lmicrohttpd -o .build/bench/constant
 	BEACON_BIN=.build/release PYTHONPATH=Tests/Acceptance python3 Benchmarks/Server/bench.py \
 	  $(addprefix --generator ,$(wildcard ../shared/checks/generate_beacons.py)) $(BENCH_FLAGS)
+
+bench-mapping:
+	swift run -c release MappingBenchmark
 
 soak: build $(VENV)
 	BEACON_BIN=.build/release BEACON_ROUNDS=20 BEACON_SEED=$(SEED) pytest -q -rP -p no:cacheprovider \

@@ -2,7 +2,7 @@ import Foundation
 
 /// Compares `Mapper` with `JSONDecoder` on the same types and bytes, and fails if it falls short.
 ///
-/// Run it with `swift run -c release MappingBenchmark`.
+/// Run it with `make bench-mapping`.
 @main
 enum MappingBenchmark {
   private static let pairs: [(theirs: Workload, ours: Workload, target: Double)] = [
@@ -18,7 +18,9 @@ enum MappingBenchmark {
     fflush(nil)
     for workload in Workload.allCases {
       let program = Bundle.main.executableURL ?? URL(filePath: CommandLine.arguments[0])
-      try Process.run(program, arguments: [workload.rawValue]).waitUntilExit()
+      let child = try Process.run(program, arguments: [workload.rawValue])
+      child.waitUntilExit()
+      if child.terminationStatus != 0 { fail("\(workload.rawValue) did not finish") }
     }
     let ratios = try compare(rows: 10_000, rounds: 21)
     _ = try compare(rows: 100_000, rounds: 3)
