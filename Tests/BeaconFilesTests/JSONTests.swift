@@ -13,6 +13,7 @@ struct JSONTests {
     #"[null,{"uuid":"§ ","major":1,"minor":2,"name":"A","lat":5.5,"lon":6.5}]"#,
     #"[{"uuidString":"§","bcnMajorCode":1,"bcn_minor":"2","osMinorVersion":null,"name":"A","#
       + #""location_lat":5.5,"location_lng":6.5}]"#,
+    #"[{"id":"§:1:2","name":"A","geometry":{"type":"MultiPoint","coordinates":[[6.5,5.5]]}}]"#,
     #"{"§":{"1":{"2":{"name":"A","loc":[6.5,5.5]}}}}"#,
     #"{"sites":[{"name":"HQ","lat":1,"lon":1,"groups":[{"beacons":[{"minor":2,"name":"A","#
       + #""position":{"latitude":5.5,"longitude":6.5}}],"major":1}],"uuid":"§"}]}"#,
@@ -79,6 +80,12 @@ struct JSONTests {
       #"[{"id":"§:1:1","lat":-Infinity,"lon":1},{"id":"§:1:2"}]"#,
       [#"refused: latitude "-Infinity" is not a number"#, "§:1:2"]
     ),
+    (
+      #"[["§",1,2]]"#,
+      ["stopped: found no record with a uuid, major and minor"]
+    ),
+    (#"[{"id":"§:1:2","geometry":{"x":1,"y":2}}]"#, [#"§:1:2 {"geometry":{"x":1,"y":2}}"#]),
+    (#"{"sightings":[{"id":"§:1:2","lat":1,"lon":2}]}"#, ["heard §:1:2 @1.0,2.0"]),
     ("[]", []), (#"{"update_seq":3,"rows":[]}"#, []),
     (
       "[{\"name\":\"A\"},\n7,\n{\"uuid\":\"§\",\"major\":1,\"minor\":2}]",

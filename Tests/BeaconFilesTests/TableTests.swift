@@ -24,6 +24,7 @@ struct TableTests {
 
     """,
     "id,label,latlng,floor\n§:41264:2,Café,\"52.5, -0.07\",1\n",
+    "WKT,id,name,floor\nMULTIPOINT ((-0.07 52.5)),§:41264:2,Café,1\n",
     "WKT,uuid,major,minor,name,floor\nPOINT (-0.07 52.5),§,41264,2,Café,1\n",
   ])
   func readsFilesAsPeopleSaveThem(text: String) throws {
@@ -96,6 +97,7 @@ struct TableTests {
     ("<html><body>", "only OpenStreetMap"),
     ("a\0b", "not a text file"),
     ("uuid,major,number\n§,1,2\n", "--column minor=HEADER"),
+    (#"var all = [{"uuid":"§","major":1,"minor":2}];"#, "found no header"),
     ("§,1,2\n", "add a header line"),
     ("major,minor\n1,2\n", "--uuid"),
     ("uuid,major,minor,lat,east\n§,1,2,3,4\n", "--column longitude=HEADER"),

@@ -12,10 +12,13 @@ struct PointCell {
   /// `header` is spelled as by `Vocabulary.word`.
   init?(_ value: JSONValue, header: String) {
     let text = value.string?.trimmed.lowercased() ?? ""
-    let isWKT = text.dropping("srid=4326;").hasPrefix("point")
-    let isGeoJSON = value["type"] == "Point"
+    let isWKT = text.dropping("srid=4326;").dropping("multi").hasPrefix("point")
+    // GIS programs often save each point of a layer as a collection of one.
+    let isLone = value["type"] == "MultiPoint" && value["coordinates"]?.array?.count == 1
+    let isGeoJSON = isLone || value["type"] == "Point"
+    let coordinates = isLone ? value["coordinates"]?[0] : value["coordinates"]
     let parts: [String]
-    if let array = (isGeoJSON ? value["coordinates"] : value)?.array {
+    if let array = (isGeoJSON ? coordinates : value)?.array {
       parts = array.map(\.text)
     } else {
       let list = isWKT ? text.drop { $0 != "(" } : text[...]

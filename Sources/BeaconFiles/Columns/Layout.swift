@@ -9,6 +9,8 @@ struct Row {
   /// May be fewer than the columns. A table's are all strings.
   var cells: [JSONValue]
   var origin: Origin
+  /// The name of the JSON list that it is in.
+  var list: String?
 
   mutating func append(_ column: Column, _ cell: JSONValue) {
     columns.append(column)

@@ -23,6 +23,7 @@ struct Flattener {
   func row(_ object: JSONObject, line: Int, at place: Place) -> Row {
     var row = Row(line: line, columns: [], cells: [], origin: .json)
     append(object, prefix: "", depth: 0, isElement: place.isElement && place.depth > 0, to: &row)
+    row.list = place.isElement ? place.key : nil
     let own = row.fields
     if !place.isElement, let key = place.key { append(key: key, own: own, at: place, to: &row) }
     let shared = Place.sharedByBeacons + (own.contains(.rssi) ? Place.sharedByReadings : [])
@@ -87,6 +88,8 @@ struct Flattener {
       {
         column.meanings = [.init(field: .point, rank: Vocabulary.Rank.doubtful)]
       }
+      // ArcGIS has a `geometry` of `x` and `y`, in any units.
+      if value["x"] != nil { column.meanings.removeAll { $0.field == .point } }
       if let allowed { column.meanings.removeAll { !allowed.contains($0.field) } }
       row.append(column, value)
     }

@@ -69,8 +69,10 @@ final class RecordFinder {
 
   func finish() throws {
     guard !topLevel.hasRecords, options.position == nil else { return }
-    guard let closest, !hasMetEmptyList || closest.fields.contains(where: Field.identity.contains)
-    else { return }
+    if hasMetEmptyList, closest?.fields.isDisjoint(with: Field.identity) != false { return }
+    guard let closest else {
+      throw FileError("found no record with a uuid, major and minor")
+    }
     let names = closest.columns.prefix(20).map(\.name.quoted).joined(separator: ", ")
     throw FileError(
       "found no record with a uuid, major and minor; the closest has the fields \(names); "

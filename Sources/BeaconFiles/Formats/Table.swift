@@ -36,6 +36,7 @@ struct Table {
 
   /// Whether this is the header, and not a title above it.
   func isConvincing(_ cursor: Cursor) throws -> Bool {
+    guard !headers.contains(where: { $0.contains("{\"") }) else { return false }
     if fields.isSuperset(of: [.major, .minor]) { return true }
     // A word such as `id` proves little, unless an identity stands below it.
     let possible = headers.map {

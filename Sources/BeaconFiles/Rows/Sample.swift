@@ -48,6 +48,7 @@ struct Sample {
     if options.position != nil { return (.sightings, "a gateway's position was given") }
     if rows.contains(where: \.layout.isExport) { return (.beacons, "it is a registry's export") }
     if has("indoormark") { return (.beacons, "it is from OpenStreetMap") }
+    if rows[0].row.list == "sightings" { return (.sightings, "their list has that name") }
     let ids = rows.compactMap { try? $0.identity() }
     let eachComesOnce = Set(ids).count == ids.count
     if eachComesOnce, describesDevices { return (.beacons, "it is an inventory of devices") }
@@ -63,6 +64,7 @@ struct Sample {
     if fields.contains(.floor) || fields.contains(.status) {
       return (.beacons, "it has floors or statuses")
     }
+    if hasPosition, fields.contains(.advertisement) { return (.sightings, "it has advertisements") }
     if fields.contains(.rssi) {
       // A fleet's list may note how strong each beacon is. A gateway's lines also give a distance.
       return eachComesOnce && ids.count >= 5 && !hasPosition && !has("distance")

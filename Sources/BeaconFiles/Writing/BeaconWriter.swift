@@ -30,21 +30,15 @@ package struct BeaconWriter: Sendable {
   private let format: Format
   private let updateSeq: Int?
   private let hasDistances: Bool
-  private let shown: @Sendable (String) -> String
   private var hasBegun = false
 
   /// - Parameters:
   ///   - updateSeq: Leads the rows of the `json` format.
   ///   - hasDistances: Adds a `distance` column to CSV.
-  ///   - shown: Applied to names and floors in CSV, which has no escapes of its own for a terminal.
-  package init(
-    format: Format, updateSeq: Int? = nil, hasDistances: Bool = false,
-    shown: @escaping @Sendable (String) -> String = { $0 }
-  ) {
+  package init(format: Format, updateSeq: Int? = nil, hasDistances: Bool = false) {
     self.format = format
     self.updateSeq = updateSeq
     self.hasDistances = hasDistances
-    self.shown = shown
   }
 
   package mutating func bytes(for beacons: some Sequence<Beacon>) throws -> [UInt8] {
@@ -80,7 +74,7 @@ package struct BeaconWriter: Sendable {
   private func cells(of beacon: Beacon) -> [String] {
     func number(_ value: Double?) -> String { value.map { JSONNumber($0).description } ?? "" }
     func time(_ date: Date?) -> String { date.map(ISO8601.string(from:)) ?? "" }
-    func text(_ text: String?) -> String { SpreadsheetText.guarded(shown(text ?? "")) }
+    func text(_ text: String?) -> String { SpreadsheetText.guarded(text ?? "") }
     let properties =
       beacon.properties.isEmpty ? "" : JSONValue.object(beacon.properties).description
     let cells: [String] = [
