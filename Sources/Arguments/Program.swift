@@ -12,9 +12,6 @@ package struct Program: Sendable {
     self.version = version
   }
 
-  /// Every command's help as one Markdown page, which `help --markdown` prints.
-  package var markdownReference: String { MarkdownReference(root: root).text }
-
   /// Runs the command that the process was started with, then ends the process.
   package func main() async -> Never {
     // A write to a closed pipe or socket then fails with an error that can be handled.

@@ -68,7 +68,6 @@ extension ArgumentValue where Self: FixedWidthInteger {
 }
 
 extension Int: ArgumentValue {}
-extension Int64: ArgumentValue {}
 extension UInt16: ArgumentValue {}
 extension UInt64: ArgumentValue {}
 

@@ -8,16 +8,18 @@ extension Receipt {
     for batch in items.batches(of: Self.batchItems) {
       let part = try await send(Array(batch))
       // An outbox deletes what a receipt covers, so it must cover every item.
-      guard part.accepted &+ part.duplicates &+ part.rejected.count == batch.count,
-        part.rejected.allSatisfy({ (0..<batch.count).contains($0.index) })
-      else {
-        throw ClientError(.invalidResponse, "the receipt does not account for the items sent")
-      }
+      try part.check(covers: batch.count)
       accepted &+= part.accepted
       duplicates &+= part.duplicates
       rejected += part.rejected.map { .init(index: batch.startIndex + $0.index, reason: $0.reason) }
       updateSeq = part.updateSeq
     }
+  }
+
+  package func check(covers count: Int) throws {
+    guard accepted &+ duplicates &+ rejected.count == count,
+      rejected.allSatisfy({ (0..<count).contains($0.index) })
+    else { throw ClientError(.invalidResponse, "the receipt does not account for the items sent") }
   }
 }
 

@@ -1,12 +1,8 @@
-import Arguments
 import BeaconClient
 import Foundation
 
 /// Sends a batch to the route for its kind. Every request is safe to repeat.
 struct BatchSender {
-  private static let oddAnswer = CommandFailure(
-    "the server's answer does not account for the rows sent")
-
   let client: BeaconClient
 
   func send(_ batch: Batch) async throws -> Receipt {
@@ -21,9 +17,7 @@ struct BatchSender {
           items, API.register.request(NoInput()), as: "beacons", after: #""keep_existing":true,"#)
       case .document: try await save(batch.items[...])
       }
-    guard receipt.accepted &+ receipt.duplicates &+ receipt.rejected.count == batch.items.count,
-      receipt.rejected.allSatisfy({ batch.items.indices.contains($0.index) })
-    else { throw Self.oddAnswer }
+    try receipt.check(covers: items.count)
     return receipt
   }
 
@@ -81,7 +75,9 @@ struct BatchSender {
     let known: JSONValue = try await post(
       ids.map { Array(JSONValue.string($0).description.utf8) },
       API.CouchDB.chosenDocuments.request(RawInput()), as: "keys")
-    guard let rows = known["rows"]?.array, rows.count == ids.count else { throw Self.oddAnswer }
+    guard let rows = known["rows"]?.array, rows.count == ids.count else {
+      throw ClientError(.invalidResponse, "_all_docs does not account for the ids asked about")
+    }
     return ids.indices.filter { index in
       guard let revision = rows[index]["value"]?["rev"]?.string else { return true }
       // A beacon that has only been heard has a first revision, which its owner may replace.

@@ -53,7 +53,7 @@ struct ImportCommand: Command {
     } catch {
       log.interrupt(hasSent: !isDryRun)
       if error is FileError { throw CommandFailure("\(log.origin): \(error)") }
-      throw connection?.explaining(error) ?? error
+      throw await connection?.diagnosing(error) ?? error
     }
     log.end()
     if !isDryRun || output.format == .table {
