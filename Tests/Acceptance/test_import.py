@@ -157,3 +157,18 @@ def test_gateway_lines_are_sent_as_they_arrive_and_outlast_a_restart(server):
         eventually(lambda: counts(server) == [3])
     assert gateway.returncode == 0
     assert registry(server)[0]["geometry"]["coordinates"] == pytest.approx([10, 50])
+
+
+@pytest.mark.parametrize("form", ["csv", "geojson", "json"])
+def test_an_export_gives_the_same_registry(server, postgres, form):
+    server.beacon("import", "-", input="".join(walk(50, timed=True)))
+    edits = [
+        {"minor": 0, "name": "=1+1", "floor": "099", "latitude": 51, "longitude": 10},
+        {"minor": 1, "status": "retired", "properties": {"n": 1.5, "s": "1.5", "o": {"lat": 1}}},
+        {"minor": 7, "name": 'a "b",\n\x1b[2J', "floor": "-1", "status": "planned"},
+    ]
+    server.json("POST", "/v1/beacons", {"beacons": [e | {"uuid": UUID, "major": 1} for e in edits]})
+    export = server.beacon("export", "--format", form).stdout
+    with Beacond(database=postgres.new_database()) as other:
+        assert other.beacon("import", "-", input=export).stdout == "Imported 6 beacons.\n"
+        assert registry(other) == registry(server)
