@@ -36,7 +36,9 @@ final class LoopbackServer: Sendable {
         Thread.detachNewThread {
           while let request = Self.readRequest(from: connection) {
             requests.add(request)
-            guard Self.send(script(request), to: connection) else { break }
+            guard Self.send(script(request), to: connection),
+              request.headers["Connection"] != "close"
+            else { break }
           }
           close(connection)
           closures.add(())

@@ -3,6 +3,10 @@ import RestClient
 import TestSupport
 import Testing
 
+#if canImport(FoundationNetworking)
+  import FoundationNetworking
+#endif
+
 /// The ways that `URLSession` goes wrong, each on a real socket.
 struct TransportTests {
   let root = HTTPRequest(.get, "")
@@ -115,17 +119,57 @@ struct TransportTests {
     #expect(error?.description.hasPrefix("GET \(url)/a: cannot reach the server: ") == true)
   }
 
-  @Test(arguments: [true, false])
-  func aReusedConnectionThatDiesNeitherHangsNorRepeatsAPost(fromFile: Bool) async throws {
+  @Test func aReusedConnectionThatDiesUnderABodyDoesNotStopTheSession() async throws {
     let server = try LoopbackServer { $0.target == "/die" ? .raw("") : .answer(200) }
-    let client = Client(server.url)
+    let client = Client(server.url, transport: URLSessionTransport(configuration: .ephemeral))
     try await client.perform(root)
+    let put = HTTPRequest(.put, "die", body: Data("1".utf8))
+    #expect(await failure { try await client.send(put) }?.kind == .unreachable)
+    try await client.perform(root)
+  }
+
+  @Test(arguments: ["a file", "bytes", ""])
+  func aConnectionThatDiesNeverRepeatsAPost(body: String) async throws {
+    let server = try LoopbackServer { $0.target == "/die" ? .raw("") : .answer(200) }
+    let client = Client(server.url, transport: URLSessionTransport(configuration: .ephemeral))
+    try await client.perform(root)
+    try await client.perform(HTTPRequest(.post, ""))
     let error = await failure {
-      fromFile
+      body == "a file"
         ? try await client.upload([.field("a", "b")], to: "die")
-        : try await client.send(HTTPRequest(.post, "die", body: Data("1".utf8)))
+        : try await client.send(HTTPRequest(.post, "die", body: Data(body.utf8)))
     }
-    #expect(error?.kind == .unreachable && server.requests.all.count == 2)
+    #expect(error?.kind == .unreachable && server.requests.all.count == 3)
+    #expect(server.requests.all.last?.headers["Connection"] == "close")
+  }
+
+  @Test(arguments: [
+    "HTTP/1.1 200 \r\n", "HTTP/1.0 200 OK\r\n", "HTTP/1.1 200 OK\r\nEmpty:\r\nName: é\r\n",
+    "HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\nHTTP/1.1 200 OK\r\n",
+  ])
+  func unusualButValidHeadsAreRead(head: String) async throws {
+    let server = try LoopbackServer { _ in .raw(head + "Content-Length: 3\r\n\r\n[1]") }
+    #expect(try await Client(server.url).get("") == [1])
+  }
+
+  @Test func aPasswordInTheBaseURLStaysOnItsOrigin() async throws {
+    let other = try LoopbackServer { _ in .answer(200) }
+    let server = try LoopbackServer { [port = other.url.port ?? 0] _ in
+      .answer(302, "", ["Location": "//127.0.0.1:\(port)/a"])
+    }
+    let url = try #require(URL(string: "http://me:secret@127.0.0.1:\(server.url.port ?? 0)"))
+    try await Client(url).perform(root)
+    #expect(other.requests.all.map { $0.headers["Authorization"] } == [nil])
+  }
+
+  @Test func aSessionsOwnHeadersAreRefusedSinceTheyWouldFollowAnyRedirect() async throws {
+    let server = try LoopbackServer { _ in .answer(200) }
+    let configuration = URLSessionConfiguration.ephemeral
+    configuration.httpAdditionalHeaders = ["X-API-Key": "secret"]
+    let client = Client(server.url, transport: URLSessionTransport(configuration: configuration))
+    #expect(
+      await failure { try await client.send(root) }?.reason.contains("Client.headers") == true)
+    #expect(server.requests.all.isEmpty)
   }
 
   @Test func urlsAreSentAsMeantAndNoCookieComesBack() async throws {

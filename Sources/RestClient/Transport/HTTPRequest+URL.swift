@@ -39,7 +39,7 @@ extension HTTPRequest {
     if let bodyFile { try FileHandle.reading(bodyFile).close() }
   }
 
-  var hasBody: Bool { bodyFile != nil || body?.isEmpty == false }
+  private var hasBody: Bool { bodyFile != nil || body?.isEmpty == false }
 
   private static func isToken(_ text: String) -> Bool {
     !text.isEmpty

@@ -34,7 +34,7 @@ final class SessionDelegate: NSObject, URLSessionDataDelegate, @unchecked Sendab
       throwing: ClientError(
         .invalidResponse, "the response is larger than \(exchange.limit) bytes",
         request: exchange.request, url: exchange.url))
-    task.cancel()
+    task.cancelSoon()
   }
 
   func urlSession(
@@ -64,7 +64,7 @@ final class SessionDelegate: NSObject, URLSessionDataDelegate, @unchecked Sendab
     #if canImport(FoundationNetworking)
       // Calling the handler traps if the task has been cancelled in the meantime.
       finish(task, with: response)
-      task.cancel()
+      task.cancelSoon()
     #else
       completionHandler(nil)
     #endif
@@ -88,7 +88,7 @@ final class SessionDelegate: NSObject, URLSessionDataDelegate, @unchecked Sendab
       needNewBodyStream completionHandler: @escaping @Sendable (InputStream?) -> Void
     ) {
       finish(task, with: nil)
-      task.cancel()
+      task.cancelSoon()
       completionHandler(nil)
     }
   #endif
@@ -110,4 +110,10 @@ final class SessionDelegate: NSObject, URLSessionDataDelegate, @unchecked Sendab
   private func remove(_ task: URLSessionTask) -> Exchange? {
     lock.withLock { exchanges.removeValue(forKey: task.taskIdentifier) }
   }
+}
+
+extension URLSessionTask {
+  /// On Linux `cancel()` waits for the session's own queue. Called from that queue, or under a lock
+  /// that the queue needs, it would stop every request of the session for good.
+  func cancelSoon() { DispatchQueue.global().async { self.cancel() } }
 }

@@ -6,35 +6,38 @@ public import Foundation
 
 /// The transport that uses `URLSession`, and so the system's TLS and trusted certificates.
 public struct URLSessionTransport: Transport {
-  /// Keeps nothing between requests but its connections, so every client can share it.
-  private static let statelessSession: URLSession = {
+  /// They keep nothing between requests but their connections, so every client can share them.
+  private static let statelessSessions: Sessions = {
     let configuration = URLSessionConfiguration.ephemeral
     configuration.urlCache = nil
     configuration.urlCredentialStorage = nil
     configuration.httpCookieStorage = nil
     configuration.httpShouldSetCookies = false
     configuration.httpMaximumConnectionsPerHost = 64
-    return URLSession(configuration: configuration, delegate: SessionDelegate(), delegateQueue: nil)
+    return Sessions(configuration)
   }()
 
-  private let session: URLSession
+  private let sessions: Sessions
   private let maxResponseBytes: Int
 
   /// Makes a transport that refuses a body larger than `maxResponseBytes` once decompressed.
   ///
   /// Without a `configuration` it keeps no cookies and no cache. With one it makes a session that
-  /// lasts as long as the process, so make such a transport once.
+  /// lasts as long as the process, so make such a transport once. Set headers on the client: the
+  /// configuration's would follow a redirect to any host, so every request is refused if it has any.
   public init(configuration: URLSessionConfiguration? = nil, maxResponseBytes: Int = 256 << 20) {
-    session =
-      configuration.map {
-        URLSession(configuration: $0, delegate: SessionDelegate(), delegateQueue: nil)
-      } ?? Self.statelessSession
+    sessions = configuration.map(Sessions.init) ?? Self.statelessSessions
     self.maxResponseBytes = maxResponseBytes
   }
 
   /// Sends one request.
   public func send(_ request: HTTPRequest, to url: URL) async throws -> HTTPResponse {
     try Task.checkCancellation()
+    guard !sessions.addHeaders else {
+      throw ClientError(
+        .invalidRequest, "move the session's httpAdditionalHeaders to Client.headers",
+        request: request, url: url)
+    }
     var message = URLRequest(url: url)
     message.httpMethod = request.method.rawValue
     // Out of the way of the client's deadline: on Linux this one is rounded down to whole seconds.
@@ -43,14 +46,45 @@ public struct URLSessionTransport: Transport {
       message.addValue(field.value, forHTTPHeaderField: field.name)
     }
     if request.bodyFile == nil { message.httpBody = request.body }
+    let session = sessions.choose(for: request, adjusting: &message)
     let task: URLSessionTask =
       request.bodyFile.map { session.uploadTask(with: message, fromFile: $0) }
       ?? session.dataTask(with: message)
     let (outcomes, outcome) = AsyncThrowingStream.makeStream(of: HTTPResponse.self)
-    outcome.onTermination = { if case .cancelled = $0 { task.cancel() } }
+    outcome.onTermination = { if case .cancelled = $0 { task.cancelSoon() } }
     (session.delegate as? SessionDelegate)?.start(
       task, .init(request: request, url: url, limit: maxResponseBytes, outcome: outcome))
     for try await response in outcomes { return response }
     throw CancellationError()
+  }
+}
+
+private struct Sessions {
+  let addHeaders: Bool
+  private let pooled: URLSession
+  #if canImport(FoundationNetworking)
+    private let unpooled: URLSession
+  #endif
+
+  init(_ configuration: URLSessionConfiguration) {
+    func session() -> URLSession {
+      URLSession(configuration: configuration, delegate: SessionDelegate(), delegateQueue: nil)
+    }
+    addHeaders = configuration.httpAdditionalHeaders?.isEmpty == false
+    pooled = session()
+    #if canImport(FoundationNetworking)
+      unpooled = session()
+    #endif
+  }
+
+  func choose(for request: HTTPRequest, adjusting message: inout URLRequest) -> URLSession {
+    #if canImport(FoundationNetworking)
+      // When a reused connection dies, libcurl sends the request again without asking.
+      if !request.isSafeToRepeat {
+        message.setValue("close", forHTTPHeaderField: "Connection")
+        return unpooled
+      }
+    #endif
+    return pooled
   }
 }
