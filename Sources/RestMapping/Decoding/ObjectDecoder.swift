@@ -9,7 +9,7 @@ struct ObjectDecoder<Key: CodingKey>: KeyedDecodingContainerProtocol {
   func decodeNil(forKey key: Key) throws -> Bool { try members.require(key).decodeNil() }
 
   func decode(_ type: String.Type, forKey key: Key) throws -> String {
-    try members.require(key).decode(type)
+    try members.plainString(key.stringValue) ?? members.require(key).decode(type)
   }
 
   func decodeIfPresent(_ type: String.Type, forKey key: Key) throws -> String? {
@@ -17,7 +17,7 @@ struct ObjectDecoder<Key: CodingKey>: KeyedDecodingContainerProtocol {
   }
 
   func decode(_ type: Int.Type, forKey key: Key) throws -> Int {
-    try members.require(key).decode(type)
+    try members.plainInt(key.stringValue) ?? members.require(key).decode(type)
   }
 
   func decodeIfPresent(_ type: Int.Type, forKey key: Key) throws -> Int? {
@@ -25,7 +25,7 @@ struct ObjectDecoder<Key: CodingKey>: KeyedDecodingContainerProtocol {
   }
 
   func decode(_ type: Double.Type, forKey key: Key) throws -> Double {
-    try members.require(key).decode(type)
+    try members.plainDouble(key.stringValue) ?? members.require(key).decode(type)
   }
 
   func decodeIfPresent(_ type: Double.Type, forKey key: Key) throws -> Double? {

@@ -47,9 +47,29 @@ struct ObjectMembers {
     return ((paths ?? [:]).keys.sorted() + own + guesses).filter { seen.insert($0).inserted }
   }
 
+  @inline(__always)
   func find(_ name: String) throws -> ValueDecoder? {
     guard naming.isEmpty else { return try findIndirectly(name) }
-    return object.context.member(name, ofSmall: object.index).map(object.moved(to:))
+    guard let index = object.context.member(name, ofSmall: object.index) else { return nil }
+    return object.moved(to: index)
+  }
+
+  // The quick way to the commonest values, which makes no decoder and so counts no references.
+  // Nil leaves the value, or the error, to the usual way.
+
+  @inline(never)
+  func plainString(_ name: String) -> String? { plain(name) { $0.string($1) } }
+  @inline(never)
+  func plainInt(_ name: String) -> Int? { plain(name) { $0.number($1)?.integer() } }
+  @inline(never)
+  func plainDouble(_ name: String) -> Double? { plain(name) { $0.number($1)?.double } }
+
+  @inline(__always)
+  private func plain<T>(_ name: String, _ read: (JSONDocument, Int) -> T?) -> T? {
+    guard naming.isEmpty, let index = object.context.member(name, ofSmall: object.index) else {
+      return nil
+    }
+    return read(object.context.document, index)
   }
 
   @inline(never)
@@ -60,15 +80,17 @@ struct ObjectMembers {
 
   @inline(never)
   func optional(_ name: String, as type: Any.Type) throws -> ValueDecoder? {
-    try find(name).flatMap { $0.isNil(as: type) ? nil : $0 }
+    guard let found = try find(name), !found.isNil(as: type) else { return nil }
+    return found
   }
 
+  @inline(never)
   private func findIndirectly(_ name: String) throws -> ValueDecoder? {
     if let path = paths?[name] { return try object.decoder(at: path) }
     let context = object.context
     guard context.document.firstByte(object.index) == "{" else { return nil }
     let key = usesSnakeCase ? context.cache.snakeCased(name) : name
-    return context.member(key, of: object.index).map(object.moved(to:))
+    return context.member(key, of: object.index).map { object.moved(to: $0) }
   }
 
   private func absence(of key: any CodingKey) -> DecodingError {
