@@ -3,23 +3,24 @@ public import Foundation
 /// Why a call failed. A cancelled call throws `CancellationError` instead.
 public struct ClientError: Error, CustomStringConvertible, LocalizedError {
   /// A class of failure.
-  public struct Kind: Hashable, Sendable {
-    private let name: String
+  public struct Kind: Hashable, Sendable, CustomStringConvertible {
+    /// The name of the class, as it is spelled in Swift.
+    public let description: String
 
     /// The request could not be made, so nothing was sent.
-    public static let invalidRequest = Kind(name: "invalidRequest")
+    public static let invalidRequest = Kind(description: "invalidRequest")
     /// There was no connection, or it broke. The server may still have acted on the request.
-    public static let unreachable = Kind(name: "unreachable")
+    public static let unreachable = Kind(description: "unreachable")
     /// The answer did not arrive in time. The server may still have acted on the request.
-    public static let timedOut = Kind(name: "timedOut")
+    public static let timedOut = Kind(description: "timedOut")
     /// The answer was too large, or its redirects or pages lead nowhere that is allowed.
-    public static let invalidResponse = Kind(name: "invalidResponse")
+    public static let invalidResponse = Kind(description: "invalidResponse")
     /// The server answered with a status that does not count as success.
-    public static let status = Kind(name: "status")
+    public static let status = Kind(description: "status")
     /// The answer's body does not fit the model.
-    public static let mapping = Kind(name: "mapping")
+    public static let mapping = Kind(description: "mapping")
     /// Too many requests are waiting in a `RequestQueue`, so this one was not sent.
-    public static let queueFull = Kind(name: "queueFull")
+    public static let queueFull = Kind(description: "queueFull")
   }
 
   /// The class of failure.

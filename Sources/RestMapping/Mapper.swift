@@ -80,12 +80,9 @@ public struct Mapper: Sendable {
   }
 
   /// Writes a value as compact JSON, with its keys in the order that it encodes them.
-  public func encode<T: Encodable>(_ value: T) throws -> Data {
-    try encode(value, at: nil)
-  }
-
-  /// Writes a value inside objects that put it at a key path, such as `"user"`.
-  public func encode<T: Encodable>(_ value: T, at path: String?) throws -> Data {
+  ///
+  /// With a key path such as `"user"`, it goes inside the objects that put it there.
+  public func encode<T: Encodable>(_ value: T, at path: String? = nil) throws -> Data {
     do {
       let root = EncodedValue()
       let place = try root.descendant(at: JSONPath(path ?? "@self").writableKeys())

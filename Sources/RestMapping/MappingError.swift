@@ -3,19 +3,20 @@ public import Foundation
 /// Why JSON could not be read or written, and where.
 public struct MappingError: Error, CustomStringConvertible, LocalizedError {
   /// A class of failure.
-  public struct Kind: Hashable, Sendable {
-    private let name: String
+  public struct Kind: Hashable, Sendable, CustomStringConvertible {
+    /// The name of the class, as it is spelled in Swift.
+    public let description: String
 
     /// The text is not JSON.
-    public static let syntax = Kind(name: "syntax")
+    public static let syntax = Kind(description: "syntax")
     /// The text or value is nested more deeply than allowed.
-    public static let tooDeep = Kind(name: "tooDeep")
+    public static let tooDeep = Kind(description: "tooDeep")
     /// A required value is absent or null.
-    public static let missing = Kind(name: "missing")
+    public static let missing = Kind(description: "missing")
     /// A value is of the wrong type.
-    public static let mismatch = Kind(name: "mismatch")
+    public static let mismatch = Kind(description: "mismatch")
     /// A model refused a value, or JSON cannot express it.
-    public static let invalid = Kind(name: "invalid")
+    public static let invalid = Kind(description: "invalid")
   }
 
   /// The class of failure.

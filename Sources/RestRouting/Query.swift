@@ -17,7 +17,7 @@ public struct Query: Hashable, Sendable, ExpressibleByDictionaryLiteral {
   }
 
   /// Reads the text after a URL's `?`. Nil for a broken escape, or one that is not UTF-8.
-  public init?(encoded: Substring) {
+  package init?(encoded: Substring) {
     items = []
     for pair in encoded.utf8.split(separator: UInt8(ascii: "&")) {
       let equals = pair.firstIndex(of: UInt8(ascii: "=")) ?? pair.endIndex
@@ -43,7 +43,7 @@ public struct Query: Hashable, Sendable, ExpressibleByDictionaryLiteral {
   }
 
   /// The text to put after a URL's `?`.
-  public var encoded: String {
+  package var encoded: String {
     items.map { "\(PercentEncoding.encode($0.name))=\(PercentEncoding.encode($0.value))" }
       .joined(separator: "&")
   }

@@ -84,6 +84,36 @@ struct RequestQueueTests {
     #expect(rig.started.all == ["a", "c", "e"])
   }
 
+  @Test func cancellingAnOwnerCancelsItsRequestsAlone() async throws {
+    let rig = Rig(queue: RequestQueue(limit: 2))
+    let bystander = try await rig.start("bystander")
+    let client = Client.scripted([rig.queue]) { _, _ in
+      try await Task.sleep(for: .seconds(600))
+      return HTTPResponse(200)
+    }
+    let owner = Task {
+      async let first = client.send(HTTPRequest(.get, "a"))
+      async let second = client.send(HTTPRequest(.get, "b"))
+      return try await [first, second][0]
+    }
+    try await eventually { await rig.queue.waitingCount == 1 }
+    owner.cancel()
+    await expectCancelled(owner)
+    #expect(await rig.queue.waitingCount == 0)
+    try await rig.finish("bystander", bystander)
+  }
+
+  @Test func changingAClientLeavesItsRunningRequestsAlone() async throws {
+    let queue = RequestQueue(suspended: true)
+    var client = Client.scripted([queue]) { HTTPResponse(200, $1.absoluteString) }
+    let task = Task { [client] in try await client.send(HTTPRequest(.get, "a")).text }
+    try await eventually { await queue.waitingCount == 1 }
+    client.baseURL = try #require(URL(string: "https://staging.test"))
+    await queue.resume()
+    #expect(try await task.value == "https://api.test/a")
+    #expect(try await client.send(HTTPRequest(.get, "a")).text == "https://staging.test/a")
+  }
+
   @Test func activityCountsWhatIsInFlight() async throws {
     let rig = Rig(queue: RequestQueue(limit: 2))
     var counts = rig.queue.activity.makeAsyncIterator()

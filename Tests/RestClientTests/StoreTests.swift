@@ -72,6 +72,38 @@ struct StoreTests {
     #expect(try await Store<Item>(file: file).all.map(\.id).sorted() == Array(0..<20))
   }
 
+  @Test func aLazyValueKeepsTheKeyThatItMapsFrom() async throws {
+    struct Rate: Codable, Mapped {
+      let currency: String, rate: Double
+      static let mapping = Mapping(CodingKeys.self, [.currency: "@key"])
+    }
+    struct Bank: Codable, Identifiable { let id: Int, rates: [String: Lazy<Rate>] }
+    let json = Data(#"[{"id":1,"rates":{"CHF":{"rate":2}}}]"#.utf8)
+    try await Store<Bank>(file: file).merge(Mapper().decode(from: json))
+    #expect(try await Store<Bank>(file: file)[1]?.rates["CHF"]?.currency == "CHF")
+  }
+
+  static let fixtures = ProcessInfo.processInfo.environment["RESTKIT_FIXTURES"]
+
+  @Test(.enabled(if: fixtures != nil)) func restKitsFamiliesMergeByIdentity() async throws {
+    struct Child: Codable, Identifiable, Mapped {
+      let id: Int
+      static let mapping = Mapping(CodingKeys.self, [.id: "childID"])
+    }
+    struct Parent: Codable, Identifiable, Mapped {
+      let id: Int, children: [Child]
+      static let mapping = Mapping(CodingKeys.self, [.id: "parentID"])
+    }
+    let json = try Data(
+      contentsOf: URL(filePath: "\(Self.fixtures ?? "")/parents_and_children.json"))
+    let families = try Mapper().decode([Parent].self, from: json, at: "parents")
+    let (parents, children) = (try Store<Parent>(file: file), try Store<Child>(file: folder["c"]))
+    try await parents.merge(families)
+    try await children.merge(families.flatMap(\.children))
+    #expect(families.flatMap(\.children).count == 6)
+    #expect(await [parents.all.count, children.all.count] == [2, 4])
+  }
+
   @Test func computedPropertiesDatesAndLazyValuesSurvive() async throws {
     struct Team: Codable, Mapped, Equatable {
       var size: Int, teamName: String

@@ -115,6 +115,41 @@ struct AgreementTests {
     }
   }
 
+  @Test func anyDocumentPathAndTypeGiveAValueOrAMappingError() throws {
+    var source = Source(random: SeededGenerator(seed: 7))
+    let scalars =
+      #"null true 0 -0.0 7 1e308 -1e308 1e-400 1e127 9e18 1e999 "" "a" "-" "+07" "1e999" "#
+      + #""//" "1/2/2003" "9999-12-31T23:59:59.9999Z" "\u0000" 340282366920938463463374607431768211456"#
+    func document(_ source: inout Source, depth: Int) -> String {
+      switch source.below(depth == 0 ? 1 : 3) {
+      case 0: String(scalars.split(separator: " ").randomElement(using: &source.random) ?? "")
+      case 1: "[\(source.some(4) { document(&$0, depth: depth - 1) }.joined(separator: ","))]"
+      default:
+        "{\(source.some(3) { #""a":"# + document(&$0, depth: depth - 1) }.joined(separator: ","))}"
+      }
+    }
+    let steps = "a a 0 -1 @key @self @count @sum @avg @min @max @distinctUnionOfArrays"
+      .split(separator: " ")
+    let types: [any Decodable.Type] = [
+      Int.self, UInt8.self, Float.self, Decimal.self, Date.self, URL.self, UUID.self, Data.self,
+      Bool.self, String?.self, [Double].self, [[Int?]].self, [String: Date].self, JSONValue.self,
+    ]
+    var (values, errors) = (0, 0)
+    for _ in 0..<2000 {
+      let json = document(&source, depth: 3)
+      let path = source.some(3) { steps[$0.below(steps.count)] }.joined(separator: ".")
+      for type in types {
+        do {
+          _ = try Mapper.lenient.read(type, json, at: path)
+          values += 1
+        } catch is MappingError {
+          errors += 1
+        }
+      }
+    }
+    #expect(values > 2000 && errors > 2000)
+  }
+
   @Test func everyTruncationIsRefused() throws {
     var source = Source(random: SeededGenerator(seed: 5))
     let data = try JSONEncoder().encode(source.sample(depth: 1)).dropLast()

@@ -5,7 +5,7 @@ struct BackgroundTime: Sendable {
   private let ended = DispatchSemaphore(value: 0)
 
   init() {
-    #if os(iOS) || os(tvOS) || os(watchOS) || os(visionOS)
+    #if canImport(UIKit)
       // The time lasts while the block runs. The system calls it once more when time is up.
       ProcessInfo.processInfo.performExpiringActivity(withReason: "Finishing a request") {
         [ended] isExpired in

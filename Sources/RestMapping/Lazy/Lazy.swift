@@ -74,6 +74,8 @@ extension Lazy: Decodable {
       self.init(source: context.ghostSource, index: decoder.index)
     } else if let json = decoder.node["source"] {
       self.init(source: context.ghostSource, index: json.index)
+    } else if let member = decoder.node["member"]?.members.first(where: { _ in true }) {
+      self.init(source: context.ghostSource, index: member.value.index)
     } else {
       self.init(try decoder.decode(Value.self, at: JSONPath("value")))
     }
@@ -88,13 +90,21 @@ extension Lazy: Encodable where Value: Encodable {
       return try container.encode(get())
     }
     if encoder.context.mapper.isForStorage {
-      let place = encoder.target.member(ghost == nil ? "value" : "source")
+      let place = encoder.target.descendant(at: storagePath)
       encoder = ValueEncoder(context: encoder.context, target: place)
     }
     switch content {
     case .ghost(let ghost): encoder.write { $0.raw(ghost.node.bytes) }
     case .value(let value): try encoder.encode(value)
     }
+  }
+
+  /// A model that takes a property from `@key` is stored under its key, to be read as it was.
+  private var storagePath: [String] {
+    guard let node = ghost?.node else { return ["value"] }
+    guard (Value.self as? any Mapped.Type)?.mapping.usesKey == true, let key = node.key?.string
+    else { return ["source"] }
+    return ["member", key]
   }
 }
 
@@ -125,7 +135,7 @@ extension Sequence where Self: Sendable {
 extension JSONNode {
   /// The same value in a document of its own, under the same key and with the same path.
   fileprivate func detached() throws -> JSONNode {
-    guard let key = document.key(of: index).map(node) else {
+    guard let key else {
       return try JSONNode(parsing: bytes, maxDepth: .max, origin: path)
     }
     let text = Array("{".utf8) + key.bytes + ":".utf8 + bytes + "}".utf8

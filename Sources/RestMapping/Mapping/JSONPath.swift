@@ -56,7 +56,7 @@ struct JSONPath: Sendable {
     let next: JSONNode?
     switch (step, node.kind) {
     case (.ownKey, _):
-      next = node.document.key(of: node.index).map(node.node)
+      next = node.key
     case (_, .null):
       next = nil
     case (.key(let name), .object):

@@ -89,6 +89,8 @@ package struct JSONNode: Sendable {
   /// A number's source.
   var numberText: String? { number?.string }
   func integer<T: FixedWidthInteger>() -> T? { number?.integer() }
+  /// The key that the value is filed under, if its parent is an object.
+  var key: JSONNode? { document.key(of: index).map(node) }
   var path: [PathKey] { document.path(to: index) }
 
   /// The value as an error message quotes it.

@@ -1,12 +1,11 @@
-public import Foundation
+package import Foundation
 
 /// The codec for HTML forms.
-public struct FormCodec: Codec {
-  /// Makes the codec.
-  public init() {}
+package struct FormCodec: Codec {
+  package init() {}
 
   /// Reads a form as one object of strings.
-  public func json(from body: Data) throws -> Data {
+  package func json(from body: Data) throws -> Data {
     guard let form = String(data: body, encoding: .utf8).flatMap({ Query(encoded: $0[...]) }) else {
       throw RequestError("the form has a broken escape or is not UTF-8")
     }
@@ -14,7 +13,7 @@ public struct FormCodec: Codec {
   }
 
   /// Writes an object, with nesting as `user[name]`, `tags[]` and `pets[0][name]`.
-  public func body(from json: Data) throws -> Data {
+  package func body(from json: Data) throws -> Data {
     guard let object = try Mapper().decode(JSONValue.self, from: json).object else {
       throw RequestError("only an object can be sent as a form")
     }

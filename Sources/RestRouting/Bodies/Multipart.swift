@@ -74,7 +74,7 @@ public struct Multipart: Sendable, ExpressibleByArrayLiteral {
   }
 
   /// Hands the body to `consume` in order. No piece of a file is larger than 256 KiB.
-  public func write(to consume: (Data) throws -> Void) throws {
+  package func write(to consume: (Data) throws -> Void) throws {
     for part in parts {
       try consume(opening(of: part) + part.data)
       if let file = try part.file.map(FileHandle.reading) {

@@ -31,27 +31,21 @@ public struct PathTemplate<Input>: Sendable, ExpressibleByStringInterpolation {
     }
   }
 
-  private let template: StringInterpolation
+  private let pieces: [@Sendable (Input) throws -> String]
 
   /// Makes a fixed path.
   public init(stringLiteral path: String) {
-    template = StringInterpolation(pieces: [{ _ in path }])
+    pieces = [{ _ in path }]
   }
 
   /// Makes a path with properties in it.
   public init(stringInterpolation: StringInterpolation) {
-    template = stringInterpolation
+    pieces = stringInterpolation.pieces
   }
 
   /// The path for a value.
   public func path(for input: Input) throws -> String {
-    try template.pieces.map { try $0(input) }.joined()
-  }
-}
-
-extension PathTemplate.StringInterpolation {
-  fileprivate init(pieces: [@Sendable (Input) throws -> String]) {
-    self.pieces = pieces
+    try pieces.map { try $0(input) }.joined()
   }
 }
 
