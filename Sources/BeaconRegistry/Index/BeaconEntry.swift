@@ -25,7 +25,6 @@ package struct BeaconEntry: @unchecked Sendable {
     var writer = JSONWriter()
     writer.bytes.reserveCapacity(400)
     let parts = RowParts(of: beacon, writingTo: &writer)
-    let bytes = writer.bytes
     let flagBits = Beacon.Flag.known.enumerated().reduce(UInt8(0)) { bits, flag in
       beacon.flags.contains(flag.element) ? bits | 1 << flag.offset : bits
     }
@@ -35,8 +34,18 @@ package struct BeaconEntry: @unchecked Sendable {
       lastSeen: beacon.lastSeen?.timeIntervalSince1970 ?? .nan, id: beacon.id,
       accuracy: Float(beacon.accuracy ?? .nan), parts: parts, status: beacon.status,
       flagBits: flagBits)
-    storage = ManagedBuffer.create(minimumCapacity: bytes.count) { _ in header }
-    storage.withUnsafeMutablePointerToElements { $0.initialize(from: bytes, count: bytes.count) }
+    self.init(header, bytes: writer.bytes)
+  }
+
+  private init(_ header: Header, bytes: UnsafePointer<UInt8>) {
+    let count = header.parts.count
+    storage = ManagedBuffer.create(minimumCapacity: count) { _ in header }
+    storage.withUnsafeMutablePointerToElements { $0.initialize(from: bytes, count: count) }
+  }
+
+  /// The same entry in newly allocated memory.
+  func relocated() -> BeaconEntry {
+    storage.withUnsafeMutablePointers { BeaconEntry($0.pointee, bytes: $1) }
   }
 
   package func appendRow(to output: inout [UInt8]) {

@@ -22,18 +22,19 @@ struct Index: Sendable {
   private var placesByID = SortedTree<PlaceEntry>()
 
   /// Reads every document.
-  init(reading connection: Connection) throws {
-    var allBeacons: [BeaconEntry] = []
+  init(reading connection: Connection, expecting count: Int) throws {
+    var packer = Packer(expecting: count)
     var allPlaces: [PlaceEntry] = []
     try connection.forEachRow("select \(Document.columns) from documents") { row in
       let document = try Document(row)
       advance(to: document)
       if let beacon = try document.beacon() {
-        allBeacons.append(BeaconEntry(beacon))
+        packer.add(BeaconEntry(beacon))
       } else if let place = try PlaceEntry(document) {
         allPlaces.append(place)
       }
     }
+    let allBeacons = packer.finish()
     func tree(retired: Bool) -> PointTree<BeaconEntry> {
       let chosen = allBeacons.lazy.filter { ($0.status == .retired) == retired }
       return PointTree(chosen.compactMap { entry in entry.point.map { ($0, entry) } })

@@ -45,6 +45,8 @@ extension Snapshot {
 }
 
 extension Box {
+  static let world = Box(minX: -180, minY: -90, maxX: 180, maxY: 90)
+
   fileprivate init(_ rectangle: SpatialQuery.Rectangle) {
     self.init(
       minX: rectangle.west, minY: rectangle.south, maxX: rectangle.east, maxY: rectangle.north)

@@ -38,7 +38,8 @@ package final class Snapshot: Sendable {
     }
     let keys = try keptKeys ?? Key.loadUnrevoked(on: connection)
     guard let previous else {
-      return Snapshot(index: try Index(reading: connection), keys: keys, state: state)
+      let index = try Index(reading: connection, expecting: state.documentCount)
+      return Snapshot(index: index, keys: keys, state: state)
     }
     guard try state.hasPassed(seq: previous.updateSeq, epoch: previous.epoch, on: connection) else {
       log("the database has been restored or replaced; reading the index again")
