@@ -6,6 +6,7 @@ from pathlib import Path
 
 import dataset
 import reads
+import views
 from registry import Registry
 from servers import Beacond, Postgres
 from timing import Timer
@@ -42,7 +43,7 @@ def main() -> None:
         if "growth" in flags.only:
             reads.growth(timer, registry(flags.beacons // 10), large)
         if "map" in flags.only:
-            reads.map_views(timer, registry(10_000), large)
+            views.run(timer, registry(10_000), large)
         if "peers" in flags.only:
             reads.against_peers(timer, large, postgres)
         if "writes" in flags.only:

@@ -57,26 +57,3 @@ def growth(timer: Timer, small: Registry, large: Registry) -> None:
     judge("growth of start-up", starts[1] / starts[0], most=12)
     judge("growth of memory", large.resident_bytes() / small.resident_bytes(), most=12)
     judge("bytes a beacon", large.resident_bytes() / len(large.data.beacons), most=600)
-
-
-def map_views(timer: Timer, tiny: Registry, large: Registry) -> None:
-    world = "/v1/clusters?bbox=-180,-85,180,85&zoom=2"
-    loads = {
-        f"{len(r.data.beacons):,} beacons": http(r.server.port, [world]) for r in (tiny, large)
-    }
-    for load in loads.values():
-        load.connections = 1
-    few, many = timer.compare("The map's world view", {n: load.run for n, load in loads.items()})
-    judge("growth of the time taken", few / many, most=5)
-
-    sizes = []
-    for _, _, x, y in large.data.beacons[:: len(large.data.beacons) // 50]:
-        for zoom in range(1, 21):
-            # Half of a 3840 by 2160 screen, in degrees.
-            wide, high = 1920 * 360 / 256 / 2**zoom, 1080 * 360 / 256 / 2**zoom
-            box = max(x - wide, -180), max(y - high, -90), min(x + wide, 180), min(y + high, 90)
-            view = f"/v1/clusters?bbox={','.join(map(str, box))}&zoom={zoom}"
-            reply = large.server.call("GET", view)
-            assert reply.status == 200, reply.body
-            sizes.append(len(reply.body))
-    judge(f"largest of {len(sizes):,} views, in kB", max(sizes) / 1000, most=1000)
