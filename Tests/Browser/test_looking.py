@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 import os
 import re
 import subprocess
@@ -57,10 +58,18 @@ def test_zooms_from_a_cluster_to_a_beacon(server, visit):
 
     user.clusters.click()
     expect(user.pin("Far")).to_have_count(0)
+    user.clusters.nth(10).click()
+    expect(user.clusters).to_have_count(0)
+    _, latitude, longitude = map(float, user.state["at"].split("/"))
+    middle = min(
+        grid, key=lambda b: math.hypot(b["latitude"] - latitude, b["longitude"] - longitude)
+    )
+    user.pin(middle["name"]).click()
+    expect(user.panel.get_by_role("heading")).to_have_text(middle["name"])
+
+    user.button("All 401").click()
     user.choose("B0")
     expect(user.pin("B0")).to_be_in_viewport()
-    user.pin("B21").click()
-    expect(user.panel.get_by_role("heading")).to_have_text("B21")
 
 
 def test_reaches_each_beacon_on_one_spot(server, visit):

@@ -45,8 +45,9 @@ function draw() {
   const parallels = ticks(Math.max(south, -85), Math.min(north, 85), spacing * stretch).map(
     ({ degrees, digits }) => {
       const { y } = map.latLngToContainerPoint([degrees, 0]);
-      // The top belongs to the meridians' labels and the zoom buttons.
-      const line = element("div", "parallel", y > 150 ? label(degrees, digits, "NS") : "");
+      // The top belongs to the meridians' labels and the zoom buttons, the bottom to the legend.
+      const hasRoom = y > 150 && y < map.getSize().y - 64;
+      const line = element("div", "parallel", hasRoom ? label(degrees, digits, "NS") : "");
       line.hidden = y < 20;
       line.style.top = `${y}px`;
       return line;

@@ -84,7 +84,7 @@ export async function askAgain() {
 export async function startSession() {
   const [key, role] = JSON.parse(storage()?.getItem(slot) ?? '["", "read"]');
   adopt(key, role);
-  onClick("sign-in", () => ask("An admin key lets you edit beacons. It stays in this tab.", false));
+  onClick("sign-in", () => ask("An admin key lets you edit. It stays in this tab.", false));
   onClick("sign-out", () => {
     adopt("", "read");
     // Nothing that the key let the page read is to stay on the screen.
