@@ -35,7 +35,7 @@ extension Server {
   }
 
   package struct Limits: Sendable {
-    /// Open connections. At the limit, idle ones are closed to make room.
+    /// Open connections. At the limit, idle ones are closed to make room, or else old GETs.
     package var connections = 10_000
     /// The bytes of request bodies that all running handlers may hold together.
     package var bufferedBodyBytes = 256 << 20

@@ -69,13 +69,17 @@ import Testing
     await server.stop(grace: .zero)
   }
 
-  @Test func idleConnectionsGiveWayAtTheLimit() async throws {
+  @Test(arguments: ["", "GET /feed HTTP/1.1\r\n\r\n"])
+  func idleConnectionsAndFeedsGiveWayAtTheLimit(opening: String) async throws {
     let server = try Server.start(
       limits: .with {
         ($0.connections, $0.headerTimeout) = (5, .seconds(300))
       }
-    ) { _ in Response() }
-    let idle = try await connect(5, to: server)
+    ) { request in
+      if request.target == "/feed" { try? await Task.sleep(for: .seconds(3_600)) }
+      return Response()
+    }
+    let idle = try await connect(5, to: server, sending: opening)
     #expect(try await server.connect(sending: get).readReply().status == 200)
     for client in idle { await client.close() }
     await server.stop(grace: .zero)

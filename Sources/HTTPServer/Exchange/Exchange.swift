@@ -29,7 +29,8 @@ final class Exchange: @unchecked Sendable {
   private var upload: Upload
   private var download = Download()
   private var response: Response?
-  private var isHead = false
+  private(set) var method: HTTPMethod?
+  let begun: ContinuousClock.Instant
   private var takesChunks = true
   /// The memory that the reply holds until it is sent.
   private(set) var replySize = 0 {
@@ -40,6 +41,7 @@ final class Exchange: @unchecked Sendable {
     self.target = target
     self.peer = peer
     self.loop = loop
+    begun = loop.now
     upload = Upload(budget: loop.budget)
     peer.setDeadline(after: loop.limits.headerTimeout)
   }
@@ -135,7 +137,7 @@ final class Exchange: @unchecked Sendable {
     let headers = peer.requestHeaders
     let framing = Framing(headers)
     upload.expect(framing)
-    isHead = method == .head
+    self.method = method
     let isHeld =
       switch framing {
       case .length(0): false
@@ -158,7 +160,7 @@ final class Exchange: @unchecked Sendable {
     peer.clearDeadline()
     loop.noteProgress()
     if loop.isStopping { response.headers["Connection"] = "close" }
-    return response.queue(on: peer.connection, isHead: isHead, streamingFrom: self)
+    return response.queue(on: peer.connection, isHead: method == .head, streamingFrom: self)
   }
 
   // MARK: - The handler's side

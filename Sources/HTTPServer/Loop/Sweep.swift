@@ -1,3 +1,5 @@
+import RestRouting
+
 /// The periodic round of all connections, which ends those that libmicrohttpd would keep.
 struct Sweep {
   let peers: [Peer]
@@ -44,10 +46,18 @@ struct Sweep {
   private func makeRoom() {
     guard peers.count >= limits.connections else { return }
     let idle = peers(quietFor: .seconds(1)).filter { !$0.isServing }
-    for peer in idle.sorted(by: { $0.quietSince < $1.quietSince }).prefix(peers.count / 10 + 1) {
+      .sorted { $0.quietSince < $1.quietSince }
+    for peer in (idle.isEmpty ? longReads : idle).prefix(peers.count / 10 + 1) {
       count(.noRoomForConnection)
       peer.disconnect()
     }
+  }
+
+  /// Feeds, mostly, which their clients can take up again. The oldest is first.
+  private var longReads: [Peer] {
+    func begun(_ peer: Peer) -> ContinuousClock.Instant { peer.exchange?.begun ?? now }
+    return peers.filter { $0.exchange?.method == .get && begun($0) + .seconds(1) < now }
+      .sorted { begun($0) < begun($1) }
   }
 
   private func peers(quietFor duration: Duration) -> [Peer] {
