@@ -5,7 +5,7 @@ inputs=Tests/Fuzzing/Inputs
 work=.build/fuzz
 
 swift build -c release --scratch-path $work --target Fuzzing -Xswiftc -sanitize=fuzzer,address
-swiftc -sanitize=fuzzer,address -lz -o $work/fuzzer $work/release/*.build/*.swift.o
+swiftc -sanitize=fuzzer,address -use-ld=lld -lz -o $work/fuzzer $work/release/*.build/*.swift.o
 
 parsers=("$@")
 ((${#parsers[@]})) || mapfile -t parsers < <(ls $inputs)
@@ -18,7 +18,7 @@ for parser in "${parsers[@]}"; do
   mkdir -p "$work/corpus/$parser"
   if FUZZ_PARSER=$parser nice $work/fuzzer \
     -max_total_time="${FUZZ_SECONDS:-60}" -max_len=4096 -timeout=20 -malloc_limit_mb=256 \
-    -use_value_profile=1 -artifact_prefix="$inputs/$parser/" \
+    -artifact_prefix="$inputs/$parser/" \
     "$work/corpus/$parser" "$inputs/$parser" 2>"$work/$parser.log"; then
     echo "$parser: $(tail -n 1 "$work/$parser.log")"
   else

@@ -2,7 +2,8 @@ import Foundation
 
 /// Something of ours that reads untrusted bytes. It may refuse them, but never trap or hang.
 package enum Parser: String, CaseIterable, Sendable {
-  case json, models, dates, urls, multipart, advertisements, gzip, files, evidence, store
+  case json, models, dates, urls, multipart, advertisements, gzip
+  case files, evidence, store, copy, outbox
 
   /// Throws if the input is refused, and traps if what was read from it breaks a rule.
   package func read(_ bytes: [UInt8]) async throws {
@@ -18,6 +19,8 @@ package enum Parser: String, CaseIterable, Sendable {
     case .files: try Stored.readFile(bytes)
     case .evidence: try Stored.readEvidence(bytes)
     case .store: try await Stored.readStore(bytes)
+    case .copy: try await Stored.readOfflineCopy(bytes)
+    case .outbox: try await Stored.readOutbox(bytes)
     }
   }
 }

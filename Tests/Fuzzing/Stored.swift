@@ -1,3 +1,4 @@
+import BeaconClient
 import BeaconContract
 import BeaconFiles
 import Foundation
@@ -66,5 +67,33 @@ enum Stored {
     let reopened = try Store<Beacon>(file: folder["store"])
     let (before, after) = await (store.all.map(\.id), reopened.all.map(\.id))
     require(reopened.damage == nil && before == after, "a store reads what it wrote")
+  }
+
+  static func readOfflineCopy(_ bytes: [UInt8]) async throws {
+    let folder = try TemporaryDirectory()
+    defer { withExtendedLifetime(folder) {} }
+    try Data(bytes).write(to: folder["copy"])
+    let copy = try OfflineCopy(file: folder["copy"])
+    if let damage = copy.damage {
+      require(try Data(contentsOf: damage.file) == Data(bytes), "a damaged copy is kept")
+      throw damage
+    }
+    let nearest = await copy.nearest(to: try Coordinate(longitude: 21, latitude: 52))
+    require(nearest.allSatisfy { $0.distance?.isFinite == true }, "a distance is a number")
+  }
+
+  static func readOutbox(_ bytes: [UInt8]) async throws {
+    let folder = try TemporaryDirectory()
+    defer { withExtendedLifetime(folder) {} }
+    try Data(bytes).write(to: folder["open.jsonl"])
+    let outbox = Outbox(folder: folder.url)
+    let before = try await outbox.count()
+    let sighting = try Sighting(
+      beacon: BeaconID(uuid: UUID(), major: 1, minor: 2),
+      coordinate: Coordinate(longitude: 21, latitude: 52))
+    _ = try? await outbox.record([sighting])
+    let after = try? await outbox.count()
+    require(after == before + 1, "whatever an outbox holds, it takes the next sighting")
+    guard before > 0 else { throw Refused() }
   }
 }
