@@ -49,7 +49,7 @@ def test_nothing_grows():
             # The pool's connections are bounded, but how many are open is a matter of chance.
             pooled = metrics(server)["beacond_pool_open_connections"]
             samples.append((usage.memory, usage.descriptors - pooled))
-        load.audit(cluster, cluster.url())
+        load.audit(cluster.url())
         requests = server.log.count("\n")
 
     size = len(samples) // 4

@@ -33,14 +33,14 @@ def crowd(server):
 
 
 @pytest.fixture
-def others(server, postgres, database):
+def others(server, database):
     """A workload that must never be refused, nor lose anything."""
     with Workload(server) as load:
         load.wait_until_served()
         yield load
         load.wait_until_served()
     assert {status for _, status in load.outcomes} <= {200, 201, 404}
-    load.audit(postgres, database)
+    load.audit(database)
 
 
 def test_five_thousand_connections(server, crowd, others):

@@ -1,12 +1,14 @@
 """Writers and readers run through each fault, and then the audit."""
 
+import contextlib
+import json
 import shutil
 import signal
 import subprocess
 from pathlib import Path
 
 import pytest
-from breakage import FragilePostgres, Relay, stopped
+from breakage import FragilePostgres, Relay, signal_all, stopped
 from servers import Beacond, eventually
 from workload import POINTS, ROUNDS, Workload
 
@@ -39,7 +41,7 @@ def assert_never_down(load):
 def test_the_audit_notices_damage(cluster, database, load):
     with load:
         load.wait_until_served()
-    load.audit(cluster, database)
+    load.audit(database)
     for damage, complaint in [
         ("update documents set heard_name = 'unseen'", "index differs"),
         ("update contributions set sightings = sightings + 1", "miscounted"),
@@ -47,7 +49,7 @@ def test_the_audit_notices_damage(cluster, database, load):
     ]:
         cluster.sql(damage, database)
         with pytest.raises(AssertionError, match=complaint):
-            load.audit(cluster, database)
+            load.audit(database)
 
 
 @pytest.mark.parametrize("when", ["before", "after"])
@@ -59,7 +61,7 @@ def test_server_killed_in_mid_commit(cluster, database, load, when):
                 load.server.stop(signal.SIGKILL)
             load.server.start()
         load.wait_until_served()
-    load.audit(cluster, database)
+    load.audit(database)
 
 
 @pytest.mark.parametrize("when", ["before", "after"])
@@ -73,7 +75,7 @@ def test_postgres_killed_in_mid_commit(cluster, database, load, when):
                 cluster.start()
         load.wait_until_served()
     assert_never_down(load)
-    load.audit(cluster, database)
+    load.audit(database)
 
 
 def test_killed_at_random_moments(cluster, database, load):
@@ -86,7 +88,29 @@ def test_killed_at_random_moments(cluster, database, load):
             load.server.stop(signal.SIGKILL)
             load.server.start()
         load.wait_until_served()
-    load.audit(cluster, database)
+    load.audit(database)
+
+
+def test_private_database_outlives_either_being_killed():
+    with Beacond() as server:
+        folder = server.home / ".local/share/beacond/postgres"
+        with Workload(server) as load:
+            for _ in range(ROUNDS):
+                load.wait_until_served()
+                parent = int((folder / "data/postmaster.pid").read_text().split()[0])
+                signal_all([parent], signal.SIGKILL)
+                eventually(lambda gone=parent: runs_as_another(folder, gone))
+                load.wait_until_served()
+                server.stop(signal.SIGKILL)
+                server.start()
+            load.wait_until_served()
+        load.audit((folder / "owner.lock").read_text())
+
+
+def runs_as_another(folder, parent):
+    with contextlib.suppress(FileNotFoundError):
+        words = (folder / "data/postmaster.pid").read_text().split()
+        return "ready" in words and words[0] != str(parent)
 
 
 def test_connections_cut(cluster, database):
@@ -103,7 +127,7 @@ def test_connections_cut(cluster, database):
                 relay.cuts_after = lambda _: False
             load.wait_until_served()
         assert_never_down(load)
-        load.audit(cluster, database)
+        load.audit(database)
 
 
 def test_frozen_database(cluster, database, load):
@@ -115,7 +139,7 @@ def test_frozen_database(cluster, database, load):
         load.wait_until_served()
     print("seconds until 503:", dict(load.longest_refusal))
     assert_never_down(load)
-    load.audit(cluster, database)
+    load.audit(database)
 
 
 def test_full_disk(monkeypatch):
@@ -145,7 +169,7 @@ def test_full_disk(monkeypatch):
             load.wait_until_served()
         assert "No space left on device" in server.log
         assert_never_down(load)
-        load.audit(cluster, cluster.url())
+        load.audit(cluster.url())
 
 
 def back_up_by_dump(cluster, database):
@@ -176,6 +200,8 @@ def test_database_restored_to_an_earlier_state(cluster, database, load, back_up)
     with load:
         load.wait_until_served()
     load.server.json("PUT", "/places/lost", {"loc": [5, 5]})
+    load.server.json("PUT", f"/v1/beacons/{'d' * 32}:1:1", {"latitude": 5, "longitude": 5})
+    load.server.beacon("sync")
 
     with Beacond(database=database) as sleeper:
         seen = sleeper.json("GET", "/v1/changes?since=0")
@@ -184,10 +210,10 @@ def test_database_restored_to_an_earlier_state(cluster, database, load, back_up)
             restore()
             load.ledger = earlier
             eventually(lambda: load.server.call("GET", "/ready").status == 200)
-            load.audit(cluster, database)
+            load.audit(database)
             with load:
                 eventually(lambda: update_seq(load.server) > seen["update_seq"])
-        load.audit(cluster, database)
+        load.audit(database)
         eventually(lambda: sleeper.call("GET", "/ready").status == 200)
         assert sleeper.json("GET", POINTS) == load.server.json("GET", POINTS)
 
@@ -195,6 +221,10 @@ def test_database_restored_to_an_earlier_state(cluster, database, load, back_up)
     changes = load.server.json("GET", resumed)
     assert changes["reset"]
     assert changes["rows"] == load.server.json("GET", "/v1/changes?since=0")["rows"]
+
+    assert "restored" in load.server.beacon("sync").stderr
+    copied = load.server.beacon("query", "--offline", "--format", "json").stdout
+    assert json.loads(copied)["rows"] == load.server.json("GET", "/v1/beacons")["rows"]
 
 
 def update_seq(server):

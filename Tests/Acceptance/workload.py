@@ -7,6 +7,7 @@ import http.client
 import itertools
 import os
 import random
+import subprocess
 import threading
 import time
 from collections import Counter
@@ -14,7 +15,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from servers import Beacond, eventually
+from servers import Beacond, eventually, postgres_program
 
 SEED = int(os.environ.get("BEACON_SEED", "1"))
 ROUNDS = int(os.environ.get("BEACON_ROUNDS", "1"))
@@ -172,12 +173,14 @@ class Workload:
     def checkpoint(self):
         return deepcopy(self.ledger)
 
-    def audit(self, postgres, database):
+    def audit(self, database):
         """No acknowledged write is lost, none counts twice, and the index equals the database."""
         assert not self.complaints
 
         def select(statement):
-            return [line.split("|") for line in postgres.sql(statement, database).splitlines()]
+            command = [postgres_program("psql"), "-XAt", "-c", statement, database]
+            lines = subprocess.check_output(command, text=True).splitlines()
+            return [line.split("|") for line in lines]
 
         minor = "get_byte(beacon, 19)"
         raw = select(f"select {minor}, extract(epoch from observed_at)::bigint from sightings")
