@@ -7,6 +7,8 @@ for job in "$@"; do
   case $job in
     build)
       packages+=(pkg-config libpq-dev libmicrohttpd-dev libsodium-dev zlib1g-dev libjs-leaflet curl)
+      # Linking the Swift runtime into beacon needs this too.
+      packages+=(libcurl4-openssl-dev)
       # Any installed version of the server will do.
       compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || packages+=(postgresql)
       ;;
