@@ -106,20 +106,31 @@ import Testing
   }
 
   @Test func onlyLargeRepliesToGetAreRefusedForWantOfRoom() async throws {
+    let (gate, opener) = AsyncStream.makeStream(of: Void.self)
+    let progress = Counter()
     let server = try Server.start(limits: .with { $0.unreadReplyBytes = 1 << 20 }) { request in
-      Response(body: .bytes([UInt8](repeating: 0, count: Int(request.target.dropFirst()) ?? 0)))
+      let size = Int(request.target.dropFirst()) ?? 0
+      if size > 1 << 20 {
+        progress.add()
+        for await _ in gate {}
+        progress.add()
+      } else if request.target == "/open" {
+        opener.finish()
+        while progress.value < 2 { await Task.yield() }
+      }
+      return Response(body: .bytes([UInt8](repeating: 0, count: size)))
     }
-    let client = try await server.connect()
-    var hoarders: [RawConnection] = []
-    // A hoarder is soon dropped, so the refusals on both sides show that there was no room between.
-    try await eventually {
-      hoarders.append(try await server.connect(sending: "GET /9000000 HTTP/1.1\r\n\r\n"))
-      let before = try await client.request("GET", "/100000")
-      #expect(try await client.request("GET", "/100").status == 200)
-      #expect(try await client.request("POST", "/100000").status == 200)
-      let after = try await client.request("GET", "/100000")
-      return before.status == 503 && after.headers["retry-after"] == "1"
+    let hoarder = try await server.connect(sending: "GET /9000000 HTTP/1.1\r\n\r\n")
+    try await eventually { progress.value == 1 }
+    // A hoarder is dropped after a second, so these are sent together with what starts it.
+    let requests = ["GET /open", "GET /100000", "GET /100", "POST /100000"]
+    let client = try await server.connect(
+      sending: requests.map { "\($0) HTTP/1.1\r\n\r\n" }.joined())
+    for status in [200, 503, 200, 200] {
+      let reply = try await client.readReply()
+      #expect(reply.status == status && reply.headers["retry-after"] == (status == 503 ? "1" : nil))
     }
+    await hoarder.close()
     try await eventually { try await client.request("GET", "/100000").status == 200 }
     await server.stop(grace: .zero)
   }
@@ -141,7 +152,9 @@ import Testing
 
   @Test func writingToAClientThatLeftRaisesNoSignal() async throws {
     let large = [UInt8](repeating: 0, count: 16 << 20)
-    let server = try Server.start { _ in Response(body: .bytes(large)) }
+    let server = try Server.start(limits: .with { $0.unreadReplyBytes = .max }) { _ in
+      Response(body: .bytes(large))
+    }
     for _ in 0..<20 { try await server.connect(sending: get).close() }
     #expect(try await server.connect(sending: get).readHead().status == 200)
     await server.stop(grace: .zero)
