@@ -8,7 +8,9 @@ import Testing
 @Suite(.serialized) struct AccessTests {
   /// The least that each route asks for. It is written out, so that a new route must be thought about.
   private static let routes: KeyValuePairs<String, [String]> = [
-    "open": ["GET /", "GET /health", "GET /ready", "GET /map", "GET /map/{file}"],
+    "open": [
+      "GET /", "GET /health", "GET /ready", "GET /map", "GET /map/{file}", "GET /openapi.json",
+    ],
     "read": [
       "GET /metrics", "GET /v1/beacons", "GET /v1/count", "POST /v1/lookup", "GET /v1/beacons/{id}",
       "GET /v1/beacons/{id}/photo", "GET /v1/regions", "GET /v1/clusters", "GET /v1/changes",
@@ -17,6 +19,9 @@ import Testing
       "GET /places/_changes", "POST /places/_changes", "POST /places/_ensure_full_commit",
       "GET /places/_design/main/_spatial/points", "GET /places/_design/main/_spatial/_info",
       "GET /map/role", "GET /map/download",
+      "GET /ogc", "GET /ogc/api", "GET /ogc/conformance", "GET /ogc/collections",
+      "GET /ogc/collections/beacons", "GET /ogc/collections/beacons/schema",
+      "GET /ogc/collections/beacons/items", "GET /ogc/collections/beacons/items/{id}",
     ],
     "submit": ["POST /v1/sightings", "POST /v2/geosubmit"],
     "admin": [

@@ -26,6 +26,8 @@ public struct BeaconFilter: Hashable, Sendable {
   public var seenAfter: Date?
   /// Flagged, or active and not heard since this time.
   public var needsVisitSince: Date?
+  /// Last heard within these times, or never heard: OGC's `datetime`, which `/v1` does not take.
+  package var lastSeenIfEver: ClosedRange<Date>?
 
   /// Makes a filter from the conditions given.
   public init(
@@ -57,6 +59,7 @@ public struct BeaconFilter: Hashable, Sendable {
     if let flag, !beacon.flags.contains(flag) { return false }
     if let seenBefore, beacon.lastSeen ?? .distantFuture >= seenBefore { return false }
     if let seenAfter, beacon.lastSeen ?? .distantPast < seenAfter { return false }
+    if let lastSeenIfEver, beacon.lastSeen.map(lastSeenIfEver.contains) == false { return false }
     if let needsVisitSince, beacon.flags.isEmpty,
       beacon.status != .active || beacon.lastSeen ?? .distantPast >= needsVisitSince
     {

@@ -1,6 +1,6 @@
 extension API {
   /// Every route. The server refuses to start unless it handles exactly these.
-  package static let all: [APIOperation] = native + CouchDB.all + Map.all
+  package static let all: [APIOperation] = native + CouchDB.all + OGC.all + Map.all
 
   private static let native = [
     report.operation, listBeacons.operation, countBeacons.operation, register.operation,
@@ -8,7 +8,7 @@ extension API {
     deleteBeacon.operation, sightings.operation, photo.operation, uploadPhoto.operation,
     deletePhoto.operation, regions.operation, clusters.operation, changes.operation,
     listKeys.operation, createKey.operation, revokeKey.operation, geosubmit.operation,
-    geolocate.operation, health.operation, ready.operation, metrics.operation,
+    geolocate.operation, health.operation, ready.operation, metrics.operation, openAPI.operation,
   ]
 }
 

@@ -61,6 +61,8 @@ package enum API {
     .get, "ready", .open, "Whether the server can answer queries")
   package static let metrics = Endpoint<NoInput, Void, String>(
     .get, "metrics", .role(.read), "Measurements in Prometheus text")
+  package static let openAPI = Endpoint<NoInput, Void, JSONValue>(
+    .get, "openapi.json", .open, "Every route, in OpenAPI 3.0")
 }
 
 extension Parameter {

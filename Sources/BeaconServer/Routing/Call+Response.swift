@@ -41,7 +41,12 @@ extension Call {
   func failure(_ error: APIError, headers: HTTPHeaders = [:]) -> Response {
     var headers = headers
     if error.status == 503 { headers["Retry-After"] = "1" }
-    let body: any Encodable = dialect == .ichnaea ? IchnaeaError(error) : error.body
+    let body: any Encodable =
+      switch dialect {
+      case .ichnaea: IchnaeaError(error)
+      case .ogc: OGCError(error)
+      case .native, .couchDB, .page: error.body
+      }
     return (try? json(body, status: error.status, headers: headers))
       ?? Response(status: error.status, headers: headers, body: .empty)
   }

@@ -5,6 +5,8 @@ extension Handler {
     V1Handlers.all,
     IchnaeaHandlers.all,
     MapHandlers.all,
+    OGCHandlers.all,
+    OpenAPI.handlers,
     OperationsHandlers.all,
   ].flatMap { $0 }
 }

@@ -1,0 +1,65 @@
+import BeaconContract
+import BeaconRegistry
+import HTTPServer
+import RestMapping
+import RestRouting
+
+extension OGCHandlers {
+  static let features = [
+    handler(Routes.features) { call, query in
+      let snapshot = try await call.snapshot()
+      let (matches, cursor) = snapshot.page(query.page)
+      var links = [call.link("self", to: Routes.features, query, type: Feature.mediaType)]
+      if let next = try cursor.map(query.following) {
+        links.append(call.link("next", to: Routes.features, next, type: Feature.mediaType))
+      }
+      var head: JSONObject = ["type": "FeatureCollection"]
+      // Counting may visit every beacon. Doing so on each page would make paging quadratic.
+      if query.page.after == nil {
+        head["numberMatched"] = JSONValue(
+          cursor == nil ? matches.count : snapshot.count(query.page.filter))
+      }
+      head["numberReturned"] = JSONValue(matches.count)
+      head["links"] = .array(links)
+      return try await call.json(
+        page(of: matches, head: head), headers: ["Content-Type": Feature.mediaType])
+    },
+
+    handler(Routes.feature) { call, id in
+      guard let entry = try await call.snapshot().beacon(id.beacon) else {
+        throw APIError.unknown(id.beacon)
+      }
+      guard entry.coordinate != nil else {
+        throw APIError.notFound("Beacon \(id.beacon) has no position, so it is not a feature.")
+      }
+      var writer = JSONWriter()
+      try Feature(entry).write(
+        to: &writer,
+        links: [
+          call.link("self", to: Routes.feature, id, type: Feature.mediaType),
+          call.link("collection", to: Routes.collection),
+        ])
+      return call.json(
+        .bytes(writer.bytes + [.newline]), headers: ["Content-Type": Feature.mediaType])
+    },
+  ]
+
+  private static func page(of matches: [Match], head: JSONObject) async throws -> Response.Body {
+    try await .pieces(from: 0) { written, piece in
+      var writer = JSONWriter()
+      if written == 0 {
+        writer.value(.object(head))
+        writer.bytes.removeLast()
+        writer.raw(#","features":["#)
+      }
+      while written < matches.count, writer.bytes.count < Call.pieceBytes {
+        writer.bytes.beginRow(isFirst: written == 0)
+        try Feature(matches[written].entry).write(to: &writer)
+        written += 1
+      }
+      if written == matches.count { writer.raw("\n]}\n") }
+      piece = writer.bytes
+      return written < matches.count
+    }
+  }
+}

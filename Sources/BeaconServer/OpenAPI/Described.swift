@@ -1,0 +1,97 @@
+import BeaconContract
+import RestMapping
+
+/// A model that is the body or the reply of a route.
+protocol Described {
+  static var schema: Schema { get }
+}
+
+extension Beacon: Described { static let schema = Schema.beacon }
+extension BeaconEdit: Described { static let schema = Schema.edit }
+extension Done: Described { static let schema = Schema.ok }
+extension Count: Described { static let schema = Schema.object(["count": .count]).named("Count") }
+
+extension SightingBatch: Described {
+  static let schema = Schema.object(["sightings": .batch(of: .sighting)])
+}
+
+extension BeaconBatch: Described {
+  static let schema = Schema.object([
+    "beacons": .batch(of: .registration),
+    "keep_existing?": .boolean.noting("Leave alone what an owner has written or deleted"),
+  ])
+}
+
+extension LookupBatch: Described {
+  static let schema = Schema.object(["ids": .batch(of: .beaconID)])
+}
+
+extension Receipt: Described {
+  static let schema = Schema.object([
+    "accepted": .count, "duplicates": .count,
+    "rejected": .array(.object(["index": .count, "reason": .string])), "update_seq": .count,
+  ]).named("Receipt")
+}
+
+extension BeaconPage: Described {
+  static let schema = Schema.object([
+    "update_seq": .count, "rows": .array(.beacon), "next?": .next,
+  ]).named("BeaconPage")
+}
+
+extension SightingPage: Described {
+  static let schema = Schema.object(["sightings": .array(.sighting), "next?": .next])
+    .named("SightingPage")
+}
+
+extension Changes: Described {
+  static let schema = Schema.object([
+    "update_seq": .count.noting("The next request's `since`"),
+    "epoch": .string.noting("The next request's `epoch`"),
+    "reset": .boolean.noting("The database was replaced: discard what you hold"),
+    "more": .boolean.noting("More changes are ready"), "rows": .array(.beacon),
+    "removed": .array(.beaconID).noting("Deleted, retired or outside the box"),
+  ]).named("Changes")
+}
+
+extension Regions: Described {
+  static let schema = Schema.object([
+    "regions": .array(.object(["uuid": .uuid, "distance": .number, "beacons": .count])),
+    "more": .boolean,
+  ]).named("Regions")
+}
+
+extension Clusters: Described {
+  static let schema = Schema.object([
+    "update_seq": .count, "count": .count,
+    "clusters": .array(
+      .object(["count": .count, "center": .position, "bbox": .box, "row?": .beacon])),
+  ]).named("Clusters")
+}
+
+extension KeyRequest: Described {
+  static let schema = Schema.object(["name": .string.with("minLength", 1), "role": .role])
+}
+
+extension IssuedKey: Described {
+  static let schema = Schema.object([
+    "id": .integer, "key": .string, "name": .string, "role": .role,
+  ])
+  .named("IssuedKey")
+}
+
+extension KeyList: Described {
+  private static let key = Schema.object([
+    "id": .integer, "name": .string, "role": .role, "created_at": .time, "revoked_at?": .time,
+  ]).named("Key")
+
+  static let schema = Schema.object(["keys": .array(key)])
+}
+
+extension KeyRevoked: Described {
+  static let schema = Schema.object(["ok": .boolean, "erased": .count])
+}
+
+extension Schema {
+  fileprivate static let next = string.noting("The URL path of the following page")
+}

@@ -1,0 +1,82 @@
+import BeaconContract
+import RestMapping
+
+/// The values and records that the registry's own routes share.
+extension Schema {
+  private static let uuidPattern = "[0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){4}[0-9a-fA-F]{8}"
+
+  static let uuid = matching(uuidPattern).with("example", "b9407f30-f5f8-466e-aff9-25556b57fe6d")
+  static let beaconID = matching(uuidPattern + ":[0-9]{1,5}:[0-9]{1,5}").noting("uuid:major:minor")
+    .with("example", "b9407f30-f5f8-466e-aff9-25556b57fe6d:41264:258").named("BeaconID")
+  static let count = integer(0...Int.max)
+  static let longitude = number(-180...180)
+  static let latitude = number(-90...90)
+  static let position = array(number, count: 2...2).noting("Longitude, latitude").named("Position")
+  static let box = array(number, count: 4...4).noting("West, south, east, north").named("Box")
+  static let point = object(pointMembers).named("Point")
+  static let role = choice(Role.allCases.map(\.rawValue)).named("Role")
+  static let ok = object(["ok": boolean]).named("OK")
+
+  private static let pointMembers: KeyValuePairs = [
+    "type": choice(["Point"]), "coordinates": position,
+  ]
+  private static let part = integer(0...65_535)
+  private static let percent = integer(0...100)
+  private static let label = string.with("maxLength", JSONValue(Limits.labelBytes))
+  private static let status = choice(Beacon.Status.allCases.map(\.rawValue))
+  private static let flags = array(string).noting(
+    "So far: \(Beacon.Flag.known.map(\.rawValue).joined(separator: ", "))")
+
+  static func batch(of item: Schema) -> Schema { array(item, count: 0...Limits.batchItems) }
+
+  static let beacon = object([
+    "id": beaconID, "bbox?": box, "geometry": object(pointMembers).orNull,
+    "value": object([
+      "name": string.noting("The owner's name for it, else its maker, else its id"),
+      "uuid": uuid, "major": part, "minor": part, "status": status,
+      "source?": choice(["surveyed", "estimated"]),
+      "accuracy?": number.noting("The radius of an estimated position, in metres"),
+      "heard_at?": position.noting("Where a misplaced beacon is heard"), "floor?": string,
+      "sightings": count, "first_seen?": time, "last_seen?": time, "battery?": percent,
+      "flags?": flags, "photo?": boolean, "properties?": anyObject,
+    ]),
+    "distance?": number.noting("Metres from the point asked about"),
+  ]).named("Beacon")
+
+  static let sighting = object([
+    "uuid?": uuid, "major?": part, "minor?": part,
+    "advertisement?": string.noting("An iBeacon or AltBeacon frame in hex"),
+    "latitude": latitude, "longitude": longitude,
+    "accuracy?": number.with("minimum", 0).noting("Of the fix, in metres"),
+    "rssi?": number.with("minimum", -200).noting("dBm; 0 and above mean unknown"),
+    "tx_power?": number(-128...127).noting("dBm at 1 m"),
+    "observed_at?": time.noting("The time of receipt, if absent"),
+    "mac?": matching("[0-9a-fA-F]{2}([-:. ]?[0-9a-fA-F]{2}){5}"), "battery?": percent,
+    "name?": label.noting("Names a beacon that has no name"),
+    "untimed?": boolean.noting("The time is a guess: know a repeat by the other fields alone"),
+  ]).with("anyOf", [["required": ["uuid", "major", "minor"]], ["required": ["advertisement"]]])
+    .named("Sighting")
+
+  private static let record: [Member] = [
+    ("id?", beaconID), ("uuid?", uuid), ("major?", part), ("minor?", part),
+    ("name?", label.orNull), ("latitude?", latitude.orNull), ("longitude?", longitude.orNull),
+    ("floor?", anyOf(label.orNull, number)), ("status?", status.orNull),
+    ("properties?", anyObject.orNull.noting("Merged by name; a null value removes one")),
+  ]
+
+  static let edit = object(members: record).refusingOthers
+    .noting("Null clears a field. An identity here must be the path's.").named("BeaconEdit")
+
+  private static let observed = object([
+    "estimate?": position, "accuracy?": number(0...1e7), "sightings?": count, "first_seen?": time,
+    "last_seen?": time, "battery?": percent, "flags?": flags,
+  ]).noting("What another registry observed; taken only for a beacon never heard here")
+
+  static let registration = object(members: record + [("observed?", observed)]).refusingOthers
+    .with("anyOf", [["required": ["uuid", "major", "minor"]], ["required": ["id"]]])
+    .named("Registration")
+
+  static let error = object([
+    "error": string.noting("The kind, on which programs may branch"), "reason": string,
+  ]).named("Error")
+}
