@@ -7,7 +7,7 @@ export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 export PYTHONDONTWRITEBYTECODE := 1
 
 .PHONY: build demo test test-swift test-consumer test-acceptance test-browser lint format bench
-.PHONY: bench-mapping soak fuzz sanitize install dist integration
+.PHONY: bench-mapping soak fuzz sanitize install dist integration compare-api
 
 build:
 	@scripts/setup.sh build
@@ -79,6 +79,10 @@ fuzz:
 sanitize: $(VENV)
 	scripts/sanitize.sh address
 	scripts/sanitize.sh thread
+
+compare-api:
+	@scripts/setup.sh build test
+	@scripts/compare-api.sh $(BASE)
 
 $(VENV): $(wildcard Tests/*/requirements.txt)
 	@scripts/setup.sh build test

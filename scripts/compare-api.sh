@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Fails if the checkout breaks the public Swift API or /openapi.json of a commit.
+# Usage: compare-api.sh COMMIT
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+base=$(git rev-parse --verify --quiet "${1:-}^{commit}") ||
+  { echo "Name a commit to compare with: make compare-api BASE=COMMIT" >&2 && exit 2; }
+kept=$PWD/.build/compare-api
+mkdir -p "$kept"
+
+# Prints the /openapi.json of the package in a folder, from a server with a database of its own.
+describe() (
+  swift build --package-path "$1" --product beacond >&2
+  home=$(mktemp -d)
+  chmod 755 "$home"
+  env -i PATH="$PATH" HOME="$home" "$1/.build/debug/beacond" serve --port 0 2>"$home/log" &
+  server=$!
+  trap 'kill $server 2>/dev/null && wait $server; rm -rf "$home"' EXIT
+  until url=$(grep -soP 'listening on \K\S+' "$home/log"); do
+    kill -0 $server 2>/dev/null || { cat "$home/log" >&2 && exit 1; }
+    sleep 0.1
+  done
+  curl --silent --show-error --fail --noproxy '*' "$url/openapi.json"
+)
+
+if [[ ! -f $kept/$base.json ]]; then
+  mkdir -p "$kept/$base"
+  git archive "$base" | tar -x -C "$kept/$base"
+  describe "$kept/$base" >"$kept/new.json"
+  mv "$kept/new.json" "$kept/$base.json"
+  rm -rf "${kept:?}/$base"
+fi
+describe "$PWD" >"$kept/new.json"
+
+status=0
+python3 scripts/compare_openapi.py "$kept/$base.json" "$kept/new.json" || status=1
+swift package diagnose-api-breaking-changes "$base" || status=1
+exit $status
