@@ -6,7 +6,7 @@ extension Details {
   static let couchDB =
     database + documents(Routes.documents) + documents(Routes.designDocuments)
     + Routes.changes.map { ($0.operation, Details(to: .feed, statuses: [413, 415])) }
-    + ([Routes.compact] + Routes.cleanUps).map { ($0.operation, Details(to: .ok, statuses: [415])) }
+    + ([Routes.compact] + Routes.cleanUps).map { ($0.operation, Details(from: .unread, to: .ok)) }
 
   private static let database: [(APIOperation, Details)] = [
     (Routes.welcome.operation, Details(to: .welcome, statuses: [302, 401, 429])),
@@ -47,6 +47,7 @@ extension Schema {
   fileprivate static let saved = object(["ok": boolean, "id": string, "rev?": string])
     .named("DocumentSaved")
   fileprivate static let refused = object(["id": string, "error": string, "reason": string])
+  fileprivate static let unread = anyObject.noting("Not read, but its type must be JSON")
   fileprivate static let committed = object(["ok": boolean, "instance_start_time": string])
 
   fileprivate static let welcome = object([
