@@ -23,15 +23,19 @@ import Testing
     try trip.check(API.countBeacons.erased) { try $0.filter() }
     try trip.check(API.regions.erased) { try $0.vicinity() }
     try trip.check(API.clusters.erased) {
-      try ClusterQuery(filter: $0.filter(), zoom: $0.integer(0...30))
+      var query = try ClusterQuery(filter: $0.filter(), zoom: $0.integer(0...30))
+      query.isBrief = $0.flip()
+      return query
     }
     try trip.check(API.listBeacons.erased) { random in
       let vicinity = try random.maybe { try $0.vicinity() }
-      return try BeaconQuery(
+      var query = try BeaconQuery(
         filter: random.filter(), vicinity: vicinity, limit: random.maybe { $0.integer(1...10_000) },
         after: random.maybe { random in
           .init(id: random.beaconID(), meters: vicinity.map { _ in random.number(0...2e7) })
         })
+      query.isBrief = random.flip()
+      return query
     }
     try trip.check(API.sightings.erased) { random in
       SightingsQuery(
@@ -41,10 +45,12 @@ import Testing
         })
     }
     try trip.check(API.changes.erased) { random in
-      try ChangesQuery(
+      var query = try ChangesQuery(
         since: random.maybe { $0.integer(0...Int.max) }, epoch: random.maybe { $0.text() },
         box: random.maybe { try $0.box() }, limit: random.maybe { $0.integer(1...10_000) },
         waitSeconds: random.maybe { $0.integer(0...60) })
+      query.isBrief = random.flip()
+      return query
     }
     try trip.check(API.revokeKey.erased) {
       KeyRevocation(id: $0.integer(0...Int.max), erasesSightings: $0.flip())

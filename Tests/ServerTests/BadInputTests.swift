@@ -82,6 +82,7 @@ import Testing
     }
   }
 
+  /// Set `ODD_REQUESTS` for a longer search.
   @Test func noOddRequestGivesA5xxOrDisturbsALaterQuery() async throws {
     let fleet = try await Fleet(on: .start())
     let server = fleet.server
