@@ -12,12 +12,13 @@ MOST_CELLS, MOST_ROWS = 600, 300
 
 def view_bytes(registry: Registry, x: float, y: float, zoom: int) -> int:
     """The replies for a view of 1920 by 1080 pixels."""
-    wide = 960 * 360 / 256 / 2**zoom
+    wide = math.ldexp(960 * 360 / 256, -zoom)
     high = wide * 9 / 16 * math.cos(math.radians(y))
     box = max(x - wide, -180), max(y - high, -90), min(x + wide, 180), min(y + high, 90)
 
     def cells(level: int) -> float:
-        return math.prod((box[i + 2] - box[i]) * 2.0**level / 90 + 2 for i in (0, 1))
+        cell = math.ldexp(90, -level)
+        return ((box[2] - box[0]) / cell + 2) * ((box[3] - box[1]) / cell + 2)
 
     def get(route: str) -> bytes:
         reply = registry.server.call("GET", f"{route}&brief=true&bbox={','.join(map(str, box))}")
