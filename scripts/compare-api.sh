@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Fails if the checkout breaks the public Swift API or /openapi.json of a commit.
+# The Swift tool misses a symbol that goes from public to package, so look for that in review.
 # Usage: compare-api.sh COMMIT
 set -euo pipefail
 cd "$(dirname "$0")/.."
