@@ -162,7 +162,7 @@ class Workload:
         before = self.outcomes.copy()
 
         def happened():
-            assert not self.complaints
+            assert not self.complaints, self.complaints
             return all(self.outcomes[each] >= before[each] + times for each in outcomes)
 
         eventually(happened)
@@ -175,7 +175,7 @@ class Workload:
 
     def audit(self, database):
         """No acknowledged write is lost, none counts twice, and the index equals the database."""
-        assert not self.complaints
+        assert not self.complaints, self.complaints
 
         def select(statement):
             command = [postgres_program("psql"), "-XAt", "-c", statement, database]
