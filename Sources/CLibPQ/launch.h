@@ -10,8 +10,8 @@
 // The child has a session of its own, so a terminal's Ctrl-C misses it, and gets SIGINT when the
 // calling thread ends. The four `descriptors` become its first four.
 static inline pid_t launch_program(
-    char *const *arguments, char *const *environment, const int *descriptors, uid_t user,
-    gid_t group) {
+    char *const *arguments, char *const *environment, const int *descriptors,
+    const char *working_directory, uid_t user, gid_t group) {
   pid_t parent = getpid();
   long descriptor_limit = sysconf(_SC_OPEN_MAX);
   sigset_t all, none, previous;
@@ -32,11 +32,10 @@ static inline pid_t launch_program(
   if (syscall(SYS_close_range, 4, ~0U, 0) != 0) {
     for (int descriptor = 4; descriptor < descriptor_limit; descriptor++) close(descriptor);
   }
-  // Another user may have no right to the working directory.
-  int is_user =
-      user == geteuid() || !(chdir("/") || setgroups(0, NULL) || setgid(group) || setuid(user));
+  int is_user = user == geteuid() || !(setgroups(0, NULL) || setgid(group) || setuid(user));
+  int is_ready = is_user && (!working_directory || !chdir(working_directory));
   // A change of user clears the death signal, so it is asked for last.
-  if (is_user && !prctl(PR_SET_PDEATHSIG, SIGINT) && getppid() == parent) {
+  if (is_ready && !prctl(PR_SET_PDEATHSIG, SIGINT) && getppid() == parent) {
     sigprocmask(SIG_SETMASK, &none, NULL);
     execve(arguments[0], arguments, environment);
   }

@@ -88,6 +88,14 @@ def test_a_pipe_fills_a_new_private_database_with_no_server_running(sample):
         assert [server.call("GET", "/v1/keys", key=key).status for key in (lost, new)] == [401, 200]
 
 
+def test_it_needs_no_access_to_the_working_directory(sample, tmp_path):
+    # As after `sudo -u`. A directory that is gone is out of reach even for root.
+    script = 'mkdir "$0" && cd "$0" && rmdir "$0" && beacond restore "$1" && beacond backup -'
+    environment = {"PATH": f"{BIN}:{os.environ['PATH']}", "HOME": tmp_path}
+    command = ["sh", "-c", script, tmp_path / "gone", sample[0]]
+    assert subprocess.check_output(command, env=environment).startswith(b"PGDMP")
+
+
 def test_replacing_is_asked_for_and_makes_followers_start_over(server, tmp_path):
     path = tmp_path / "earlier.dump"
     keys = fill(server)

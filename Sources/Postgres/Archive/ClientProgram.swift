@@ -22,8 +22,10 @@ final class ClientProgram {
     }
     name = program.lastPathComponent
     errors = try .temporary()
+    // A connection string may name its certificates by relative paths.
     child = try ChildProcess(
-      program, arguments, environment: environment, input: input, output: output, errors: errors)
+      program, arguments, environment: environment, input: input, output: output, errors: errors,
+      workingDirectory: nil)
   }
 
   deinit {
@@ -39,7 +41,7 @@ final class ClientProgram {
     errors.rewind()
     let text = errors.readText()
     if let refusal = text.firstMatch(of: /ERROR: +(.*)/) { throw PostgresError(String(refusal.1)) }
-    let cause = text.firstMatch(of: /error: (.*)/)?.1 ?? text.prefix { $0 != "\n" }
+    let cause = text.matches(of: /error: (.*)/).last?.1 ?? text.prefix { $0 != "\n" }
     let advice = cause.hasPrefix("unsupported version") ? "; install a newer PostgreSQL client" : ""
     throw PostgresError("\(name) failed: \(cause.isEmpty ? "it gave no reason" : cause)\(advice)")
   }

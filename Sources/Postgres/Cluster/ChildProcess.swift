@@ -19,10 +19,12 @@ final class ChildProcess {
   private static let bareEnvironment = ProcessInfo.processInfo.environment
     .filter { ["PATH", "LD_LIBRARY_PATH"].contains($0.key) }
 
+  /// - Parameter workingDirectory: Nil for this process's own. The server cannot start in one that
+  ///   its user may not enter, as after `sudo -u`.
   init(
     _ program: URL, _ arguments: [String], as account: Account = Account(),
     environment: [String: String] = bareEnvironment, input: Descriptor? = nil, output: Descriptor,
-    errors: Descriptor? = nil, directory: Descriptor? = nil
+    errors: Descriptor? = nil, directory: Descriptor? = nil, workingDirectory: String? = "/"
   ) throws(PostgresError) {
     let nothing = try Descriptor("/dev/null", O_RDONLY)
     let descriptors = [input ?? nothing, output, errors ?? output, directory ?? nothing]
@@ -30,7 +32,8 @@ final class ChildProcess {
     id = ([program.path] + arguments).withCStrings { arguments in
       environment.map { "\($0.key)=\($0.value)" }.withCStrings { environment in
         launch_program(
-          arguments, environment, descriptors.map(\.number), account.user, account.group)
+          arguments, environment, descriptors.map(\.number), workingDirectory, account.user,
+          account.group)
       }
     }
     guard id > 0 else { throw .system("start \(program.path)") }
