@@ -119,6 +119,21 @@ def test_links_and_locations_keep_the_prefix(server, site):
             assert "new" in str(site.json(reply.headers["Location"]))
 
 
+def test_the_api_descriptions_link_below_the_prefix(server, site):
+    fill(server)
+    assert [each["url"] for each in site.json("openapi.json")["servers"]] == [site.url]
+    links, seen = ["ogc"], set()
+    while links:
+        seen.add(link := links.pop())
+        for found in site.json(link).get("links", []):
+            if "json" in found.get("type", "") and found["href"] not in seen:
+                links.append(found["href"])
+    assert f"{site.url}/ogc/collections" in seen
+    page = site.json("ogc/collections/beacons/items?limit=2")
+    (following,) = [link["href"] for link in page["links"] if link["rel"] == "next"]
+    assert len(site.json(following)["features"]) == 1
+
+
 def test_the_map_loads_and_stays_live_below_the_prefix(server, site):
     fill(server)
     with sync_playwright() as playwright:
