@@ -62,6 +62,7 @@ final class EventLoop: @unchecked Sendable {
   func run() {
     guard let daemon else { return }
     executor.adoptCurrentThread()
+    Allocator.keepReplyPages()
     while true {
       now = .now
       executor.runQueued()
