@@ -40,7 +40,9 @@ extension Mutation {
   package static func register(_ registration: Registration, keepingExisting: Bool) -> Self {
     Mutation(id: DocumentID(registration.id)) { document in
       if keepingExisting, document.isAuthored { return }
-      try document.apply([registration.edit], to: registration.id)
+      if try !document.shows(registration) {
+        try document.apply([registration.edit], to: registration.id)
+      }
       guard let observed = registration.observed else { return }
       try observed.validate()
       guard document.observed.sightings == 0 else { return }
@@ -63,6 +65,22 @@ extension Document {
       throw APIError.preconditionFailed(
         "The beacon is not as If-Match or If-None-Match expects: someone else has changed it.")
     }
+  }
+
+  /// Whether the row says all this already, though the record may leave it to a default.
+  fileprivate func shows(_ registration: Registration) throws -> Bool {
+    // An owner who registers a heard beacon claims it and fixes its name. A copy of its row does not.
+    let isCopy = registration.observed != nil
+    guard isCopy || isAuthored, let row = try beacon() else { return false }
+    let edit = registration.edit
+    let name = isCopy ? row.name : try body?.parsed()["name"]?.string
+    let surveyed = row.source == .surveyed ? row.coordinate : nil
+    let hasProperties = edit.properties.value?.allSatisfy { row.properties[$0.key] == $0.value }
+    return (edit.name == .keep || edit.name == name.map { .set($0) })
+      && (edit.floor == .keep || edit.floor == row.floor.map { .set($0) })
+      && (edit.coordinate == .keep || edit.coordinate == surveyed.map { .set($0) })
+      && (edit.status == .keep || edit.status == .set(row.status))
+      && (edit.properties == .keep || hasProperties == true)
   }
 
   /// Keeps every field that the edits do not name. Edits that change nothing make no revision.
