@@ -172,3 +172,21 @@ def test_an_export_gives_the_same_registry(server, postgres, form):
     with Beacond(database=postgres.new_database()) as other:
         assert other.beacon("import", "-", input=export).stdout == "Imported 6 beacons.\n"
         assert registry(other) == registry(server)
+
+
+def test_a_layer_saved_by_gdal_changes_nothing(server, tmp_path):
+    properties = {"Battery %": "80", "level": "high", "Name": "own", "distance": 3}
+    record = {"latitude": 45, "longitude": 21, "properties": properties}
+    server.json("PUT", f"/v1/beacons/{UUID}:2:1", record)
+    server.beacon("import", "-", input="".join(walk(30, timed=True)))
+    before = server.json("GET", "/v1/beacons")
+    package, layer = tmp_path / "beacons.gpkg", tmp_path / "b.geojson"
+    subprocess.run(["ogr2ogr", package, f"OAPIF:{server.url}/ogc"], check=True)
+    subprocess.run(["ogr2ogr", layer, package], check=True)
+
+    done = server.beacon("import", layer)
+    assert done.stdout == "Imported 0 beacons; 6 already there.\n"
+    assert "could each be the battery" in done.stderr
+    assert server.json("GET", "/v1/beacons") == before
+    last = server.beacon("import", layer, "--dry-run", "-f", "json").stdout.splitlines()[-1]
+    assert json.loads(last)["properties"] == properties

@@ -18,7 +18,7 @@ package enum Field: String, CaseIterable, Sendable {
   case speed
 
   // The registry's own export.
-  case source, sightings, flags
+  case source, sightings, flags, untimed
   case firstSeen = "first_seen"
   case lastSeen = "last_seen"
   case heardAt = "heard_at"
@@ -61,6 +61,7 @@ package enum Field: String, CaseIterable, Sendable {
     case .speed: "speed"
     case .sightings: "sightings"
     case .flags: "flags"
+    case .untimed: "untimed"
     case .firstSeen: "firstseen"
     case .lastSeen: "lastseen"
     case .heardAt: "heardat"

@@ -46,10 +46,26 @@ struct Layout {
   private var positions = [Int?](repeating: nil, count: Field.allCases.count)
   /// Columns that were named just as well as the one chosen for a field.
   private(set) var ties: [(field: Field, column: Int)] = []
+  /// Whether this export came from the OGC collection, where each property is a column.
+  private(set) var isLayer = false
 
   /// `rows` give the proof that a doubtful name needs.
   init(_ columns: [Column], rows: [Row]) {
-    var ranks = [Int](repeating: .max, count: positions.count)
+    choose(among: columns, rows: rows, preferringOwnNames: false)
+    guard isExport else { return }
+    // Beside a registry's own columns, even empty ones, a similar name is an owner's property.
+    choose(among: columns, rows: rows, preferringOwnNames: true)
+    isLayer = columns.contains { $0.name == "heard_longitude" }
+    guard isLayer else { return }
+    for field in [.properties] + (has(.point) ? [Field.latitude, .longitude] : []) {
+      guard let column = self[field].map({ columns[$0] }), !column.isMapped else { continue }
+      positions[field.index] = nil
+    }
+  }
+
+  private mutating func choose(among columns: [Column], rows: [Row], preferringOwnNames: Bool) {
+    var best = [(rank: Int, ofName: Int)](repeating: (.max, .max), count: positions.count)
+    ties = []
     for (position, column) in columns.enumerated() {
       // In JSON, a null leaves the field to another member or to a parent.
       let isNull = rows.count == 1 && rows[0].origin != .table && rows[0].cell(position) == nil
@@ -57,18 +73,27 @@ struct Layout {
         rows.contains { $0.cell(position).map(field.recognizes) == true }
       }
       for meaning in column.meanings {
-        let (field, rank) = (meaning.field, meaning.rank + (isNull ? 10_000 : 0))
-        guard rank <= ranks[field.index], !meaning.needsProof || holds(field) else { continue }
+        let field = meaning.field
+        let isOwn = preferringOwnNames && column.name == field.rawValue && !meaning.needsProof
+        let rank = isOwn ? Vocabulary.Rank.own : meaning.rank + (isNull ? 10_000 : 0)
+        let isTie = meaning.rank == best[field.index].ofName
+        guard isTie || rank < best[field.index].rank, !meaning.needsProof || holds(field) else {
+          continue
+        }
         // A whole identity may stand under `uuid` or `beaconName`.
         if field != .id, column.meanings.contains(where: { $0.field == .id }), holds(.id) {
           continue
         }
-        if rank == ranks[field.index] {
+        guard rank < best[field.index].rank else {
           ties.append((field, position))
+          continue
+        }
+        if isTie, let former = self[field] {
+          ties.append((field, former))
         } else {
-          (positions[field.index], ranks[field.index]) = (position, rank)
           ties.removeAll { $0.field == field }
         }
+        (positions[field.index], best[field.index]) = (position, (rank, meaning.rank))
       }
     }
   }
@@ -88,7 +113,7 @@ struct Layout {
     let observed: [Field] = [
       .source, .accuracy, .sightings, .firstSeen, .lastSeen, .battery, .flags, .heardAt,
     ]
-    let heard: [Field] = [.rssi, .accuracy, .txPower, .time, .date, .mac, .battery]
+    let heard: [Field] = [.rssi, .accuracy, .txPower, .time, .date, .mac, .battery, .untimed]
     return switch kind {
     case .beacons: common + [.floor, .status, .properties] + (isExport ? observed : [])
     case .sightings: common + heard + (has(.scanAge) ? [.scanAge, .fixAge, .speed] : [])

@@ -19,6 +19,9 @@ struct Column {
 }
 
 extension Column {
+  /// Whether `--column` names it.
+  var isMapped: Bool { meanings.contains { $0.rank == Vocabulary.Rank.mapped } }
+
   init(inheriting field: Field) {
     let meaning = Meaning(field: field, rank: Vocabulary.Rank.inherited)
     self.init(name: "\(field.rawValue) (of a parent)", word: "", meanings: [meaning])
@@ -30,6 +33,7 @@ extension Column {
 final class Vocabulary {
   enum Rank {
     static let mapped = -1_000
+    static let own = -500
     static let decorated = 100
     static let inherited = 500
     static let doubtful = 1_000

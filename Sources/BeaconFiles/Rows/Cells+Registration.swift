@@ -22,6 +22,12 @@ extension Cells {
     var registration = Registration(copying: beacon)
     registration.edit.status = status.map { .set($0) } ?? .keep
     try registration.observed?.validate()
+    if status == nil, let word = text(.status) {
+      try report.warn(
+        "line \(row.line): status \(word.quoted) is not planned, active or retired, so it is "
+          + "kept as a property; a new beacon with it is active",
+        of: word.lowercased(), among: "unknown statuses")
+    }
     return registration
   }
 
@@ -53,10 +59,18 @@ extension Cells {
   /// The columns that hold no field of a beacon.
   static func propertyColumns(of row: Row, _ layout: Layout) -> [Int] {
     let used = Set(layout.fields(for: .beacons).compactMap { layout[$0] })
-    let derived = layout.isExport ? ["id", "bbox", "distance", "photo", "source"] : []
+    let derived = derivedColumns(of: row, layout)
     return row.columns.indices.filter {
       !used.contains($0) && !row.columns[$0].isInherited && !derived.contains(row.columns[$0].word)
     }
+  }
+
+  /// What a registry or `beacon` works out and adds to a list, which is nobody's property.
+  private static func derivedColumns(of row: Row, _ layout: Layout) -> [String] {
+    guard layout.isExport else { return [] }
+    let common = ["id", "photo", "source"]
+    if layout.isLayer { return common + ["fid", "heardlongitude", "heardlatitude"] }
+    return common + ["bbox", "distance"] + (row.has("problems") ? ["problems", "why"] : [])
   }
 
   private func properties(hasStatus: Bool) throws(InvalidValue) -> JSONObject {
@@ -81,7 +95,9 @@ extension Cells {
     }
     for column in columns {
       guard let cell = row.cell(column) else { continue }
-      properties[row.columns[column].name] = row.origin == .table ? .string(cell.text) : cell
+      let name = row.columns[column].name
+      properties[layout.isLayer ? name.dropping("properties_") : name] =
+        row.origin == .table ? .string(cell.text) : cell
     }
     return properties
   }
@@ -104,5 +120,11 @@ extension Cells {
     beacon.flags = (flags ?? []).map(Beacon.Flag.init(rawValue:))
     beacon.heardAt = try self[.heardAt].flatMap { PointCell($0, header: "lonlat") }
       .map { try Coordinate(longitude: $0.longitude, latitude: $0.latitude) }
+    if layout.isLayer {
+      let degrees = ["heard_longitude", "heard_latitude"].map { name in
+        row.cell(row.columns.firstIndex { $0.name == name }).flatMap { NumberCell.decimal($0.text) }
+      }
+      beacon.heardAt = try Coordinate(optionalLongitude: degrees[0], latitude: degrees[1])
+    }
   }
 }

@@ -5,6 +5,12 @@ extension Cells {
   /// NeoStumbler also lists Eddystone beacons and sensors.
   var isAnotherKindOfDevice: Bool { (layout.has(.scanAge) && self[.minor] == nil) || isWaypoint }
 
+  /// `beacon sightings` guards a name that a spreadsheet would run.
+  private var heardName: String? {
+    let name = self[.name]?.text
+    return row.origin == .table ? name.map(SpreadsheetText.unguarded) : name
+  }
+
   func sighting(times: TimeReader, report: Report) throws -> Sighting {
     let beacon = try identity()
     guard let coordinate = try coordinate() ?? options.position else {
@@ -15,7 +21,8 @@ extension Cells {
       rssi: try rounded(.rssi),
       txPower: try rounded(.txPower) ?? (try? advertisement())?.txPower,
       observedAt: try timeText.map { try times.date($0, line: row.line, report: report) },
-      battery: try rounded(.battery), name: self[.name]?.text)
+      battery: try rounded(.battery), name: heardName)
+    sighting.isUntimed = text(.untimed)?.lowercased() == "true"
     if let text = text(.mac) {
       sighting.mac = MACAddress(text)
       if sighting.mac == nil {

@@ -129,6 +129,22 @@ struct Cells {
     return "\(date) \(time)"
   }
 
+  func warnOfTies(as kind: ReadingOptions.Kind, report: Report) throws {
+    for (field, column) in layout.ties where layout.fields(for: kind).contains(field) {
+      let names = [layout[field] ?? column, column].map { row.columns[$0].name.quoted }
+      try report.warn(
+        "\(names.listed("and")) could each be the \(field.rawValue), and the first was taken; "
+          + "--column \(field.rawValue)=HEADER chooses",
+        of: names.sorted().joined(), among: "columns that share a name")
+    }
+  }
+
+  /// Whether this is the line that `beacon watch` prints for a beacon that has gone.
+  var isRemoval: Bool {
+    row.origin == .json && row.columns.count == 2 && row.columns[1].name == "removed"
+      && row.cell(1) == true
+  }
+
   /// Whether this is one of OwnTracks' regions, which have the fields of a beacon.
   var isWaypoint: Bool {
     row.origin == .json

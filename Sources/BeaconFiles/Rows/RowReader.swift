@@ -107,6 +107,8 @@ final class RowReader {
 
   private func read(_ cells: Cells, as kind: ReadingOptions.Kind) throws {
     let line = cells.row.line
+    guard !cells.isRemoval else { return passOver() }
+    try cells.warnOfTies(as: kind, report: report)
     let item: FileEvent.Item
     do {
       if kind == .sightings {

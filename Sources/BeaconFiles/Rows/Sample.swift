@@ -96,13 +96,6 @@ struct Sample {
     }
     try checkPositionColumns(as: kind, report: report)
     try checkDegrees()
-    guard let first = rows.first else { return }
-    for (field, column) in first.layout.ties where first.layout.fields(for: kind).contains(field) {
-      let names = [first.layout[field] ?? column, column].map { first.row.columns[$0].name.quoted }
-      try report.warn(
-        "\(names.listed("and")) could each be the \(field.rawValue), and the first was taken; "
-          + "--column \(field.rawValue)=HEADER chooses")
-    }
   }
 
   private func checkMapping() throws {

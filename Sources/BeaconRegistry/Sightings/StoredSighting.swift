@@ -52,7 +52,7 @@ struct StoredSighting: Sendable {
 extension StoredSighting {
   static let columns: SQL = """
     beacon, observed_at, digest, key_id, longitude, latitude, accuracy, rssi, tx_power, mac, \
-    battery, name
+    battery, name, untimed
     """
 
   init(_ row: Row) throws {
@@ -60,19 +60,21 @@ extension StoredSighting {
     milliseconds = Int((time.timeIntervalSince1970 * 1_000).rounded())
     digest = try row.get(2)
     keyID = try row.get(3)
-    sighting = try Sighting(
+    var sighting = try Sighting(
       beacon: BeaconID(column: row.get(0)),
       coordinate: Coordinate(longitude: row.get(4), latitude: row.get(5)), accuracy: row.get(6),
       rssi: row.get(7), txPower: row.get(8), observedAt: time,
       mac: (row.get(9) as Int?).map { MACAddress(bits: UInt64(truncatingIfNeeded: $0)) },
       battery: row.get(10), name: row.get(11))
+    sighting.isUntimed = try row.get(12)
+    self.sighting = sighting
   }
 
   /// Returns the digests of those that were not there yet.
   static func insert(_ rows: [StoredSighting], on connection: Connection) throws -> Set<Int> {
     let inserted = try connection.query(
       """
-      insert into sightings (\(columns), untimed)
+      insert into sightings (\(columns))
       select * from unnest(
         \(rows.map { $0.sighting.beacon.column }), \(rows.map { $0.time }),
         \(rows.map { $0.digest }), \(rows.map { $0.keyID }),

@@ -37,7 +37,7 @@ struct Connection {
     case 401:
       "\(url) does not accept the key: check --key, BEACON_KEY or the profile"
     case 403:
-      "\(error.reason); an admin makes keys with 'beacon keys create'"
+      error.reason.replacing(/\.$/, with: "") + "; an admin makes keys with 'beacon keys create'"
     case 500...:
       "\(url) failed with status \(error.status): \(error.reason)"
     case _ where error.name == "unknown":

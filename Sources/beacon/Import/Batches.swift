@@ -10,6 +10,7 @@ struct Batch: Sendable {
     let line: Int
     let json: [UInt8]
     let documentID: String?
+    let estimate: EstimateCheck.Estimate?
   }
 
   var kind = Kind.sighting
@@ -62,7 +63,8 @@ private final class Collector {
     switch event {
     case .pause: handOverAll()
     case .item(.sighting(let sighting), let line): try add(sighting, .sighting, line: line)
-    case .item(.beacon(let beacon), let line): try add(beacon, .beacon, line: line)
+    case .item(.beacon(let beacon), let line):
+      try add(beacon, .beacon, line: line, estimate: .init(in: beacon))
     case .item(.beaconIfNew(let beacon), let line): try add(beacon, .beaconIfNew, line: line)
     case .item(.document(let document), let line):
       try add(document, .document, line: line, id: document["_id"]?.string)
@@ -78,9 +80,11 @@ private final class Collector {
   }
 
   private func add(
-    _ value: some Encodable, _ kind: Batch.Kind, line: Int, id: String? = nil
+    _ value: some Encodable, _ kind: Batch.Kind, line: Int, id: String? = nil,
+    estimate: EstimateCheck.Estimate? = nil
   ) throws {
-    let item = Batch.Item(line: line, json: Array(try mapper.encode(value)), documentID: id)
+    let item = Batch.Item(
+      line: line, json: Array(try mapper.encode(value)), documentID: id, estimate: estimate)
     let size = item.json.count + 1
     if let size = waiting[kind].map({ $0.size + size }), size > Self.byteLimit { handOver(kind) }
     waiting[kind, default: ([], 0)].items.append(item)

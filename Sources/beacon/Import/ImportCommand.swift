@@ -37,12 +37,16 @@ struct ImportCommand: Command {
       origin: database?.name ?? (origin == "-" ? "standard input" : origin),
       unit: database == nil ? "line" : "document")
     var sender = connection.map { BatchSender(client: $0.client) }
+    var estimates = connection.map { EstimateCheck(client: $0.client) }
     do {
       for try await batch in Batches(FileReader(source, options: options)) {
         defer { batch.release() }
         for event in batch.events { try show(event, in: &log) }
         if isDryRun, output.format == .json {
           try Output.standard.writeData(batch.items.flatMap { $0.json + [UInt8(ascii: "\n")] })
+        }
+        for warning in try await estimates?.warnings(for: batch) ?? [] {
+          log.note(.warning(warning))
         }
         log.add(try await sender?.send(batch) ?? Receipt(accepted: batch.items.count), for: batch)
         // A gateway's lines cannot be read again, so its import outlasts a restart of the server.
@@ -63,11 +67,16 @@ struct ImportCommand: Command {
   }
 
   private func show(_ event: FileEvent, in log: inout ImportLog) throws {
-    guard case .understood(let understood) = event, isDryRun, output.format == .table else {
-      return log.note(event)
+    guard case .understood(let understood) = event else { return log.note(event) }
+    let isGuess = reading.kind == nil
+    guard isDryRun, output.format == .table else {
+      if isGuess { log.note(event) }
+      return
     }
     log.end()
-    try Output.standard.print("Read as \(understood.kind), because \(understood.reason).\n")
+    if isGuess {
+      try Output.standard.print("Read as \(understood.kind), because \(understood.reason).\n")
+    }
     try Table.print(
       ["COLUMN", "READ AS", "EXAMPLE"], understood.columns.map { [$0.header, $0.use, $0.example] })
     try Output.standard.print()

@@ -35,15 +35,17 @@ struct BeaconReference: ArgumentValue {
   private func only(among matching: (BeaconFilter) async throws -> [Beacon]) async throws
     -> BeaconID
   {
-    var found = try await matching(BeaconFilter(name: text))
-      .filter { $0.name.lowercased() == text.lowercased() }
+    let similar = try await matching(BeaconFilter(name: text))
+    var found = similar.filter { $0.name.lowercased() == text.lowercased() }
     let numbers = text.split(separator: ":", omittingEmptySubsequences: false).map { UInt16($0) }
     if numbers.count == 2, let major = numbers[0], let minor = numbers[1] {
       found += try await matching(BeaconFilter(major: major, minor: minor))
     }
     let ids = Set(found.map(\.id)).sorted()
     guard let first = ids.first else {
-      throw UsageError("'\(text)' is not an id (uuid:major:minor), and no beacon goes by it")
+      throw UsageError(
+        "'\(text)' is not an id (uuid:major:minor), and no beacon goes by it; "
+          + Self.advice(given: similar))
     }
     guard ids.count == 1 else {
       let examples = ids.prefix(3).map(\.description).joined(separator: ", ")
@@ -52,5 +54,13 @@ struct BeaconReference: ArgumentValue {
           + (ids.count > 3 ? ", ..." : ""))
     }
     return first
+  }
+
+  private static func advice(given similar: [Beacon]) -> String {
+    let names = Set(similar.compactMap(\.ownName)).sorted()
+    guard (1...3).contains(names.count) else {
+      return "'beacon query --name TEXT' finds a part of a name"
+    }
+    return "did you mean \(names.map { "'\($0)'" }.joined(separator: " or "))?"
   }
 }

@@ -10,7 +10,8 @@ struct FilterOptions: OptionGroup {
   @Option("major", "Only this major.") var major: UInt16?
   @Option("minor", "Only this minor.") var minor: UInt16?
   @Option("floor", "Only this floor.") var floor: String?
-  @Option("status", "Only this status; without it, all but retired.") var status: Beacon.Status?
+  @Option("status", "Only this status. Without it, only 'export' includes retired beacons.")
+  var status: Beacon.Status?
   @Option("flag", "Only with this flag.") var flag: Beacon.Flag?
   @Option("name", "Only with this text in the name, in any case.", value: "TEXT") var name: String?
   @Option("seen-before", "Only last heard before this time, or age such as 7d.", value: "TIME")

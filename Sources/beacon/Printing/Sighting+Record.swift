@@ -9,7 +9,7 @@ extension Sighting: Record {
   ]
   static let fieldNames = [
     "uuid", "major", "minor", "latitude", "longitude", "accuracy", "rssi", "tx_power",
-    "observed_at", "mac", "battery", "name",
+    "observed_at", "mac", "battery", "name", "untimed",
   ]
 
   var cells: [String?] {
@@ -24,7 +24,7 @@ extension Sighting: Record {
     beacon.asFields + [
       coordinate.latitude.asField, coordinate.longitude.asField, accuracy?.asField, rssi?.asField,
       txPower?.asField, observedAt.map(ISO8601.string)?.asField, mac?.description.asField,
-      battery?.asField, name?.asField,
+      battery?.asField, name?.asField, isUntimed ? true : nil,
     ]
   }
 
