@@ -3,6 +3,7 @@
 #include <microhttpd.h>
 #include <netinet/in.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static enum MHD_Result answer(
@@ -20,8 +21,9 @@ int main(int count, char **arguments) {
   if (count != 3) return 2;
   struct sockaddr_in address = {AF_INET, htons(atoi(arguments[1])), {htonl(INADDR_LOOPBACK)}};
   size_t size = atol(arguments[2]);
-  struct MHD_Response *reply =
-      MHD_create_response_from_buffer(size, calloc(size, 1), MHD_RESPMEM_PERSISTENT);
+  // Untouched memory would be one page of zeros, which is cheaper to send than any real reply.
+  char *body = memset(malloc(size), 0x20, size);
+  struct MHD_Response *reply = MHD_create_response_from_buffer(size, body, MHD_RESPMEM_PERSISTENT);
   if (!MHD_start_daemon(
           MHD_USE_EPOLL_INTERNAL_THREAD, 0, NULL, NULL, answer, reply, MHD_OPTION_SOCK_ADDR,
           &address, MHD_OPTION_END))
