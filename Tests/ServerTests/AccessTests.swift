@@ -100,6 +100,21 @@ import Testing
     }
   }
 
+  @Test func aRequestDoesNotOutlastItsKeyByHoldingBackItsBody() async throws {
+    let server = try await TestServer.shared()
+    let key = try await server.makeKey("admin")
+    let body = #"{"name":"a successor","role":"admin"}"#
+    let connection = try await RawConnection(port: server.port)
+    try await connection.send(
+      "POST /v1/keys HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer \(key.secret)\r\n"
+        + "Expect: 100-continue\r\nContent-Length: \(body.utf8.count)\r\n\r\n")
+    #expect(try await connection.readHead().status == 100)
+    try await server.send("DELETE", key.path)
+    #expect(try await server.call("GET", "/v1/keys", key: key.secret).status == 401)
+    try await connection.send(body)
+    #expect(try await connection.readReply().error == "401 unauthorized")
+  }
+
   @Test func aKeyNeedsANameAndAKnownRole() async throws {
     let server = try await TestServer.shared()
     let issued = try await server.call("POST", "/v1/keys", #"{"name":"gate 1","role":"submit"}"#)

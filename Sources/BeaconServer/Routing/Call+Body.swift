@@ -1,4 +1,5 @@
 import BeaconContract
+import BeaconRegistry
 import HTTPServer
 import RestMapping
 import RestRouting
@@ -6,6 +7,13 @@ import RestRouting
 /// Reading a body. Each limit and each mistake gets a 4xx that names it.
 extension Call {
   func body(limit: Int = Limits.bodyBytes, of subject: String = "body") async throws -> [UInt8] {
+    let bytes = try await receiveBody(limit: limit, of: subject)
+    // A sender can hold a body back for hours, and must not outlast the key that let it in.
+    guard registry.follower.latest?.stillAdmits(keyHash) != false else { throw APIError.wrongKey }
+    return bytes
+  }
+
+  private func receiveBody(limit: Int, of subject: String) async throws -> [UInt8] {
     do {
       return try await request.body(limit: limit)
     } catch {

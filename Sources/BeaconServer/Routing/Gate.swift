@@ -66,7 +66,7 @@ struct Gate: Sendable {
 }
 
 extension Snapshot {
-  /// Whether a call that was let in earlier may still be told of changes.
+  /// Whether a call that was let in earlier may still go on.
   func stillAdmits(_ hash: Key.Hash?) -> Bool {
     hash.map { key($0) != nil } ?? true
   }
