@@ -31,6 +31,17 @@ import Testing
     #expect(try (server.program.statusFigure("VmHWM") - before) * 1_024 < bytes / 4)
   }
 
+  @Test func aHugeKeyIsEchoedWithoutBeingDecoded() async throws {
+    let server = try await TestServer.start()
+    let key = "[" + String(repeating: "[[0]],", count: 400_000) + "0]"
+    let before = try server.program.statusFigure("VmHWM")
+    let reply = try await server.call("POST", "/places/_all_docs", batch("keys", [key]), key: nil)
+    let ending = #"{"key":\#(key),"error":"not_found"}"# + "\n]}\n"
+    let isEchoed = reply.body.suffix(ending.utf8.count).elementsEqual(ending.utf8)
+    #expect(isEchoed)
+    #expect(try server.program.statusFigure("VmHWM") - before < 60 * 1_024)
+  }
+
   @Test func everyListIsWholeAcrossItsPieces() async throws {
     let fleet = try await Fleet(on: .start())
     let server = fleet.server

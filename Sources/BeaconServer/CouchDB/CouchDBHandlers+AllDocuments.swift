@@ -107,7 +107,9 @@ private struct Listing: Sendable {
         if id != nil, let document = documents.popFirst(), document.revision != nil {
           write(document, key: key.string, to: &writer)
         } else {
-          writer.value(["key": key.value, "error": "not_found"])
+          writer.raw(#"{"key":"#)
+          key.appendCompact(to: &writer.bytes)
+          writer.raw(#","error":"not_found"}"#)
         }
         written += 1
       }
