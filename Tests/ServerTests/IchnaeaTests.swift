@@ -32,6 +32,15 @@ import Testing
     #expect(try await fleet.row(1).at("value.sightings") == 3)
   }
 
+  @Test func aWideReportIsNotReadAgainForEachBeacon() async throws {
+    let fleet = try await Fleet()
+    let members = String(repeating: #""a":0,"#, count: 1_000_000)
+    let entries = [String](repeating: fleet.entry(1), count: 25_000).joined(separator: ",")
+    let report = #"{\#(members)"bluetoothBeacons":[\#(entries)]}"#
+    let reply = try await fleet.server.call("POST", "/v2/geosubmit", batch("items", [report]))
+    #expect(reply.status == 200)
+  }
+
   @Test func aPhoneIsLocatedByBeaconsInService() async throws {
     let fleet = try await Fleet()
     try await fleet.register([

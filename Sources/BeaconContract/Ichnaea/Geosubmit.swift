@@ -8,9 +8,12 @@ package enum Geosubmit {
   /// The iBeacons in one report. Cells, Wi-Fi and other kinds of beacon are not ours, and give nothing.
   package static func sightings(in report: JSONNode) -> [Result<Sighting, InvalidValue>] {
     guard let heard = report["bluetoothBeacons"], heard.kind == .array else { return [] }
+    let listener = Result { () throws(InvalidValue) in try Listener(in: report) }
     return heard.elements.compactMap { entry in
       guard let id = identity(of: entry) else { return nil }
-      return Result { () throws(InvalidValue) in try sighting(of: id.get(), entry, in: report) }
+      return Result { () throws(InvalidValue) in
+        try sighting(of: id.get(), entry, by: listener.get())
+      }
     }
   }
 
@@ -36,25 +39,40 @@ package enum Geosubmit {
     return ((meters ?? 0) + abs(secondsApart * (speed ?? walkingSpeed))).rounded()
   }
 
-  private static func sighting(
-    of id: BeaconID, _ entry: JSONNode, in report: JSONNode
-  ) throws(InvalidValue) -> Sighting {
-    guard let position = report["position"], let longitude = position["longitude"]?.double,
-      let latitude = position["latitude"]?.double
-    else { throw InvalidValue("the report has no position") }
-    let timestamp = report["timestamp"]?.double
-    if let timestamp, timestamp < 1e12 {
-      throw InvalidValue("timestamp \(timestamp) is before 2001; it must be in milliseconds")
-    }
+  private static func sighting(of id: BeaconID, _ entry: JSONNode, by listener: Listener)
+    -> Sighting
+  {
     let age = entry["age"]?.double ?? 0
-    let fixAge = position["age"]?.double ?? 0
     return Sighting(
-      beacon: id, coordinate: try Coordinate(longitude: longitude, latitude: latitude),
+      beacon: id, coordinate: listener.coordinate,
       accuracy: accuracy(
-        position["accuracy"]?.double, secondsApart: (age - fixAge) / 1_000,
-        speed: position["speed"]?.double),
+        listener.accuracy, secondsApart: (age - listener.fixAge) / 1_000, speed: listener.speed),
       rssi: signalStrength(of: entry),
-      observedAt: timestamp.map { Date(timeIntervalSince1970: ($0 - age) / 1_000) },
+      observedAt: listener.timestamp.map { Date(timeIntervalSince1970: ($0 - age) / 1_000) },
       mac: entry["macAddress"]?.string.flatMap(MACAddress.init), name: entry["name"]?.string)
+  }
+
+  /// What a report says of all its beacons. It is read once, since each look-up scans the report.
+  private struct Listener {
+    let coordinate: Coordinate
+    let timestamp: Double?
+    let accuracy: Double?
+    let speed: Double?
+    let fixAge: Double
+
+    init(in report: JSONNode) throws(InvalidValue) {
+      guard let position = report["position"], let longitude = position["longitude"]?.double,
+        let latitude = position["latitude"]?.double
+      else { throw InvalidValue("the report has no position") }
+      let time = report["timestamp"]?.double
+      if let time, time < 1e12 {
+        throw InvalidValue("timestamp \(time) is before 2001; it must be in milliseconds")
+      }
+      coordinate = try Coordinate(longitude: longitude, latitude: latitude)
+      timestamp = time
+      accuracy = position["accuracy"]?.double
+      speed = position["speed"]?.double
+      fixAge = position["age"]?.double ?? 0
+    }
   }
 }
