@@ -19,7 +19,10 @@ public struct BeaconFilter: Hashable, Sendable {
   /// With this flag.
   public var flag: Beacon.Flag?
   /// With this text in its name, in any case.
-  public var name: String?
+  public var name: String? {
+    get { nameSearch?.text }
+    set { nameSearch = newValue.map { Search(for: $0) } }
+  }
   /// Last heard before this time.
   public var seenBefore: Date?
   /// Last heard at or after this time.
@@ -28,6 +31,7 @@ public struct BeaconFilter: Hashable, Sendable {
   public var needsVisitSince: Date?
   /// Last heard within these times, or never heard: OGC's `datetime`, which `/v1` does not take.
   package var lastSeenIfEver: ClosedRange<Date>?
+  private var nameSearch: Search?
 
   /// Makes a filter from the conditions given.
   public init(
@@ -66,7 +70,7 @@ public struct BeaconFilter: Hashable, Sendable {
       return false
     }
     if let floor, beacon.floor != floor { return false }
-    if let name, !beacon.name.lowercased().utf8.includes(name.lowercased().utf8) { return false }
+    if let nameSearch, !nameSearch.isFound(in: beacon.name) { return false }
     return true
   }
 }
@@ -83,6 +87,21 @@ package protocol Filterable {
 }
 
 extension Beacon: Filterable {}
+
+/// Text to find in any case. It is lowercased once, and not for each beacon.
+private struct Search: Hashable, Sendable {
+  let text: String
+  private let lowercased: String
+
+  init(for text: String) {
+    self.text = text
+    lowercased = text.lowercased()
+  }
+
+  func isFound(in name: String) -> Bool {
+    name.lowercased().utf8.includes(lowercased.utf8)
+  }
+}
 
 extension String.UTF8View {
   fileprivate func includes(_ part: Self) -> Bool {
