@@ -34,7 +34,7 @@ package final class Service: Sendable {
     return try Server(configuration: configuration) { await self.respond(to: $0) }
   }
 
-  package func respond(to request: Request) async -> Response {
+  private func respond(to request: Request) async -> Response {
     let started = ContinuousClock.now
     var call = Call(service: self, request: request)
     var response = await answer(&call)

@@ -33,12 +33,6 @@ package struct PointTree<Element: Comparable & Sendable>: Sendable {
     _ = root.update(entry, before: { entry.precedes($0, key: key) }, matches: { $0 == entry })
   }
 
-  /// Swaps `element` in for the equal one at the same point, or adds it if there is none.
-  @inlinable
-  package mutating func replace(_ element: Element, at point: Point) {
-    insert(element, at: point)
-  }
-
   /// Removes and returns the equal element at exactly this point, if there is one.
   @inlinable @discardableResult
   package mutating func remove(_ element: Element, at point: Point) -> Element? {

@@ -16,7 +16,7 @@ struct PointTreeTests {
         let draw = Int.random(in: 0..<10, using: &random)
         if let old = model[key], draw == 9, removals < 9 {
           let new = Item(key, at: old.point)
-          tree.replace(new, at: new.point)
+          tree.insert(new, at: new.point)
           model[key] = new
           continue
         }

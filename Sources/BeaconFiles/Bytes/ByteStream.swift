@@ -32,7 +32,7 @@ final class ByteStream {
   /// The content, if this is gzip.
   func unpacked() throws -> ByteStream {
     try readAhead(4)
-    guard ahead.starts(with: [0x1F, 0x8B]) else { return self }
+    guard Gzip.hasSignature(ahead) else { return self }
     let inflater = Inflater()
     return ByteStream {
       do {

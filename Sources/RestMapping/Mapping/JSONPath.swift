@@ -33,8 +33,6 @@ struct JSONPath: Sendable {
     }
   }
 
-  var isComputed: Bool { steps.contains { if case .operation = $0 { true } else { false } } }
-
   /// The keys of the nested objects that put a value at this path.
   func writableKeys() throws -> [String] {
     try steps.map { step in
