@@ -1,4 +1,4 @@
-package import RestRouting
+import RestRouting
 
 extension API {
   /// The page for browsers, and what only that page asks for.
@@ -13,26 +13,5 @@ extension API {
       .get, "map/download", .role(.read), dialect: .page, "The map page's selection as a file")
 
     static let all = [page.operation, file.operation, role.operation, download.operation]
-  }
-}
-
-/// `GET /map/download`.
-package struct MapDownload: EndpointInput, Hashable {
-  private static let format = Parameter("format", .choice(["csv", "geojson"]), "csv by default")
-
-  package static let parameters = BeaconFilter.parameters + [format]
-
-  package let filter: BeaconFilter
-  package let isGeoJSON: Bool
-
-  package init(pathValues: [String], query: Query) throws {
-    filter = try BeaconFilter(pathValues: [], query: query)
-    isGeoJSON = try query.choice(Self.format) == "geojson"
-  }
-
-  package var query: Query {
-    var query = filter.query
-    query[Self.format] = isGeoJSON ? "geojson" : nil
-    return query
   }
 }
