@@ -45,13 +45,13 @@ def made_by(generator: Path, count: int) -> Dataset:
 
 
 def towns(count: int) -> Dataset:
-    """Towns of 2,500 beacons, each a few kilometres across."""
+    """400 towns, each a few kilometres across."""
     draw = random.Random(1)
     groups = []
-    for _ in range(count // 2500):
+    for _ in range(400):
         x, y = draw.uniform(-170, 170), draw.uniform(-50, 65)
         fleet = uuid.UUID(int=draw.getrandbits(128))
-        spots = ((draw.gauss(x, 0.03), draw.gauss(y, 0.03)) for _ in range(2500))
+        spots = ((draw.gauss(x, 0.03), draw.gauss(y, 0.03)) for _ in range(count // 400))
         groups.append(
             [
                 Beacon(f"{fleet}:1:{n}", f"beacon {n}", round(east, 6), round(north, 6))
@@ -63,7 +63,8 @@ def towns(count: int) -> Dataset:
         town = draw.choice(groups)
         _, _, x, y = draw.choice(town)
         stretch = 1 / math.cos(math.radians(y))
-        half = sorted(max(abs(b.longitude - x) / stretch, abs(b.latitude - y)) for b in town)[size]
+        ranks = sorted(max(abs(b.longitude - x) / stretch, abs(b.latitude - y)) for b in town)
+        half = sum(ranks[:size][-2:]) / 2
         edges = (x - half * stretch, y - half, x + half * stretch, y + half)
         return tuple(round(edge, 6) for edge in edges)
 

@@ -6,9 +6,6 @@ import Foundation
 /// goes away. These tasks run on the one thread that serves the sockets, which spares most requests
 /// any change of thread. So a handler must never block, and must wrap work of more than about a
 /// millisecond in ``offloaded(_:)``.
-///
-/// In a handler, `Task.yield()` gives the sockets one turn. A request that is about to do work on
-/// behalf of others can yield a few times first, so that those which have just arrived share it.
 package final class Server: Sendable {
   /// The port in use, which the system chose if the configuration said 0.
   package let port: Int

@@ -49,7 +49,7 @@ struct ServerOptions: OptionGroup {
   var tileAttribution: String?
 
   @Option(
-    "leaflet-dir", "The folder of leaflet.js and leaflet.css, for the map.", value: "FOLDER",
+    "leaflet-dir", "The folder of leaflet.js and leaflet.css, for the map.", value: "DIR",
     environment: "BEACON_LEAFLET_DIR")
   var leafletDirectory = Settings().leafletDirectory
 

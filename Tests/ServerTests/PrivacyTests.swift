@@ -30,6 +30,17 @@ import Testing
       try await fleet.server.get(fleet.path(1) + "/sightings").at("sightings").list.count == 5)
   }
 
+  @Test func deletingABeaconDeletesItsOldRevisions() async throws {
+    let fleet = try await Fleet()
+    try await fleet.register([fleet.item(1, at: here, #""name":"home""#)])
+    let revision = try await fleet.server.get(fleet.document(1)).at("_rev").text
+    let old = "\(fleet.document(1))?rev=\(revision)"
+    try await fleet.register([fleet.item(1, #""name":"renamed""#)])
+    #expect(try await fleet.server.get(old).at("name") == "home")
+    try await fleet.server.send("DELETE", fleet.path(1))
+    #expect(try await fleet.server.call("GET", old).status == 404)
+  }
+
   @Test func pruningKeepsPositionsAndCountsAndErasureStaysExact() async throws {
     let first = try await TestServer.start()
     let fleet = try await Fleet(on: first)

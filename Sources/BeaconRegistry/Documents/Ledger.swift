@@ -27,6 +27,8 @@ struct Ledger {
     changed[id] ?? stored[id] ?? Document(absent: id)
   }
 
+  func hasChanged(_ id: DocumentID) -> Bool { changed[id] != nil }
+
   mutating func record(_ document: Document) {
     let before = self[document.id]
     guard document != before else { return }
@@ -85,6 +87,8 @@ struct Ledger {
     for table in ["sightings", "evidence", "contributions", "photos"] {
       try connection.query("delete from \(unsafe: table) where beacon = any(\(keys))")
     }
+    try connection.query(
+      "delete from revisions where id = any(\(deletedBeacons.map(\.description)))")
   }
 }
 

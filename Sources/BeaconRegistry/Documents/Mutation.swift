@@ -34,10 +34,22 @@ package struct Mutation: Sendable {
   static func apply(_ requests: [[Mutation]], on connection: Connection) throws -> [MutationResults]
   {
     var ledger = try Ledger(locking: requests.joined().map(\.id), on: connection)
-    let outcomes = try requests.map { try $0.map { try $0.apply(to: &ledger) } }
+    let outcomes = try requests.map { mutations in
+      // Every version stays in memory, and a tiny edit makes a version of a large document.
+      var rewrittenBytes = 0
+      return try mutations.map { mutation in
+        guard ledger.hasChanged(mutation.id) else { return try mutation.apply(to: &ledger) }
+        rewrittenBytes += ledger[mutation.id].body?.bytes.count ?? 0
+        guard rewrittenBytes <= Limits.bodyBytes else { return .failure(tooManyRewrites) }
+        return try mutation.apply(to: &ledger)
+      }
+    }
     let updateSeq = try ledger.save()
     return outcomes.map { MutationResults(outcomes: $0, updateSeq: updateSeq) }
   }
+
+  private static let tooManyRewrites = APIError.tooLarge(
+    "The batch repeats ids whose documents add up to over \(Limits.bodyBytes >> 20) MiB.")
 
   private func apply(to ledger: inout Ledger) throws -> Result<Outcome, APIError> {
     let before = ledger[id]
