@@ -22,6 +22,23 @@ import Testing
     #expect(stored == ["sightings": [expected]])
   }
 
+  @Test func anIdentityMayGoByItsOwnNamesAndNumbersMayBeText() async throws {
+    let fleet = try await Fleet()
+    let entry = #"{"uuid":"\#(fleet.uuid)","major":1,"minor":"7","signalStrength":"-70"}"#
+    let reports = ["55.5", "NaN", "north"].map {
+      #"{"timestamp":"1760000000000","position":{"latitude":"\#($0)","longitude":"10.5","#
+        + #""accuracy":"6.5"},"bluetoothBeacons":[\#(entry)]}"#
+    }
+    try await fleet.server.send("POST", "/v2/geosubmit", batch("items", reports))
+    let expected: JSONValue = [
+      "uuid": "\(fleet.uuid)", "major": 1, "minor": 7, "latitude": 55.5, "longitude": 10.5,
+      "accuracy": 6.5, "rssi": -70, "observed_at": "2025-10-09T08:53:20Z",
+    ]
+    #expect(try await fleet.server.get(fleet.path(7) + "/sightings") == ["sightings": [expected]])
+    let reply = try await fleet.locate([entry]).successful()
+    #expect(Point(location: reply).meters(to: Point(10.5, 55.5)) < 1)
+  }
+
   @Test func reportsCutToMidnightAreNotTakenForRepeats() async throws {
     let fleet = try await Fleet()
     let reports = [10.0001, 10.0002, 10.0003].map {

@@ -1,7 +1,7 @@
 import Foundation
 package import RestMapping
 
-/// Ichnaea's geosubmit reports, with the iBeacon identity that NeoStumbler adds.
+/// Ichnaea's geosubmit reports, with an iBeacon's identity as NeoStumbler adds it or by its own names.
 package enum Geosubmit {
   package static let listField = "items"
 
@@ -22,14 +22,15 @@ package enum Geosubmit {
     func number(_ field: String) -> Int? {
       entry[field].flatMap { $0.string.flatMap { Int($0) } ?? $0.int }
     }
-    guard let uuid = entry["id1"]?.string, let major = number("id2"), let minor = number("id3")
+    guard let uuid = entry["id1"]?.string ?? entry["uuid"]?.string,
+      let major = number("id2") ?? number("major"), let minor = number("id3") ?? number("minor")
     else { return nil }
     return Result { () throws(InvalidValue) in try BeaconID(uuid: uuid, major: major, minor: minor)
     }
   }
 
   package static func signalStrength(of entry: JSONNode) -> Int? {
-    entry["signalStrength"]?.double.flatMap { Int(exactly: max(-1_000, $0.rounded())) }
+    entry["signalStrength"]?.quantity.flatMap { Int(exactly: max(-1_000, $0.rounded())) }
   }
 
   /// Widens a fix that was taken long before or after the beacon was heard.
@@ -42,7 +43,7 @@ package enum Geosubmit {
   private static func sighting(of id: BeaconID, _ entry: JSONNode, by listener: Listener)
     -> Sighting
   {
-    let age = entry["age"]?.double ?? 0
+    let age = entry["age"]?.quantity ?? 0
     return Sighting(
       beacon: id, coordinate: listener.coordinate,
       accuracy: accuracy(
@@ -61,18 +62,26 @@ package enum Geosubmit {
     let fixAge: Double
 
     init(in report: JSONNode) throws(InvalidValue) {
-      guard let position = report["position"], let longitude = position["longitude"]?.double,
-        let latitude = position["latitude"]?.double
+      guard let position = report["position"], let longitude = position["longitude"]?.quantity,
+        let latitude = position["latitude"]?.quantity
       else { throw InvalidValue("the report has no position") }
-      let time = report["timestamp"]?.double
+      let time = report["timestamp"]?.quantity
       if let time, time < 1e12 {
         throw InvalidValue("timestamp \(time) is before 2001; it must be in milliseconds")
       }
       coordinate = try Coordinate(longitude: longitude, latitude: latitude)
       timestamp = time
-      accuracy = position["accuracy"]?.double
-      speed = position["speed"]?.double
-      fixAge = position["age"]?.double ?? 0
+      accuracy = position["accuracy"]?.quantity
+      speed = position["speed"]?.quantity
+      fixAge = position["age"]?.quantity ?? 0
     }
+  }
+}
+
+extension JSONNode {
+  /// A number, also where it is written as text.
+  fileprivate var quantity: Double? {
+    guard let text = string else { return double }
+    return Double(text.trimmingCharacters(in: .whitespaces)).flatMap { $0.isFinite ? $0 : nil }
   }
 }

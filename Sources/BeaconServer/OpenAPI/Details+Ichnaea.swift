@@ -14,8 +14,9 @@ extension Schema {
   private static let heard = object([
     "id1?": uuid, "id2?": matching("[0-9]{1,5}").noting("Major"),
     "id3?": matching("[0-9]{1,5}").noting("Minor"), "signalStrength?": number, "age?": age,
-    "macAddress?": string, "name?": string,
-  ]).noting("An entry without the three ids is passed over").named("BluetoothBeacon")
+    "macAddress?": string, "name?": string, "uuid?": uuid, "major?": integer, "minor?": integer,
+  ]).noting("An entry without `id1` to `id3`, or `uuid`, `major` and `minor`, is passed over")
+    .named("BluetoothBeacon")
 
   private static let report = object([
     "timestamp?": number.noting("Unix milliseconds"),
