@@ -14,6 +14,7 @@ let systemTargets: [Target] = [
   .systemLibrary(name: "CLibPQ", pkgConfig: "libpq", providers: [.apt(["libpq-dev"])]),
   .systemLibrary(
     name: "CMicroHTTPD", pkgConfig: "libmicrohttpd", providers: [.apt(["libmicrohttpd-dev"])]),
+  .systemLibrary(name: "CPrefetch"),
   .systemLibrary(name: "CSodium", pkgConfig: "libsodium", providers: [.apt(["libsodium-dev"])]),
   .systemLibrary(name: "CZlib", pkgConfig: "zlib", providers: [.apt(["zlib1g-dev"])]),
   .target(name: "CEmbeddedFiles", exclude: ["map"]),
@@ -28,7 +29,8 @@ let serverTargets: [Target] = [
   .target(
     name: "BeaconRegistry",
     dependencies: [
-      "BeaconContract", "CEmbeddedFiles", "CSodium", "Positioning", "Postgres", "SpatialIndex",
+      "BeaconContract", "CEmbeddedFiles", "CPrefetch", "CSodium", "Positioning", "Postgres",
+      "SpatialIndex",
     ]),
   .target(name: "BeaconServer", dependencies: ["BeaconFiles", "BeaconRegistry", "HTTPServer"]),
   .executableTarget(name: "beacond", dependencies: ["Arguments", "BeaconServer", "LocalServer"]),

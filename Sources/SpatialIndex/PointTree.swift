@@ -56,28 +56,12 @@ package struct PointTree<Element: Comparable & Sendable>: Sendable {
   /// Visits the elements in `box` in order, after the first `skipping`, until `body` returns false.
   @inlinable @inline(__always)
   package func forEach(in box: Box, skipping: Int = 0, _ body: (Element) -> Bool) {
-    forEach(in: box, skipping: skipping, prefetching: { _ in 0 }, body)
-  }
-
-  /// The same, but first calls `touch` on a leaf's worth of the elements to come.
-  ///
-  /// Scattered objects cost a cache miss each, and retaining one makes the processor wait for it.
-  /// A `touch` that only reads a number out of the memory that `body` needs lets the misses overlap.
-  @inlinable @inline(__always)
-  package func forEach(
-    in box: Box, skipping: Int = 0, prefetching touch: (Element) -> Int, _ body: (Element) -> Bool
-  ) {
     var toSkip = skipping
     walk(in: box) { nodes, index in
       guard nodes[index].count <= toSkip else { return false }
       toSkip -= nodes[index].count
       return true
     } leaf: { entries in
-      var touched = 0
-      for index in entries.indices where box.contains(entries[index].point) {
-        touched &+= touch(entries[index].element)
-      }
-      pretendToUse(touched)
       for index in entries.indices where box.contains(entries[index].point) {
         if toSkip > 0 {
           toSkip -= 1
@@ -112,7 +96,3 @@ package struct PointTree<Element: Comparable & Sendable>: Sendable {
     }
   }
 }
-
-/// Keeps the optimiser from dropping the reads that made `value`.
-@usableFromInline @inline(never) @_optimize(none)
-func pretendToUse(_ value: Int) {}

@@ -76,13 +76,6 @@ struct PointTreeTests {
       #expect(identical(tree.items(in: box), expected))
       #expect(identical(tree.items(in: box, skipping: skip, limit: 40), page))
 
-      var prefetched: [Item] = []
-      tree.forEach(in: box, skipping: skip, prefetching: \.key) {
-        prefetched.append($0)
-        return prefetched.count < 40
-      }
-      #expect(identical(prefetched, page))
-
       let level = Int.random(in: 0...32, using: &random)
       #expect(agree(tree.clusters(in: box, level: level), with: expected, level: level))
       let even = tree.clusters(in: box, level: level) { $0.key % 2 == 0 }

@@ -1,4 +1,5 @@
 package import BeaconContract
+import CPrefetch
 package import Foundation
 import RestMapping
 import SpatialIndex
@@ -8,7 +9,7 @@ import SpatialIndex
 /// It is one allocation, since there may be millions. Unchecked because nothing writes to
 /// `storage` after `init`.
 package struct BeaconEntry: @unchecked Sendable {
-  private struct Header {
+  fileprivate struct Header {
     let longitude: Double
     let latitude: Double
     let lastSeen: Double
@@ -52,14 +53,27 @@ package struct BeaconEntry: @unchecked Sendable {
     storage.withUnsafeMutablePointers { $0.pointee.parts.expand($1, to: &output) }
   }
 
-  /// A byte from each cache line that `appendRow` will need, so that the fetches overlap.
-  @inline(__always)
-  func touchRow() -> Int {
-    storage.withUnsafeMutablePointers { header, bytes in
-      let last = header.pointee.parts.count - 1
-      return Int(
-        bytes[0] &+ bytes[last / 4] &+ bytes[last / 2] &+ bytes[last / 4 * 3] &+ bytes[last])
+  /// A row that is valid only while its entry lives. Retaining an entry waits for its memory,
+  /// which for a thousand rows is most of a query's time.
+  struct BorrowedRow {
+    fileprivate let header: UnsafePointer<Header>
+    fileprivate let bytes: UnsafePointer<UInt8>
+
+    /// Starts to fetch as much as a usual entry takes.
+    @inline(__always)
+    func prefetch() {
+      for line in 0..<6 { CPrefetch.prefetch(UnsafeRawPointer(header) + 32 + 64 * line) }
     }
+
+    @inline(__always)
+    func append(to output: inout [UInt8]) {
+      header.pointee.parts.expand(bytes, to: &output)
+    }
+  }
+
+  @inline(__always)
+  var borrowedRow: BorrowedRow {
+    storage.withUnsafeMutablePointers { BorrowedRow(header: $0, bytes: $1) }
   }
 
   package func decoded() throws -> Beacon {

@@ -16,31 +16,45 @@ extension Snapshot {
     while accept: (inout [UInt8]) -> Bool
   ) {
     var skip = skip
-    var isDone = false
-    @inline(__always) func append<Entry>(
-      _ tree: PointTree<Entry>, _ box: Box, touch: (Entry) -> Int,
-      row: (Entry, inout [UInt8]) -> Void
-    ) {
-      guard !isDone else { return }
-      tree.forEach(in: box, skipping: skip, prefetching: touch) { entry in
-        isDone = !accept(&output)
-        if !isDone { row(entry, &output) }
-        return !isDone
+    for box in rectangles.map(Box.init) {
+      guard appendBeacons(in: box, skipping: skip, to: &output, while: accept) else { return }
+      if skip > 0 { skip = max(0, skip - index.beacons.count(in: box)) }
+      var isWanted = true
+      index.places.forEach(in: box, skipping: skip) { place in
+        isWanted = accept(&output)
+        if isWanted { output += place.row }
+        return isWanted
       }
-      if skip > 0 { skip = max(0, skip - tree.count(in: box)) }
+      guard isWanted else { return }
+      if skip > 0 { skip = max(0, skip - index.places.count(in: box)) }
     }
-    for rectangle in rectangles {
-      append(index.beacons, Box(rectangle)) {
-        $0.touchRow()
-      } row: {
-        $0.appendRow(to: &$1)
+  }
+
+  /// Finds a run of rows before copying any, so that each can be fetched ahead of its turn.
+  /// False once `accept` has been.
+  private func appendBeacons(
+    in box: Box, skipping skip: Int, to output: inout [UInt8], while accept: (inout [UInt8]) -> Bool
+  ) -> Bool {
+    let (run, lead) = (512, 8)
+    var rows: [BeaconEntry.BorrowedRow] = []
+    rows.reserveCapacity(run)
+    defer { withExtendedLifetime(self) {} }
+    var skip = skip
+    repeat {
+      rows.removeAll(keepingCapacity: true)
+      index.beacons.forEach(in: box, skipping: skip) { entry in
+        rows.append(entry.borrowedRow)
+        return rows.count < run
       }
-      append(index.places, Box(rectangle)) {
-        $0.row.count
-      } row: {
-        $1 += $0.row
+      for row in rows.prefix(lead) { row.prefetch() }
+      for position in rows.indices {
+        if position + lead < rows.count { rows[position + lead].prefetch() }
+        guard accept(&output) else { return false }
+        rows[position].append(to: &output)
       }
-    }
+      skip += rows.count
+    } while rows.count == run
+    return true
   }
 }
 

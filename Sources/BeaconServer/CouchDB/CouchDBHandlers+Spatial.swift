@@ -14,7 +14,13 @@ extension CouchDBHandlers {
       }
       let tag = tag(of: call.query, in: snapshot)
       if let unchanged = call.notModified(tag) { return unchanged }
-      return await call.json(rows(query, from: snapshot), headers: ["ETag": tag])
+      let count = min(query.limit ?? .max, snapshot.count(in: query.rectangles))
+      // Many rows are worth the change of thread, which leaves this one free to send.
+      let body =
+        count < 400
+        ? await rows(query, about: count, from: snapshot)
+        : await offloaded { await rows(query, about: count, from: snapshot) }
+      return call.json(body, headers: ["ETag": tag])
     },
 
     Handler(replying: Routes.spatialInfo) { call, _ in
@@ -28,13 +34,14 @@ extension CouchDBHandlers {
     },
   ]
 
-  private static func rows(_ query: SpatialQuery, from snapshot: Snapshot) async -> Response.Body {
+  private static func rows(_ query: SpatialQuery, about count: Int, from snapshot: Snapshot) async
+    -> Response.Body
+  {
     let rectangles = query.rectangles
     let limit = query.limit ?? .max
-    let rows = min(limit, snapshot.count(in: rectangles))
     return await .pieces(from: 0) { written, piece in
       // Room for usual rows, since growing would copy them all again.
-      piece.reserveCapacity(min(rows * 480, Call.pieceBytes) + 1_000)
+      piece.reserveCapacity(min(count * 480, Call.pieceBytes) + 1_000)
       if written == 0 { piece += #"{"update_seq":\#(snapshot.spatialSeq),"rows":["#.utf8 }
       var isFull = false
       snapshot.appendRows(in: rectangles, skipping: query.skip + written, to: &piece) { piece in

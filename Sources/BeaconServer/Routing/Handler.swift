@@ -1,8 +1,8 @@
 import BeaconContract
 import HTTPServer
 
-/// A route of the contract, and the code that answers it.
-struct Handler: Sendable {
+/// A route of the contract, and the code that answers it. A class, since every call holds one.
+final class Handler: Sendable {
   /// Where a handler runs.
   enum Effort {
     /// On the thread that serves every connection, which saves a hop. Its work must be bounded.
@@ -29,7 +29,7 @@ struct Handler: Sendable {
   }
 
   /// For a route whose answer is just its reply, as JSON.
-  init<Input, Body, Reply: Encodable & Sendable>(
+  convenience init<Input, Body, Reply: Encodable & Sendable>(
     replying endpoint: Endpoint<Input, Body, Reply>,
     _ reply: @escaping @Sendable (Call, Input) async throws -> Reply
   ) {
