@@ -28,10 +28,10 @@ def main() -> None:
     with contextlib.ExitStack() as stack:
         postgres = stack.enter_context(Postgres(shared_buffers="2GB", max_wal_size="8GB"))
 
-        def registry(count: int) -> Registry:
+        def registry(count: int, *sizes: int) -> Registry:
             print(f"\nRegistering {count:,} beacons", flush=True)
             script = flags.generator
-            data = dataset.made_by(script, count) if script else dataset.towns(count)
+            data = dataset.made_by(script, count, sizes) if script else dataset.towns(count, sizes)
             made = Registry(stack.enter_context(Beacond(database=postgres.new_database())), data)
             made.fill()
             postgres.sql("vacuum analyze", made.server.environment["DATABASE_URL"])
@@ -39,11 +39,11 @@ def main() -> None:
             made.restart()
             return made
 
-        large = registry(flags.beacons)
+        large = registry(flags.beacons, *dataset.SIZES)
         if "growth" in flags.only:
-            reads.growth(timer, registry(flags.beacons // 10), large)
+            reads.growth(timer, registry(flags.beacons // 10, 100), large)
         if "map" in flags.only:
-            views.run(timer, registry(10_000), large)
+            views.run(timer, registry(10_000, 10), large)
         if "peers" in flags.only:
             reads.against_peers(timer, large, postgres)
         if "writes" in flags.only:

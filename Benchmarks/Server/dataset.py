@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -31,20 +32,21 @@ class Dataset:
     boxes: dict[int, list[Box]]
 
 
-def made_by(generator: Path, count: int) -> Dataset:
+def made_by(generator: Path, count: int, sizes: Sequence[int]) -> Dataset:
     """Runs a script that writes beacons.tsv and boxes_N.txt into `--out`."""
     with tempfile.TemporaryDirectory() as folder:
         flags = ["--out", folder, "--beacons", str(count), "--boxes", str(BOXES)]
+        flags += ["--sizes", *map(str, sizes)]
         subprocess.run([sys.executable, generator, *flags], check=True)
         with Path(folder, "beacons.tsv").open() as lines:
             cells = (line.split("\t") for line in lines)
             beacons = [Beacon(":".join(c[4:7]), c[3], float(c[1]), float(c[2])) for c in cells]
-        texts = {size: Path(folder, f"boxes_{size}.txt").read_text().split() for size in SIZES}
-    boxes = {size: [tuple(map(float, b.split(","))) for b in texts[size]] for size in SIZES}
+        texts = {size: Path(folder, f"boxes_{size}.txt").read_text().split() for size in sizes}
+    boxes = {size: [tuple(map(float, b.split(","))) for b in texts[size]] for size in sizes}
     return Dataset(beacons, boxes)
 
 
-def towns(count: int) -> Dataset:
+def towns(count: int, sizes: Sequence[int]) -> Dataset:
     """400 towns, each a few kilometres across."""
     draw = random.Random(1)
     groups = []
@@ -68,5 +70,5 @@ def towns(count: int) -> Dataset:
         edges = (x - half * stretch, y - half, x + half * stretch, y + half)
         return tuple(round(edge, 6) for edge in edges)
 
-    boxes = {size: [box(size) for _ in range(BOXES)] for size in SIZES}
+    boxes = {size: [box(size) for _ in range(BOXES)] for size in sizes}
     return Dataset([beacon for town in groups for beacon in town], boxes)
