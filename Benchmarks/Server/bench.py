@@ -23,6 +23,8 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--generator", type=Path, help="a script that makes other data")
     flags = parser.parse_args()
+    if flags.beacons < 400_000 and not flags.generator:
+        parser.error("with under 400,000 beacons, no town holds a box of 1,000")
     timer = Timer(flags.rounds, flags.seconds)
 
     with contextlib.ExitStack() as stack:
