@@ -10,8 +10,8 @@ export ASAN_OPTIONS="detect_leaks=0 log_path=$reports/address"
 export TSAN_OPTIONS="log_path=$reports/thread"
 status=0
 # One at a time, since Foundation's Process reads past a buffer while a test has thousands of
-# sockets open.
-swift test --no-parallel --sanitize="$1" --scratch-path "$work" || status=1
+# sockets open. LongReplyTests bound the memory of the server, which a sanitizer inflates.
+swift test --no-parallel --skip LongReplyTests --sanitize="$1" --scratch-path "$work" || status=1
 BEACON_BIN=$work/debug BEACON_SANITIZED=1 pytest -q -p no:cacheprovider \
   Tests/Acceptance/test_{faults,crowds,limits,monitoring}.py || status=1
 if grep -rH SUMMARY "$reports"; then status=1; fi
