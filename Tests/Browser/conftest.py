@@ -2,22 +2,10 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from servers import Beacond, Postgres
 from visitor import Visitor
 
+pytest_plugins = ["server_fixtures"]
 expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="session")
-def postgres():
-    with Postgres(fsync="off") as cluster:
-        yield cluster
-
-
-@pytest.fixture
-def server(postgres):
-    with Beacond(database=postgres.new_database()) as running:
-        yield running
 
 
 @pytest.fixture(scope="session")
