@@ -20,6 +20,7 @@ from operations import (
     stored_minors,
 )
 from servers import ADMIN_KEY, CHECKOUT, Beacond, Postgres, eventually, free_port
+from usage import metrics
 
 
 @pytest.fixture
@@ -57,6 +58,7 @@ def test_rows_come_in_one_order_however_a_server_learnt_of_them(pair):
 def test_a_feed_on_one_server_wakes_for_a_write_on_another(pair):
     with ThreadPoolExecutor() as threads:
         feed = threads.submit(pair[0].json, "GET", "/v1/changes?since=0&wait=50")
+        eventually(lambda: metrics(pair[0])["beacond_waiting_feeds"] == 1)
         report(pair[1], [sighting(1, 1)])
         assert [row["id"] for row in feed.result()["rows"]] == [beacon_id(1, 1)]
 
