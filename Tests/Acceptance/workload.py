@@ -106,7 +106,8 @@ class Workload:
         with self.lock:
             self.outcomes[client, reply and reply.status] += 1
         if reply and reply.status == 503:
-            self.longest_refusal |= Counter({client: round(time.monotonic() - began, 1)})
+            with self.lock:
+                self.longest_refusal |= Counter({client: round(time.monotonic() - began, 1)})
             assert int(reply.headers["Retry-After"]) > 0
             assert reply.json["reason"]
             return None
