@@ -135,13 +135,14 @@ class Workload:
         name = f"{SURVEYED}:1:{chance.randrange(BEACONS)}"
         longitude = None if chance.random() < 0.2 else round(chance.uniform(-10, 10), 5)
         possible = self.ledger.longitudes.setdefault(name, {None})
-        was_settled = len(possible) == 1
+        was_settled, may_be_absent = len(possible) == 1, None in possible
         possible.add(longitude)
         if longitude is None:
             reply = self.ask("edit", "DELETE", f"/v1/beacons/{name}", allowing=[404])
         else:
             place = {"latitude": 1, "longitude": longitude}
             reply = self.ask("edit", "PUT", f"/v1/beacons/{name}", place)
+        assert not reply or reply.status != 404 or may_be_absent, f"{name} is lost"
         # An edit that had no answer may yet overtake a deletion that found nothing to wait for.
         if not reply or reply.status == 404 and not was_settled:
             return
