@@ -16,6 +16,7 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("BEACON_BIN", CHECKOUT / ".build/debug")).resolve()
 ADMIN_KEY = "an-admin-key-for-the-tests"
+GIVEN_PORTS = set()
 
 
 def eventually(condition, seconds=60):
@@ -28,9 +29,14 @@ def eventually(condition, seconds=60):
 
 
 def free_port():
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        return listener.getsockname()[1]
+    """Never the same one twice, since its taker may not be listening yet."""
+    while True:
+        with socket.socket() as listener:
+            listener.bind(("127.0.0.1", 0))
+            port = listener.getsockname()[1]
+        if port not in GIVEN_PORTS:
+            GIVEN_PORTS.add(port)
+            return port
 
 
 def postgres_program(name):
