@@ -39,7 +39,10 @@ extension Check {
     },
 
     Check("raw sightings come newest first, page after page") { site in
-      let batch = try (0..<2_100).map { try site.sighting(1, secondsAgo: Double($0) / 10) }
+      let now = Date()
+      let batch = try (0..<2_100).map {
+        try site.sighting(1, secondsAgo: Double($0) / 10, from: now)
+      }
       try await site.admin.report(batch)
       let times = try await site.admin.sightings(of: site.id(1)).all().compactMap(\.observedAt)
       try expect(Set(times).count, is: batch.count)

@@ -40,10 +40,10 @@ struct Site: Sendable {
   }
 
   /// Beacon `minor`, heard at the step of the same number.
-  func sighting(_ minor: Int, secondsAgo: Double = 0) throws -> Sighting {
+  func sighting(_ minor: Int, secondsAgo: Double = 0, from now: Date = Date()) throws -> Sighting {
     try Sighting(
       beacon: id(minor), coordinate: point(minor), accuracy: 5, rssi: -60,
-      observedAt: Date() - secondsAgo)
+      observedAt: now - secondsAgo)
   }
 
   func client(as role: Role) async throws -> (client: BeaconClient, keyID: Int) {
