@@ -74,6 +74,9 @@ import Testing
     let copy = try OfflineCopy(file: file)
     try await copy.sync(with: server.client, box: nil)
     async let update = copy.sync(with: server.client, box: nil, wait: .seconds(60))
+    try await eventually {
+      try await server.call("GET", "/metrics").text.contains("\nbeacond_waiting_feeds 1\n")
+    }
     try await server.client.report([sighting(1)])
     #expect(try await update.changed == 1)
   }
