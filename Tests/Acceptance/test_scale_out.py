@@ -98,10 +98,13 @@ def test_failover_to_a_synchronous_standby_loses_nothing_acknowledged():
             with Load(first, second, first, second) as load:
                 load.wait_for_more()
                 position = first.json("GET", "/v1/changes?since=0")
+                # The index moves only on a poll or on a read such as this one.
+                indexed = stored_minors(first, Load.MAJOR)
                 primary.stop("immediate")
                 eventually(lambda: load.failures)
                 assert first.call("GET", "/ready").status == 503
-                assert first.json("GET", f"{SPATIAL}?stale=ok")["rows"]
+                rows = first.json("GET", f"{SPATIAL}?stale=ok")["rows"]
+                assert indexed and indexed.keys() <= {row["value"]["minor"] for row in rows}
                 standby.run("pg_ctl", "-D", standby.data, "promote")
                 load.wait_for_more()
 
