@@ -2,7 +2,7 @@
 
 import { beacon, hasStatus, write } from "./api.js";
 import { byId, element, fill, onClick, show } from "./dom.js";
-import { edit } from "./editor.js";
+import { edit, isEditing } from "./editor.js";
 import { facts } from "./facts.js";
 import { focusRow } from "./list.js";
 import { attempt, notify } from "./notices.js";
@@ -74,6 +74,13 @@ export function closePanel() {
   focusRow(id);
 }
 
+async function startEditing() {
+  const id = state.beacon;
+  const version = await beacon(id);
+  // The user may have clicked twice, or gone on to something else.
+  if (id === state.beacon && !isEditing()) edit(version, refreshPanel);
+}
+
 async function toggleRetired() {
   if (!current) return;
   const { row, tag } = current;
@@ -92,5 +99,5 @@ watch(["beacon"], () => draw(undefined, "Loading…"));
 draw(undefined, "Loading…");
 map.on("moveend", drawMarks);
 onClick("close-panel", closePanel);
-onClick("edit", () => attempt(async () => edit(await beacon(state.beacon), refreshPanel)));
+onClick("edit", () => attempt(startEditing));
 onClick("retire", () => attempt(toggleRetired));

@@ -1,0 +1,65 @@
+"""Slow replies, failures, and the edges of the world and of the window."""
+
+import re
+
+import pytest
+from fleet import install_shop
+from playwright.sync_api import expect
+from servers import eventually
+
+
+@pytest.fixture
+def user(server, visit):
+    install_shop(server)
+    visitor = visit(server.url + "/map")
+    expect(visitor.pins).to_have_count(4)
+    expect(visitor.connection).to_have_text("Live")
+    return visitor
+
+
+class Delay:
+    """Holds back the first requests whose address matches, until the test lets each go."""
+
+    def __init__(self, page, pattern, times=1):
+        self.page = page
+        self.routes = []
+        self.awaited = times
+        page.route(re.compile(pattern), lambda route: self.hold(route))
+
+    def hold(self, route):
+        if self.awaited:
+            self.awaited -= 1
+            self.routes.append(route)
+        else:
+            route.fallback()
+
+    def await_requests(self):
+        # Playwright runs handlers only during a call of its own.
+        eventually(lambda: self.page.wait_for_timeout(10) or not self.awaited)
+
+    def release(self):
+        """Lets the oldest go, and gives the page time to act on the reply."""
+        route = self.routes.pop(0)
+        route.fulfill(response=route.fetch())
+        self.page.wait_for_timeout(500)
+
+
+def test_a_second_click_on_edit_keeps_what_was_typed(user):
+    user.sign_in().choose("Door")
+    delay = Delay(user.page, r"v1/beacons/[^/]+$", times=2)
+    user.button("Edit").dblclick()
+    delay.await_requests()
+    delay.release()
+    user.field("Name").fill("Mine")
+    delay.release()
+    assert user.field("Name").input_value() == "Mine"
+
+
+def test_a_late_form_does_not_open_over_another_beacon(user):
+    user.sign_in().choose("Door")
+    delay = Delay(user.page, r"v1/beacons/[^/]+$")
+    user.button("Edit").click()
+    delay.await_requests()
+    user.choose("Till")
+    delay.release()
+    assert user.editor.is_hidden()
