@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from fleet import install_shop
+from fleet import install_shop, path
 from playwright.sync_api import expect
 from servers import eventually
 
@@ -63,3 +63,21 @@ def test_a_late_form_does_not_open_over_another_beacon(user):
     user.choose("Till")
     delay.release()
     assert user.editor.is_hidden()
+
+
+def test_the_form_takes_no_change_while_it_is_being_saved(server, user):
+    user.sign_in().choose("Door")
+    user.button("Edit").click()
+    user.field("Name").fill("Mine")
+    delay = Delay(user.page, r"v1/beacons/[^/]+$")
+    user.page.keyboard.press("Enter")
+    delay.await_requests()
+    user.page.on("dialog", lambda question: question.accept())
+    user.page.keyboard.type(" too")
+    user.page.mouse.click(500, 400)
+    user.page.keyboard.press("Escape")
+    assert user.editor.is_visible()
+    assert [user.field(name).input_value() for name in ("Name", "Latitude")] == ["Mine", "45.25"]
+    delay.release()
+    expect(user.button("Edit")).to_be_focused()
+    assert server.json("GET", path(1))["value"]["name"] == "Mine"

@@ -11,6 +11,7 @@ import { map, place, reveal } from "./view.js";
 /** @typedef {import("./draft.js").Draft} Draft */
 
 const form = byId("editor");
+const saveButton = typed("save", HTMLButtonElement);
 const identity = ["uuid", "major", "minor"].map((name) => field(`edit-${name}`));
 const icon = L.divIcon({
   html: element("i", "glyph surveyed"),
@@ -100,6 +101,8 @@ function close() {
 }
 
 export function cancelEditing() {
+  // A write that has left cannot be taken back.
+  if (saveButton.disabled) return;
   if (!isDirty() || confirm("Discard your changes?")) close();
 }
 
@@ -132,23 +135,33 @@ async function problem(error) {
   return reconcile(base).catch((cause) => `Not saved. ${explain(cause)}`);
 }
 
+/**
+ * The reply closes the form, and would take with it whatever was typed or dragged meanwhile.
+ * @param {boolean} isSaving
+ */
+function setSaving(isSaving) {
+  saveButton.disabled = isSaving;
+  form.closest("main")?.toggleAttribute("inert", isSaving);
+}
+
 async function save() {
-  const button = typed("save", HTMLButtonElement);
-  button.disabled = true;
+  setSaving(true);
   try {
     const id = base?.row.id ?? idOf(identity.map((part) => part.value));
     const { row } = await write(id, base?.tag, editBetween(draftOf(base?.row), typedDraft()));
     await afterSave().catch(reportFailure);
+    setSaving(false);
     close();
     update({ beacon: row.id });
     if (row.geometry) reveal(row.geometry.coordinates, 0);
     notify("Saved.");
     refreshNow();
   } catch (error) {
-    show(byId("editor-problem"), await problem(error));
+    const text = await problem(error);
+    setSaving(false);
+    show(byId("editor-problem"), text);
+    saveButton.focus();
   }
-  button.disabled = false;
-  if (isEditing()) button.focus();
 }
 
 form.addEventListener("submit", (event) => {
