@@ -81,3 +81,18 @@ def test_the_form_takes_no_change_while_it_is_being_saved(server, user):
     delay.release()
     expect(user.button("Edit")).to_be_focused()
     assert server.json("GET", path(1))["value"]["name"] == "Mine"
+
+
+def test_the_map_goes_to_the_latest_search(user):
+    delay = Delay(user.page, r"name=Door&zoom=0")
+    search = user.page.get_by_label("Search")
+    search.fill("Door")
+    search.press("Enter")
+    delay.await_requests()
+    before = user.state["at"]
+    search.fill("Lift")
+    search.press("Enter")
+    eventually(lambda: user.state["at"] != before)
+    at_lift = user.state["at"]
+    delay.release()
+    assert user.state["at"] == at_lift

@@ -3,6 +3,7 @@
 import { get } from "./api.js";
 import { boxAt, boxParameter, enclosing, near, union } from "./geo.js";
 import { mapped } from "./selection.js";
+import { latestOnly } from "./tasks.js";
 import { map, viewBox } from "./view.js";
 
 // With brief rows, these two and the list's page keep any view under a megabyte.
@@ -44,10 +45,10 @@ export async function fetchClusters(signal) {
 }
 
 /** The box around every beacon that the map would draw, if there is one. */
-export async function fetchExtent() {
-  const { clusters } = await get("v1/clusters", { ...mapped(), zoom: 0, brief: true });
+export const fetchExtent = latestOnly(async (signal) => {
+  const { clusters } = await get("v1/clusters", { ...mapped(), zoom: 0, brief: true }, signal);
   return clusters.length ? enclosing(clusters.map((cluster) => cluster.bbox)) : undefined;
-}
+});
 
 /**
  * A marker's radius in pixels.

@@ -3,17 +3,19 @@
 /**
  * Wraps a task so that starting it cancels its earlier run, and a late answer never shows. The
  * promise of a cancelled run follows the run that replaced it.
- * @param {(signal: AbortSignal) => Promise<void>} task Checks the signal before it draws.
+ * @template Result
+ * @param {(signal: AbortSignal) => Promise<Result>} task Checks the signal before it draws.
  */
 export function latestOnly(task) {
   let running = new AbortController();
-  let latest = Promise.resolve();
+  /** @type {Promise<Result>} */
+  let latest;
   return () => {
     running.abort();
     running = new AbortController();
     const { signal } = running;
     latest = task(signal).then(
-      () => (signal.aborted ? latest : undefined),
+      (result) => (signal.aborted ? latest : result),
       (error) => (signal.aborted ? latest : Promise.reject(error)),
     );
     return latest;
