@@ -96,3 +96,18 @@ def test_the_map_goes_to_the_latest_search(user):
     at_lift = user.state["at"]
     delay.release()
     assert user.state["at"] == at_lift
+
+
+def test_backs_off_while_one_kind_of_request_fails(user):
+    user.allowed_errors = ["504"]
+    user.page.route(re.compile("v1/count"), lambda route: route.fulfill(status=504))
+    user.page.get_by_label("Search").fill("o")
+    expect(user.connection).to_have_text("Offline")
+    user.requests.clear()
+    user.page.wait_for_timeout(5000)
+    # After 0.5, 1.5 and 3.5 seconds.
+    assert len([request for request in user.requests if "since=now" in request.url]) <= 3
+
+    user.page.unroute_all()
+    expect(user.page.locator("#count-all")).to_have_text("2")
+    expect(user.connection).to_have_text("Live")

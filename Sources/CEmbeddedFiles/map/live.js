@@ -43,11 +43,12 @@ async function lookAndWait(refresh, signal) {
   const { update_seq: since, epoch } = await get("v1/changes", { ...feed, since: "now" }, signal);
   const started = performance.now();
   await refresh();
-  failures = 0;
-  indicate("live", "Live");
+  if (!reported) indicate("live", "Live");
   // However busy the registry, the page leaves it alone for most of the time.
   const rested = performance.now() + Math.max(leastRest, 3 * (performance.now() - started));
   await get("v1/changes", { ...feed, since, epoch, wait: waitSeconds }, signal);
+  // No sooner, since the totals or the feed alone may be what keeps failing.
+  failures = 0;
   await pause(rested - performance.now(), signal);
 }
 
