@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from fleet import install_shop, path
+from fleet import at, install_shop, path, png, record, report
 from playwright.sync_api import expect
 from servers import eventually
 
@@ -111,3 +111,20 @@ def test_backs_off_while_one_kind_of_request_fails(user):
     user.page.unroute_all()
     expect(user.page.locator("#count-all")).to_have_text("2")
     expect(user.connection).to_have_text("Live")
+
+
+def test_a_photo_and_sightings_that_failed_to_load_are_tried_again(server, user):
+    user.allowed_errors = ["net::ERR_"]
+    form = b'--b\r\nContent-Disposition: form-data; name="photo"\r\n\r\n%s\r\n--b--\r\n'
+    multipart = {"Content-Type": "multipart/form-data; boundary=b"}
+    server.json("POST", path(2) + "/photo", form % png(40, 30), headers=multipart)
+    user.sign_in().choose("Door")
+    user.button("Sightings").click()
+    expect(user.page.locator("#evidence")).to_be_visible()
+    for part in "photo", "sightings":
+        user.page.route(re.compile(f"%3A2/{part}"), lambda route: route.abort(), times=1)
+    user.choose("Till")
+    expect(user.page.locator("#notice")).to_contain_text("cannot be reached")
+    report(server, record(1, **at()))
+    expect(user.page.locator("#photo")).to_have_js_property("naturalWidth", 40)
+    expect(user.page.locator("#map .signal")).to_have_count(1)

@@ -18,9 +18,15 @@ export function explain(error) {
 }
 
 /**
- * Does something that the user asked for, and says so if it fails.
+ * Does something that the user asked for, and says so if it fails. Resolves to whether it worked.
  * @param {() => Promise<unknown>} action
  */
-export function attempt(action) {
-  return action().catch((error) => notify(explain(error)));
+export async function attempt(action) {
+  try {
+    await action();
+    return true;
+  } catch (error) {
+    notify(explain(error));
+    return false;
+  }
 }

@@ -14,6 +14,7 @@ const chooser = typed("photo-file", HTMLInputElement);
 
 /** The beacon whose photo is shown. */
 let owner = "";
+let hasFailed = false;
 
 // An image's own request cannot carry the key.
 const load = latestOnly(async (signal) => {
@@ -28,13 +29,14 @@ const load = latestOnly(async (signal) => {
 });
 
 /** @param {Row | undefined} row */
-export function showPhoto(row) {
+export async function showPhoto(row) {
   const wanted = row?.value.photo ? row.id : "";
   show(byId("choose-photo"), wanted ? "Replace photo" : "Add photo");
   byId("remove-photo").hidden = !wanted;
-  if (wanted === owner) return;
+  if (wanted === owner && !hasFailed) return;
   owner = wanted;
-  attempt(load);
+  hasFailed = false;
+  hasFailed = !(await attempt(load));
 }
 
 /** @param {File} file */

@@ -19,6 +19,7 @@ const grades = [
 const dots = L.layerGroup().addTo(map);
 
 let isOn = false;
+let hasFailed = false;
 /** @type {Row | undefined} */
 let chosen;
 
@@ -60,16 +61,21 @@ const load = latestOnly(async (signal) => {
   byId("evidence").hidden = false;
 });
 
+async function reload() {
+  hasFailed = false;
+  hasFailed = !(await attempt(load));
+}
+
 /** @param {Row | undefined} row */
 export function showSightings(row) {
   const isSame = row?.id === chosen?.id && row?.value.sightings === chosen?.value.sightings;
   chosen = row;
-  if (!isSame) attempt(load);
+  if (!isSame || hasFailed) reload();
 }
 
 onClick("toggle-sightings", async () => {
   isOn = !isOn;
   byId("toggle-sightings").setAttribute("aria-pressed", `${isOn}`);
-  await attempt(load);
+  await reload();
   byId("evidence").scrollIntoView({ block: "nearest" });
 });
