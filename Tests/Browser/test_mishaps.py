@@ -128,3 +128,20 @@ def test_a_photo_and_sightings_that_failed_to_load_are_tried_again(server, user)
     report(server, record(1, **at()))
     expect(user.page.locator("#photo")).to_have_js_property("naturalWidth", 40)
     expect(user.page.locator("#map .signal")).to_have_count(1)
+
+
+def test_sightings_go_with_the_admin_key(server, user):
+    user.allowed_errors = ["401"]
+    key = server.json("POST", "/v1/keys", {"name": "visitor", "role": "admin"})
+    user.button("Sign in").click()
+    user.enter_key(key["key"])
+    user.choose("Till")
+    user.button("Sightings").click()
+    expect(user.page.locator("#map .signal")).to_have_count(1)
+    server.json("DELETE", f"/v1/keys/{key['id']}")
+    report(server, record(1, **at()))
+    expect(user.button("Sign in")).to_be_visible()
+    expect(user.page.locator("#map .signal")).to_have_count(0)
+    user.requests.clear()
+    user.choose("Door")
+    assert not [request for request in user.requests if "/sightings" in request.url]

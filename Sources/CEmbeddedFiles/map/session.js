@@ -35,6 +35,10 @@ function adopt(key, role) {
   byId("sign-out").hidden = !key;
 }
 
+export function isAdmin() {
+  return document.body.classList.contains("is-admin");
+}
+
 /**
  * @param {string} reason
  * @param {boolean} required Whether the page can show nothing without a key.

@@ -3,6 +3,7 @@
 import { beaconPath, request } from "./api.js";
 import { byId, onClick } from "./dom.js";
 import { attempt } from "./notices.js";
+import { isAdmin } from "./session.js";
 import { latestOnly } from "./tasks.js";
 import { map, place } from "./view.js";
 import { counted } from "./words.js";
@@ -66,16 +67,21 @@ async function reload() {
   hasFailed = !(await attempt(load));
 }
 
+function toggle() {
+  isOn = !isOn;
+  byId("toggle-sightings").setAttribute("aria-pressed", `${isOn}`);
+  return reload();
+}
+
 /** @param {Row | undefined} row */
 export function showSightings(row) {
   const isSame = row?.id === chosen?.id && row?.value.sightings === chosen?.value.sightings;
   chosen = row;
-  if (!isSame || hasFailed) reload();
+  if (isOn && !isAdmin()) toggle();
+  else if (!isSame || hasFailed) reload();
 }
 
 onClick("toggle-sightings", async () => {
-  isOn = !isOn;
-  byId("toggle-sightings").setAttribute("aria-pressed", `${isOn}`);
-  await reload();
+  await toggle();
   byId("evidence").scrollIntoView({ block: "nearest" });
 });
