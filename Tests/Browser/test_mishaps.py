@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from fleet import at, install_shop, path, png, record, report
+from fleet import at, identity, install_shop, path, png, record, report
 from playwright.sync_api import expect
 from servers import eventually
 
@@ -145,3 +145,20 @@ def test_sightings_go_with_the_admin_key(server, user):
     user.requests.clear()
     user.choose("Door")
     assert not [request for request in user.requests if "/sightings" in request.url]
+
+
+def test_sightings_stay_when_the_map_is_dragged_across_180_degrees(server, visit):
+    report(server, record(1, name="West", latitude=-16.8, longitude=179.9999, rssi=-60))
+    user = visit(server.url + "/map").sign_in()
+    user.choose("West")
+    user.page.evaluate("hash => location.hash = hash", f"at=19/-16.8/179.9999&beacon={identity(1)}")
+    user.button("Sightings").click()
+    expect(user.page.locator("#map .signal")).to_be_in_viewport()
+    user.page.mouse.move(700, 600)
+    user.page.mouse.down()
+    user.page.mouse.move(500, 600, steps=8)
+    user.page.mouse.up()
+    eventually(lambda: "/-179." in user.state["at"])
+    pin, dot = user.pin("West"), user.page.locator("#map .signal")
+    expect(pin).to_be_in_viewport()
+    assert dot.bounding_box()["x"] == pytest.approx(pin.bounding_box()["x"], abs=14)

@@ -23,6 +23,8 @@ let isOn = false;
 let hasFailed = false;
 /** @type {Row | undefined} */
 let chosen;
+/** @type {Sighting[]} */
+let drawn = [];
 
 /** @param {Sighting} sighting */
 function grade({ rssi = 0 }) {
@@ -31,6 +33,7 @@ function grade({ rssi = 0 }) {
 
 /** @param {Sighting[]} sightings */
 function draw(sightings) {
+  drawn = sightings;
   dots.clearLayers();
   for (const level of grades) {
     for (const { longitude, latitude } of sightings.filter((one) => grade(one) === level)) {
@@ -81,6 +84,8 @@ export function showSightings(row) {
   else if (!isSame || hasFailed) reload();
 }
 
+// The map may have moved to another copy of the world.
+map.on("moveend", () => draw(drawn));
 onClick("toggle-sightings", async () => {
   await toggle();
   byId("evidence").scrollIntoView({ block: "nearest" });
