@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from fleet import at, identity, install_shop, path, png, record, report
+from fleet import at, identity, install_shop, path, png, record, register, report
 from playwright.sync_api import expect
 from servers import eventually
 
@@ -162,3 +162,26 @@ def test_sightings_stay_when_the_map_is_dragged_across_180_degrees(server, visit
     pin, dot = user.pin("West"), user.page.locator("#map .signal")
     expect(pin).to_be_in_viewport()
     assert dot.bounding_box()["x"] == pytest.approx(pin.bounding_box()["x"], abs=14)
+
+
+def test_a_link_to_a_beacon_near_a_pole_shows_it(server, visit):
+    register(server, record(1, name="Station", latitude=-89.99, longitude=139.27))
+    user = visit(server.url + "/map")
+    expect(user.pin("Station")).to_be_in_viewport()
+    user.page.reload()
+    expect(user.pin("Station")).to_be_in_viewport()
+
+
+def test_the_grid_stays_sparse_when_the_map_is_dragged_past_a_pole(server, visit):
+    install_shop(server)
+    user = visit(server.url + "/map#at=0/0/0")
+    expect(user.connection).to_have_text("Live")
+    user.page.mouse.move(500, 200)
+    user.page.mouse.down()
+    # Leaflet takes the first move as the start, and follows the second a frame later.
+    user.page.mouse.move(500, 210)
+    user.page.mouse.move(500, 590)
+    user.page.evaluate("new Promise(done => requestAnimationFrame(done))")
+    user.page.mouse.up()
+    eventually(lambda: user.state["at"].startswith("0/90.0/"))
+    assert user.page.locator(".parallel").count() < 20

@@ -41,7 +41,8 @@ function draw() {
     line.style.left = `${map.latLngToContainerPoint([0, degrees]).x}px`;
     return line;
   });
-  const stretch = Math.cos((map.getCenter().lat * Math.PI) / 180);
+  // The centre can be dragged beyond the world's edge, where the stretch has no bound.
+  const stretch = Math.cos((Math.min(Math.abs(map.getCenter().lat), 85) * Math.PI) / 180);
   const parallels = ticks(Math.max(south, -85), Math.min(north, 85), spacing * stretch).map(
     ({ degrees, digits }) => {
       const { y } = map.latLngToContainerPoint([degrees, 0]);

@@ -9,6 +9,8 @@ export const maxZoom = 22;
 /** A building fills the map. */
 export const buildingZoom = 19;
 
+/** Where Leaflet draws whatever is nearer to a pole. */
+const edge = 85.0511288;
 const isCalm = matchMedia("(prefers-reduced-motion: reduce)").matches;
 
 export const map = L.map(byId("map"), {
@@ -31,7 +33,7 @@ function address() {
 
 function followAddress() {
   const [zoom, latitude, longitude] = (state.at || "2/25/0").split("/").map(Number);
-  map.setView([Math.max(-85, Math.min(85, latitude)), longitude], zoom, { animate: false });
+  map.setView([Math.max(-edge, Math.min(edge, latitude)), longitude], zoom, { animate: false });
 }
 
 /** @returns {Box} */
