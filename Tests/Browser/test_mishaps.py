@@ -185,3 +185,22 @@ def test_the_grid_stays_sparse_when_the_map_is_dragged_past_a_pole(server, visit
     user.page.mouse.up()
     eventually(lambda: user.state["at"].startswith("0/90.0/"))
     assert user.page.locator(".parallel").count() < 20
+
+
+def test_a_link_without_a_view_moves_a_page_that_is_open(server, user):
+    register(server, record(9, name="Far", latitude=-30, longitude=-60))
+    user.page.goto(f"{server.url}/map#beacon={identity(9)}")
+    expect(user.pin("Far")).to_be_in_viewport()
+
+
+def test_a_change_does_not_undo_a_zoom(server, visit):
+    install_shop(server)
+    user = visit(server.url + "/map#q=absent")
+    expect(user.connection).to_have_text("Live")
+    user.button("Zoom in").click()
+    eventually(lambda: "at" in user.state)
+    chosen = user.state["at"]
+    user.button("All 0").click()
+    server.json("PATCH", path(1), {"name": "absent"})
+    expect(user.names).to_have_text(["absent"])
+    assert user.state["at"] == chosen

@@ -8,7 +8,7 @@ import { startFilters } from "./filters.js";
 import { boxAt } from "./geo.js";
 import { addGraticule } from "./graticule.js";
 import { refreshList, rewindList, turnPage } from "./list.js";
-import { reportFailure, stayLive } from "./live.js";
+import { refreshNow, reportFailure, stayLive } from "./live.js";
 import { refreshMarkers } from "./markers.js";
 import { attempt } from "./notices.js";
 import { chosenPosition, closePanel, refreshPanel } from "./panel.js";
@@ -66,9 +66,12 @@ function followChanges() {
     run(refreshMarkers);
     if (state.list === "view" && !state.spot) relist();
   });
-  map.on("dragstart", () => {
-    hasView = true;
-    update({ spot: "" });
+  map.on("dragstart zoomstart", () => (hasView = true));
+  map.on("dragstart", () => update({ spot: "" }));
+  watch(["at"], () => {
+    if (state.at) return;
+    hasView = false;
+    refreshNow();
   });
   watch(["q", "floor", "status", "flag", "days", "list", "spot"], relist);
   watch(["q", "floor", "status", "flag", "days", "list"], () => run(refreshMarkers));
