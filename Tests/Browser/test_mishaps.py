@@ -204,3 +204,12 @@ def test_a_change_does_not_undo_a_zoom(server, visit):
     server.json("PATCH", path(1), {"name": "absent"})
     expect(user.names).to_have_text(["absent"])
     assert user.state["at"] == chosen
+
+
+def test_opens_from_an_address_with_a_password(server, visit):
+    install_shop(server)
+    user = visit(server.url.replace("//", "//wall:secret@") + "/map")
+    expect(user.connection).to_have_text("Live")
+    user.choose("Door")
+    assert user.state["beacon"] == identity(1)
+    assert "secret" not in user.page.locator("#welcome").text_content()

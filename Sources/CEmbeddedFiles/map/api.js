@@ -40,6 +40,14 @@ export function authorization(secret) {
 }
 
 /**
+ * Leaves out a password in the page's own address, which `fetch` would refuse.
+ * @param {string} path
+ */
+export function addressOf(path) {
+  return new URL(path, location.origin + location.pathname);
+}
+
+/**
  * @typedef {object} Options
  * @property {string} [method]
  * @property {Query} [query] Empty values are left out.
@@ -54,7 +62,7 @@ export function authorization(secret) {
  * @param {Options} options
  */
 export async function request(path, { query = {}, headers, signal, seconds, ...rest } = {}) {
-  const url = new URL(path, document.baseURI);
+  const url = addressOf(path);
   for (const [name, value] of Object.entries(query)) {
     if (value !== undefined && value !== "") url.searchParams.set(name, String(value));
   }

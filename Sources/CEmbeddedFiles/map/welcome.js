@@ -1,10 +1,11 @@
 // How to send a first sighting, for a registry that is empty.
 
+import { addressOf } from "./api.js";
 import { byId } from "./dom.js";
 
 export function writeWelcome() {
   const uuid = "b9407f30-f5f8-466e-aff9-25556b57fe6d";
-  const server = new URL(".", document.baseURI).href.replaceAll("'", "%27");
+  const server = addressOf(".").href.replaceAll("'", "%27");
   byId("first-command").textContent = [
     `beacon report --url '${server}'`,
     `--uuid ${uuid}`,
