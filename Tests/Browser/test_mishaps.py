@@ -213,3 +213,17 @@ def test_opens_from_an_address_with_a_password(server, visit):
     user.choose("Door")
     assert user.state["beacon"] == identity(1)
     assert "secret" not in user.page.locator("#welcome").text_content()
+
+
+def test_tab_leaves_the_list_from_any_row(user):
+    user.page.locator("#list button").first.focus()
+    for key in "End", "Shift+Tab":
+        user.page.keyboard.press(key)
+    expect(user.page.locator("#tab-visit")).to_be_focused()
+
+
+def test_slash_reaches_the_search_box_behind_a_card(user):
+    user.page.set_viewport_size({"width": 1024, "height": 768})
+    user.choose("Door")
+    user.page.keyboard.press("/")
+    expect(user.page.get_by_label("Search")).to_be_focused()

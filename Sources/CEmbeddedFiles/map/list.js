@@ -55,7 +55,8 @@ function makeEntry(id) {
 /** The list is one tab stop, within which the arrow keys move. */
 function markCurrent() {
   const entries = [...shown.values()];
-  const stop = shown.get(state.beacon) ?? entries[0];
+  const focused = entries.find(({ button }) => button === document.activeElement);
+  const stop = focused ?? shown.get(state.beacon) ?? entries[0];
   for (const entry of entries) {
     entry.button.setAttribute("aria-current", `${entry.row.id === state.beacon}`);
     entry.button.tabIndex = entry === stop ? 0 : -1;
@@ -131,6 +132,7 @@ watch(["beacon"], () => {
   shown.get(state.beacon)?.item.scrollIntoView({ block: "nearest" });
 });
 
+list.addEventListener("focusin", markCurrent);
 list.addEventListener("keydown", (event) => {
   const buttons = [...shown.values()].map(({ button }) => button);
   const here = buttons.findIndex((button) => button === event.target);

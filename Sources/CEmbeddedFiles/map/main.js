@@ -84,6 +84,9 @@ function shortcut(event) {
   if (document.querySelector("dialog[open]")) return;
   if (event.key === "/" && !(event.target instanceof HTMLInputElement)) {
     event.preventDefault();
+    // In a narrow window the card takes the search box's place.
+    const isCovered = getComputedStyle(byId("sidebar")).visibility === "hidden";
+    if (isCovered && !isEditing()) update({ beacon: "" });
     byId("search").focus();
   } else if (event.key === "Escape") {
     if (isEditing()) cancelEditing();
