@@ -64,9 +64,12 @@ struct Framing {
   }
 
   /// The index just past `text`.
-  private func find(_ text: String, in bytes: Bytes) -> Int? {
-    let length = text.utf8.count
-    let start = bytes.indices.dropLast(length - 1).first { bytes[$0...].starts(with: text.utf8) }
+  private func find(_ text: StaticString, in bytes: Bytes) -> Int? {
+    guard let base = bytes.baseAddress else { return nil }
+    let (first, length) = (text.utf8Start.pointee, text.utf8CodeUnitCount)
+    let start = (0..<max(0, bytes.count - length + 1)).first {
+      bytes[$0] == first && memcmp(base + $0, text.utf8Start, length) == 0
+    }
     return start.map { $0 + length }
   }
 
