@@ -14,9 +14,9 @@ package enum PercentEncoding {
   }
 
   /// Reads `+` as a space. Nil for a broken escape, or for bytes that are not UTF-8.
-  package static func decode(_ text: Substring.UTF8View) -> String? {
+  static func decode(_ text: UnsafeBufferPointer<UInt8>) -> String? {
     guard text.contains(where: { $0 == UInt8(ascii: "%") || $0 == UInt8(ascii: "+") }) else {
-      return String(Substring(text))
+      return String(decoding: text, as: UTF8.self)
     }
     var bytes: [UInt8] = []
     var rest = text.makeIterator()

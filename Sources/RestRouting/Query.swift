@@ -19,13 +19,19 @@ public struct Query: Hashable, Sendable, ExpressibleByDictionaryLiteral {
   /// Reads the text after a URL's `?`. Nil for a broken escape, or one that is not UTF-8.
   package init?(encoded: Substring) {
     items = []
-    for pair in encoded.utf8.split(separator: UInt8(ascii: "&")) {
-      let equals = pair.firstIndex(of: UInt8(ascii: "=")) ?? pair.endIndex
-      guard let name = PercentEncoding.decode(pair[..<equals]),
-        let value = PercentEncoding.decode(pair[equals...].dropFirst())
-      else { return nil }
+    var encoded = encoded
+    guard encoded.withUTF8({ append(encoded: URLText($0)) }) else { return nil }
+  }
+
+  mutating func append(encoded: URLText) -> Bool {
+    var rest = encoded
+    while var pair = rest.nextPart(separator: "&") {
+      guard let name = pair.take(upTo: "=").unescaped, let value = pair.unescaped else {
+        return false
+      }
       append(name, value)
     }
+    return true
   }
 
   /// The last value with this name. Setting it replaces every pair with the name.
