@@ -24,7 +24,7 @@ let serverTargets: [Target] = [
   .target(name: "Gzip", dependencies: ["CZlib"]),
   .target(name: "HTTPServer", dependencies: ["CMicroHTTPD", "Gzip", "RestRouting"]),
   .target(name: "Postgres", dependencies: ["CLibPQ"]),
-  .target(name: "SpatialIndex"),
+  .target(name: "SpatialIndex", dependencies: ["CPrefetch"]),
   .target(name: "Positioning"),
   .target(
     name: "BeaconRegistry",

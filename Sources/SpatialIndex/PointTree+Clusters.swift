@@ -6,9 +6,9 @@ extension PointTree {
   @inlinable
   package func clusters(in box: Box, level: Int) -> [Cluster<Element>] {
     var gatherer = ClusterGatherer<Element>(level: level)
-    walk(in: box) { nodes, index in
-      gatherer.addIfInOneCell(nodes[index].totals, count: nodes[index].count) {
-        nodes[index].first?.element
+    walk(in: box) { node in
+      gatherer.addIfInOneCell(node.pointee.totals, count: node.pointee.count) {
+        node.pointee.first?.element
       }
     } leaf: { entries in
       for index in entries.indices where box.contains(entries[index].point) {
@@ -25,7 +25,7 @@ extension PointTree {
     in box: Box, level: Int, where isIncluded: (Element) -> Bool
   ) -> [Cluster<Element>] {
     var gatherer = ClusterGatherer<Element>(level: level)
-    walk(in: box) { _, _ in
+    walk(in: box) { _ in
       false
     } leaf: { entries in
       for entry in entries where box.contains(entry.point) && isIncluded(entry.element) {

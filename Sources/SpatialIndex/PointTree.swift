@@ -43,11 +43,11 @@ package struct PointTree<Element: Comparable & Sendable>: Sendable {
   @inlinable
   package func count(in box: Box) -> Int {
     var count = 0
-    walk(in: box) { nodes, index in
-      count += nodes[index].count
+    walk(in: box) { node in
+      count += node.pointee.count
       return true
     } leaf: { entries in
-      count += entries.count { box.contains($0.point) }
+      count += entries.indices.count { box.contains(entries[$0].point) }
       return true
     }
     return count
@@ -56,43 +56,28 @@ package struct PointTree<Element: Comparable & Sendable>: Sendable {
   /// Visits the elements in `box` in order, after the first `skipping`, until `body` returns false.
   @inlinable @inline(__always)
   package func forEach(in box: Box, skipping: Int = 0, _ body: (Element) -> Bool) {
+    forEach(in: box, skipping: skipping, taking: { $0 }, body)
+  }
+
+  /// Visits what `part` takes from each element, so that `body` need not retain the element itself.
+  @inlinable @inline(__always)
+  package func forEach<Part>(
+    in box: Box, skipping: Int, taking part: (Element) -> Part, _ body: (Part) -> Bool
+  ) {
     var toSkip = skipping
-    walk(in: box) { nodes, index in
-      guard nodes[index].count <= toSkip else { return false }
-      toSkip -= nodes[index].count
+    walk(in: box) { node in
+      guard node.pointee.count <= toSkip else { return false }
+      toSkip -= node.pointee.count
       return true
     } leaf: { entries in
       for index in entries.indices where box.contains(entries[index].point) {
         if toSkip > 0 {
           toSkip -= 1
-        } else if !body(entries[index].element) {
+        } else if !body(part(entries[index].element)) {
           return false
         }
       }
       return true
-    }
-  }
-
-  /// Goes through the leaves that reach into `box`, in order, until `leaf` returns false.
-  ///
-  /// Each child that lies wholly inside is first offered to `takesWhole`, and opened only if that
-  /// declines it. It is given as an index among its siblings, as a copy would retain its arrays.
-  /// The walk is a loop because recursion would keep the closures from being inlined.
-  @inlinable @inline(__always)
-  func walk(in box: Box, takesWhole: ([Subtree], Int) -> Bool, leaf: ([Placed<Element>]) -> Bool) {
-    var path = [(nodes: [root], next: 0)]
-    path.reserveCapacity(8)
-    while let (nodes, next) = path.popLast() {
-      for index in next..<nodes.count where box.intersects(nodes[index].totals.bounds) {
-        if box.contains(nodes[index].totals.bounds), takesWhole(nodes, index) { continue }
-        let children = nodes[index].children
-        guard children.isEmpty else {
-          path.append((nodes, index + 1))
-          path.append((children, 0))
-          break
-        }
-        guard leaf(nodes[index].entries) else { return }
-      }
     }
   }
 }

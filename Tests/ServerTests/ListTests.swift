@@ -99,6 +99,13 @@ import Testing
       Set(near.map { [$0.at("count"), $0.at("row.value.minor")] }) == [[1, 0], [2, .null]])
   }
 
+  @Test func clustersWithoutABoxStillFollowTheZoom() async throws {
+    let fleet = try await Fleet()
+    try await fleet.register([20, 60].enumerated().map { fleet.item($0, at: Point($1, 30)) })
+    let world = try await fleet.server.get("/v1/clusters?uuid=\(fleet.uuid)&zoom=3")
+    #expect(world.at("clusters").list.map { $0.at("count") } == [1, 1])
+  }
+
   @Test func changesListRowsAndRemovalsPageByPage() async throws {
     let fleet = try await Fleet()
     let (inside, outside) = (Point(60, 60), Point(70, 70))

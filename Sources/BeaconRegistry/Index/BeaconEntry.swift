@@ -56,25 +56,24 @@ package struct BeaconEntry: @unchecked Sendable {
   /// A row that is valid only while its entry lives. Retaining an entry waits for its memory,
   /// which for a thousand rows is most of a query's time.
   struct BorrowedRow {
-    fileprivate let header: UnsafePointer<Header>
-    fileprivate let bytes: UnsafePointer<UInt8>
+    fileprivate let storage: Unmanaged<ManagedBuffer<Header, UInt8>>
+
+    @inline(__always)
+    func append(to output: inout [UInt8]) {
+      storage._withUnsafeGuaranteedRef {
+        $0.withUnsafeMutablePointers { $0.pointee.parts.expand($1, to: &output) }
+      }
+    }
 
     /// Starts to fetch as much as a usual entry takes.
     @inline(__always)
     func prefetch() {
-      for line in 0..<6 { CPrefetch.prefetch(UnsafeRawPointer(header) + 32 + 64 * line) }
-    }
-
-    @inline(__always)
-    func append(to output: inout [UInt8]) {
-      header.pointee.parts.expand(bytes, to: &output)
+      for line in 1...6 { CPrefetch.prefetch(storage.toOpaque() + 64 * line) }
     }
   }
 
   @inline(__always)
-  var borrowedRow: BorrowedRow {
-    storage.withUnsafeMutablePointers { BorrowedRow(header: $0, bytes: $1) }
-  }
+  var borrowedRow: BorrowedRow { BorrowedRow(storage: .passUnretained(storage)) }
 
   package func decoded() throws -> Beacon {
     var row: [UInt8] = []

@@ -26,7 +26,7 @@ struct Packer {
   }
 
   private mutating func pack() {
-    PointTree(batch).forEach(in: .world) {
+    PointTree(batch).forEach(in: .everything) {
       packed.append($0.relocated())
       return true
     }

@@ -7,7 +7,7 @@ extension Snapshot {
 
   package func clusters(_ query: ClusterQuery) throws -> Clusters {
     let filter = query.filter
-    let pieces = filter.box?.pieces ?? [.world]
+    let pieces = filter.box?.pieces ?? [Box(minX: -180, minY: -90, maxX: 180, maxY: 90)]
     func cells(at level: Int) -> Double {
       let perDegree = Double(1 << level) / 360
       return pieces.reduce(0) {

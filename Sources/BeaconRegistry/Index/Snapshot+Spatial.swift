@@ -30,37 +30,34 @@ extension Snapshot {
     }
   }
 
-  /// Finds a run of rows before copying any, so that each can be fetched ahead of its turn.
-  /// False once `accept` has been.
+  /// Copies each row a while after finding it, so that it can be fetched meanwhile. False once
+  /// `accept` has been.
   private func appendBeacons(
     in box: Box, skipping skip: Int, to output: inout [UInt8], while accept: (inout [UInt8]) -> Bool
   ) -> Bool {
-    let (run, lead) = (512, 8)
-    var rows: [BeaconEntry.BorrowedRow] = []
-    rows.reserveCapacity(run)
-    defer { withExtendedLifetime(self) {} }
-    var skip = skip
-    repeat {
-      rows.removeAll(keepingCapacity: true)
-      index.beacons.forEach(in: box, skipping: skip) { entry in
-        rows.append(entry.borrowedRow)
-        return rows.count < run
+    let lead = 16
+    return withUnsafeTemporaryAllocation(of: BeaconEntry.BorrowedRow.self, capacity: lead) { ring in
+      var (found, copied, isWanted) = (0, 0, true)
+      func copyOldest() {
+        isWanted = accept(&output)
+        if isWanted { ring[copied % lead].append(to: &output) }
+        copied += 1
       }
-      for row in rows.prefix(lead) { row.prefetch() }
-      for position in rows.indices {
-        if position + lead < rows.count { rows[position + lead].prefetch() }
-        guard accept(&output) else { return false }
-        rows[position].append(to: &output)
+      index.beacons.forEach(in: box, skipping: skip, taking: { $0.borrowedRow }) { row in
+        row.prefetch()
+        ring[found % lead] = row
+        found += 1
+        if found - copied == lead { copyOldest() }
+        return isWanted
       }
-      skip += rows.count
-    } while rows.count == run
-    return true
+      while isWanted, copied < found { copyOldest() }
+      withExtendedLifetime(self) {}
+      return isWanted
+    }
   }
 }
 
 extension Box {
-  static let world = Box(minX: -180, minY: -90, maxX: 180, maxY: 90)
-
   fileprivate init(_ rectangle: SpatialQuery.Rectangle) {
     self.init(
       minX: rectangle.west, minY: rectangle.south, maxX: rectangle.east, maxY: rectangle.north)

@@ -2,8 +2,10 @@
 ///
 /// The node does not know how entries are ordered. Callers steer it with `isPast`, which tells
 /// whether an entry sorts after the one that they seek.
+///
+/// Unchecked because `borrowed` only points at the node's own arrays, and is never written through.
 @usableFromInline
-struct Node<Totals: Summary>: Sendable {
+struct Node<Totals: Summary>: @unchecked Sendable {
   @usableFromInline typealias Entry = Totals.Entry
 
   @usableFromInline var totals = Totals()
@@ -13,6 +15,14 @@ struct Node<Totals: Summary>: Sendable {
   @usableFromInline var entries: [Entry]
   /// Empty in a leaf.
   @usableFromInline var children: [Node]
+  /// The two arrays' items, for reading without retaining. `summarize` follows every change.
+  @usableFromInline var borrowed = Borrowed.entries(UnsafeBufferPointer(start: nil, count: 0))
+
+  @usableFromInline
+  enum Borrowed {
+    case entries(UnsafeBufferPointer<Entry>)
+    case children(UnsafeBufferPointer<Node>)
+  }
 
   @inlinable static var maximumWidth: Int { 32 }
   @inlinable static var minimumWidth: Int { 12 }
@@ -54,6 +64,10 @@ struct Node<Totals: Summary>: Sendable {
     self.totals = totals
     self.count = count
     first = isLeaf ? entries.first : children[0].first
+    borrowed =
+      isLeaf
+      ? .entries(entries.withUnsafeBufferPointer { $0 })
+      : .children(children.withUnsafeBufferPointer { $0 })
   }
 }
 
