@@ -18,6 +18,7 @@ package final class Log: @unchecked Sendable {
   private let lock = NSLock()
   private var pending = JSONWriter()
   private var dropped = 0
+  private var lastBeginning = (millisecond: 0.0, bytes: [UInt8]())
   private var lastOutage: ContinuousClock.Instant?
 
   private static let mostPendingBytes = 8 << 20
@@ -50,16 +51,15 @@ package final class Log: @unchecked Sendable {
   }
 
   func request(_ request: Request, status: Int, keyID: Int32?, elapsed: Duration) {
-    let path = request.target.utf8.prefix(Self.longestPath).prefix { $0 != UInt8(ascii: "?") }
     let microseconds = Int(elapsed / .microseconds(1))
     let isJSON = format == .json
     line { line in
       line.raw(isJSON ? #","level":"info","client":""# as StaticString : " info ")
-      line.raw(request.remoteAddress.utf8)
+      line.escaped(request.remoteAddress, limit: 100)
       line.raw(isJSON ? #"","method":""# as StaticString : " ")
-      line.escaped(request.method.rawValue.utf8.prefix(20))
+      line.escaped(request.method.rawValue, limit: 20)
       line.raw(isJSON ? #"","path":""# as StaticString : " ")
-      line.escaped(path)
+      line.escaped(request.target, limit: Self.longestPath)
       line.raw(isJSON ? #"","status":"# as StaticString : " ")
       line.number(status)
       line.raw(isJSON ? #","microseconds":"# as StaticString : " ")
@@ -82,20 +82,30 @@ package final class Log: @unchecked Sendable {
   }
 
   private func line(_ fill: (inout JSONWriter) -> Void) {
-    let time = ISO8601.string(from: Date())
+    let now = Date()
     let isFirst = lock.withLock {
       let before = pending.bytes.count
       guard before < Self.mostPendingBytes else {
         dropped += 1
         return false
       }
-      pending.raw(format == .json ? #"{"time":"\#(time)""#.utf8 : time.utf8)
+      pending.bytes += beginning(at: now)
       fill(&pending)
       pending.raw(format == .json ? "}\n" as StaticString : "\n")
       return before == 0
     }
     // Gathering lines for a moment saves a system call on each.
     if isFirst { queue.asyncAfter(deadline: .now() + .milliseconds(20)) { self.drain() } }
+  }
+
+  /// Under load many lines share a millisecond, and so their beginning.
+  private func beginning(at now: Date) -> [UInt8] {
+    let millisecond = (now.timeIntervalSince1970 * 1_000).rounded()
+    if millisecond != lastBeginning.millisecond {
+      let time = ISO8601.string(from: now)
+      lastBeginning = (millisecond, Array((format == .json ? #"{"time":"\#(time)""# : time).utf8))
+    }
+    return lastBeginning.bytes
   }
 
   private func drain() {
@@ -111,13 +121,23 @@ package final class Log: @unchecked Sendable {
 }
 
 extension JSONWriter {
-  /// Percent-escapes whatever could end a field, a line or a JSON string, or steer a terminal.
-  fileprivate mutating func escaped(_ text: some Sequence<UInt8>) {
-    for byte in text {
-      if byte > 32, byte < 127, byte != UInt8(ascii: "\""), byte != UInt8(ascii: "\\") {
-        bytes.append(byte)
-      } else {
-        raw("%\(byte < 16 ? "0" : "")\(String(byte, radix: 16, uppercase: true))".utf8)
+  /// Writes what precedes any `?`, and percent-escapes whatever could end a field, a line or a
+  /// JSON string, or steer a terminal.
+  fileprivate mutating func escaped(_ text: String, limit: Int) {
+    func isPlain(_ byte: UInt8) -> Bool {
+      byte > 32 && byte < 127 && byte != UInt8(ascii: "\"") && byte != UInt8(ascii: "\\")
+    }
+    var text = text
+    text.withUTF8 { text in
+      let field = UnsafeBufferPointer(
+        rebasing: text.prefix(limit).prefix { $0 != UInt8(ascii: "?") })
+      guard !field.allSatisfy(isPlain) else { return bytes.append(contentsOf: field) }
+      for byte in field {
+        if isPlain(byte) {
+          bytes.append(byte)
+        } else {
+          raw("%\(byte < 16 ? "0" : "")\(String(byte, radix: 16, uppercase: true))".utf8)
+        }
       }
     }
   }
