@@ -92,3 +92,8 @@ for target in package.targets where !systemTargets.contains(where: { $0 === targ
     .enableUpcomingFeature("MemberImportVisibility"),
   ]
 }
+
+// Otherwise each async call in a request looks up its task's executor again.
+for target in serverTargets {
+  target.swiftSettings?.append(.enableUpcomingFeature("NonisolatedNonsendingByDefault"))
+}

@@ -37,9 +37,9 @@ package final class Registry: Sendable {
     }
   }
 
-  /// The index, holding every write that any server acknowledged before this call.
-  package func snapshot() async throws -> Snapshot {
-    try await follower.current()
+  /// The index, holding every write that any server acknowledged before that moment.
+  package func snapshot(asOf moment: ContinuousClock.Instant = .now) async throws -> Snapshot {
+    try await follower.current(asOf: moment)
   }
 
   package func state() async throws -> RegistryState {

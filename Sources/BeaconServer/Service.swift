@@ -31,15 +31,16 @@ package final class Service: Sendable {
       service: self, request: Request(method: .get, target: "/")
     )
     .failure(.unavailable("The server is overloaded."))
-    return try Server(configuration: configuration) { await self.respond(to: $0) }
+    let server = try Server(configuration: configuration) { await self.respond(to: $0) }
+    registry.follower.waitForDatabase(with: server.inputWait)
+    return server
   }
 
   private func respond(to request: Request) async -> Response {
-    let started = ContinuousClock.now
     var call = Call(service: self, request: request)
     var response = await answer(&call)
     cors.allow(request, toRead: &response)
-    let elapsed = ContinuousClock.now - started
+    let elapsed = ContinuousClock.now - request.arrival
     metrics.count(route: call.handler?.name, status: response.status, elapsed: elapsed)
     log.request(request, status: response.status, keyID: call.key?.id, elapsed: elapsed)
     return response

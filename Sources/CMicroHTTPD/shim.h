@@ -2,14 +2,16 @@
 #include <microhttpd.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 // Swift cannot call variadic functions, so each one that the server needs is wrapped here.
 
 typedef void *(*mhd_target_callback)(void *, const char *, struct MHD_Connection *);
 
-// Starts a daemon that has no thread of its own. `certificate` and `key` are null for plain HTTP.
+// Starts a daemon that has no thread or listener of its own. Without a certificate it speaks HTTP.
 static inline struct MHD_Daemon *mhd_start(
-    int listener, unsigned connection_limit, unsigned idle_seconds, size_t buffer_size,
+    unsigned connection_limit, unsigned idle_seconds, size_t buffer_size,
     const char *certificate, const char *key, void *context,
     MHD_NotifyConnectionCallback on_connection, mhd_target_callback on_target,
     MHD_AccessHandlerCallback on_request, MHD_RequestCompletedCallback on_completion) {
@@ -20,9 +22,9 @@ static inline struct MHD_Daemon *mhd_start(
       {MHD_OPTION_END, 0, NULL},
   };
   return MHD_start_daemon(
-      MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (certificate ? MHD_USE_TLS : 0), 0, NULL, NULL,
-      on_request, context,
-      MHD_OPTION_LISTEN_SOCKET, listener,
+      MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME |
+          (certificate ? MHD_USE_TLS : 0),
+      0, NULL, NULL, on_request, context,
       MHD_OPTION_CONNECTION_LIMIT, connection_limit,
       MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds,
       MHD_OPTION_CONNECTION_MEMORY_LIMIT, buffer_size,
@@ -31,6 +33,11 @@ static inline struct MHD_Daemon *mhd_start(
       MHD_OPTION_NOTIFY_COMPLETED, on_completion, context,
       MHD_OPTION_ARRAY, tls,
       MHD_OPTION_END);
+}
+
+// Swift does not import accept4.
+static inline int accept_client(int listener) {
+  return syscall(SYS_accept4, listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 }
 
 static inline int mhd_epoll_descriptor(struct MHD_Daemon *daemon) {

@@ -1,3 +1,4 @@
+import Foundation
 import RestRouting
 
 extension Server {
@@ -8,6 +9,8 @@ extension Server {
     package var port: Int
     package var tls: TLS?
     package var limits: Limits
+    /// How many threads serve sockets and run handlers.
+    package var threads = min(ProcessInfo.processInfo.activeProcessorCount, 8)
     /// Sent instead of a reply for which there is no room.
     package var overloadResponse = Response(status: 503, headers: ["Retry-After": "1"])
     /// Where the server keeps its own figures up to date.
@@ -40,7 +43,7 @@ extension Server {
     /// The bytes of request bodies that all running handlers may hold together.
     package var bufferedBodyBytes = 256 << 20
     /// The bytes of replies that clients may leave unread. Past half of it the slowest readers are
-    /// dropped, and past all of it a GET with a large reply is refused.
+    /// dropped, and past all of it a GET with a large reply is refused. Each thread has its share.
     package var unreadReplyBytes = 256 << 20
     /// How long a connection may go without reading or writing, unless it waits for a handler.
     package var idleTimeout = Duration.seconds(60)

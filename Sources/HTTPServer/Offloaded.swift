@@ -5,8 +5,8 @@
 /// ```
 ///
 /// It is still the request's task, so cancellation reaches it. It costs two changes of thread.
-package func offloaded<Value: Sendable>(
-  _ work: @Sendable () async throws -> Value
+@concurrent package func offloaded<Value: Sendable>(
+  _ work: @Sendable @concurrent () async throws -> Value
 ) async rethrows -> Value {
   try await withTaskExecutorPreference(globalConcurrentExecutor) { try await work() }
 }

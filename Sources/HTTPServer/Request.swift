@@ -8,6 +8,8 @@ package struct Request: Sendable {
   package var headers: HTTPHeaders
   /// The client's IP address.
   package var remoteAddress: String
+  /// When the headers were in.
+  package let arrival = ContinuousClock.now
   private let source: Source
 
   enum Source {

@@ -3,38 +3,67 @@ import Foundation
 /// An HTTP/1.1 server, which listens from the moment it is made.
 ///
 /// Each request is a task that starts as soon as the headers are in, and is cancelled if the client
-/// goes away. These tasks run on the one thread that serves the sockets, which spares most requests
-/// any change of thread. So a handler must never block, and must wrap work of more than about a
-/// millisecond in ``offloaded(_:)``.
+/// goes away. It runs on the thread that serves its socket and many others, which spares most
+/// requests any change of thread. So a handler must never block, and must wrap work of more than
+/// about a millisecond in ``offloaded(_:)``.
 package final class Server: Sendable {
   /// The port in use, which the system chose if the configuration said 0.
   package let port: Int
-  private let loop: EventLoop
-  private let thread = DispatchGroup()
+  private let acceptor: Acceptor
+  private let loops: [EventLoop]
+  private let threads = DispatchGroup()
 
   package init(
     configuration: Configuration, handler: @escaping @Sendable (Request) async -> Response
   ) throws {
+    Allocator.keepReplyPages()
     let listener = try Socket(listeningOn: configuration.host, port: configuration.port)
     port = listener.localPort
-    loop = try EventLoop(listener: listener, configuration: configuration, handler: handler)
-    thread.enter()
-    Thread.detachNewThread { [loop, thread] in
-      loop.run()
-      thread.leave()
-    }
+    // A quarter of the descriptors is left for the drains, the database and files.
+    let limit = max(1, min(configuration.limits.connections, Socket.raiseDescriptorLimit() / 4 * 3))
+    acceptor = Acceptor(listener: listener, loops: configuration.threads, limit: limit)
+    let common = EventLoop.Common(
+      configuration: configuration, acceptor: acceptor,
+      budget: BodyBudget(bytes: configuration.limits.bufferedBodyBytes), handler: handler)
+    loops = try (0..<configuration.threads).map { try EventLoop(number: $0, common: common) }
+    for loop in loops { startThread(loop.run) }
+    startThread { [acceptor, loops] in acceptor.run { loops[$1].serve($0) } }
   }
 
   deinit {
-    loop.stop(grace: .zero)
+    beginStopping(grace: .zero)
+  }
+
+  /// Waits on a handlers' thread until a socket is readable. False after the time given, or once
+  /// the server has stopped. Holding it does not keep the server running.
+  package var inputWait: @Sendable (Int32, Duration) async -> Bool {
+    { [loops] socket, timeout in
+      await withCheckedContinuation { waiter in
+        let loop = loops.first(where: \.executor.isCurrentThread) ?? loops[0]
+        loop.watch(Watch(socket: socket, deadline: .now + timeout, waiter: waiter))
+      }
+    }
   }
 
   /// Refuses new connections and waits for the requests in flight. Any that outlast `grace`, as an
   /// endless stream would, are cancelled and cut off.
   package func stop(grace: Duration) async {
-    loop.stop(grace: grace)
+    beginStopping(grace: grace)
     await withCheckedContinuation { continuation in
-      thread.notify(queue: .global()) { continuation.resume() }
+      threads.notify(queue: .global()) { continuation.resume() }
+    }
+  }
+
+  private func beginStopping(grace: Duration) {
+    for loop in loops { loop.stop(grace: grace) }
+    acceptor.stop()
+  }
+
+  private func startThread(_ work: @escaping @Sendable () -> Void) {
+    threads.enter()
+    Thread.detachNewThread { [threads] in
+      work()
+      threads.leave()
     }
   }
 }

@@ -62,6 +62,11 @@ struct ServerOptions: OptionGroup {
     "rate-limit", "Requests a second for each key.", value: "N", environment: "BEACON_RATE_LIMIT")
   var rateLimit: Double?
 
+  @Option(
+    "threads", "Threads that serve connections; by default one for each core, up to 8.", value: "N",
+    environment: "BEACON_THREADS")
+  var threads: Int?
+
   @Option("log-format", "How to write the log.", environment: "BEACON_LOG_FORMAT")
   var logFormat = Log.Format.text
 
@@ -95,7 +100,9 @@ struct ServerOptions: OptionGroup {
   func configuration() throws -> Server.Configuration {
     try require((0...65_535).contains(port), "--port must be 0 to 65535")
     try require((tlsCertificate == nil) == (tlsKey == nil), "--tls-cert and --tls-key go together")
+    try require((1...64).contains(threads ?? 1), "--threads must be 1 to 64")
     var configuration = Server.Configuration(host: host, port: port)
+    if let threads { configuration.threads = threads }
     if let tlsCertificate, let tlsKey {
       configuration.tls = Server.TLS(certificate: try read(tlsCertificate), key: try read(tlsKey))
     }

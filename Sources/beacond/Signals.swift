@@ -11,7 +11,7 @@ func cancellingOnSignal(_ body: @escaping @Sendable () async throws -> Void) asy
     return source
   }
   defer { for source in sources { source.cancel() } }
-  let work = Task(operation: body)
+  let work = Task { try await body() }
   let watcher = Task { for await _ in signals { work.cancel() } }
   defer { watcher.cancel() }
   try await work.value

@@ -16,11 +16,11 @@ def database(postgres):
 
 
 @pytest.fixture
-def server(database):
+def server(database, request):
     """Started with the usual limit of 1,024 open files, which it must raise by itself."""
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (1024, most))
-    with Beacond(database=database) as running:
+    with Beacond(*getattr(request, "param", []), database=database) as running:
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
         yield running
 
@@ -54,6 +54,7 @@ def test_five_thousand_connections(server, crowd, others):
 
 
 @pytest.mark.parametrize("count", [128, 256])
+@pytest.mark.parametrize("server", [["--threads", 1], []], ids=["one", "default"], indirect=True)
 def test_connections_ready_at_once(server, crowd, count):
     """There is no workload here, since any other request would wake a server that had hung."""
     for connection in crowd.join(count, sending=SMALL_QUERY):

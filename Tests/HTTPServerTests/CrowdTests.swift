@@ -18,7 +18,7 @@ import Testing
   func socketsThatAreReadyTogetherAreAllServed(count: Int) async throws {
     let (frozen, thaw) = (Counter(), DispatchSemaphore(value: 0))
     let freeze: @Sendable () -> Void = { thaw.wait() }
-    let server = try Server.start { request in
+    let server = try Server.start(threads: 1) { request in
       if request.target == "/freeze" {
         frozen.add()
         freeze()

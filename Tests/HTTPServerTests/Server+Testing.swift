@@ -4,10 +4,12 @@ import TestSupport
 
 extension Server {
   static func start(
-    limits: Limits = Limits(),
+    limits: Limits = Limits(), threads: Int = 3,
     handler: @escaping @Sendable (Request) async -> Response
   ) throws -> Server {
-    try Server(configuration: Configuration(limits: limits), handler: handler)
+    var configuration = Configuration(limits: limits)
+    configuration.threads = threads
+    return try Server(configuration: configuration, handler: handler)
   }
 
   /// Connects, and sends `text` if there is any.

@@ -3,7 +3,7 @@ import Foundation
 
 /// Serves the jobs that arrive together with one piece of work, begun after they all arrived.
 ///
-/// Writers share a commit this way, and readers share a question to the database.
+/// Writers share a commit this way.
 ///
 /// Unchecked because `lock` guards `waiting`, `waitingWeight` and `isRunning`.
 final class Coalescer<Job: Sendable, Outcome: Sendable>: @unchecked Sendable {

@@ -11,13 +11,17 @@ package struct RegistryState: Sendable {
   package let deletedCount: Int
   let keysVersion: UUID
 
+  static let statement: StaticString =
+    "select id, update_seq, epoch, doc_count, deleted_count, keys_version from registry"
+
   init(reading connection: Connection) throws {
-    let rows = try connection.query(
-      "select id, update_seq, epoch, doc_count, deleted_count, keys_version from registry",
-      preparedAs: "registry_state")
+    try self.init(connection.query(Self.statement, preparedAs: "registry_state"))
+  }
+
+  init(_ rows: Rows) throws {
     guard let row = rows.first else { throw APIError.beingRestored }
-    (id, updateSeq, epoch, documentCount, deletedCount, keysVersion) = try row.decode(
-      (UUID, Int, UUID, Int, Int, UUID).self)
+    (id, updateSeq, epoch) = try (row.get(0), row.get(1), row.get(2))
+    (documentCount, deletedCount, keysVersion) = try (row.get(3), row.get(4), row.get(5))
   }
 
   /// Whether the database passed through that point, as it has not if it was restored to an

@@ -1,34 +1,26 @@
 import Foundation
-import Postgres
 
 /// Keeps this server's snapshot level with the database, whoever writes to it.
 package final class Follower: Sendable {
-  /// A connection of its own, so that no other work can hold up a read.
-  private let pool: Pool
-  private let published: Published
-  private let checks: Coalescer<Void, Snapshot>
+  /// Waits until a socket is readable. False if it is not within the time given.
+  package typealias InputWait = @Sendable (Int32, Duration) async -> Bool
+
+  private let published = Published()
+  private let check: StateCheck
+  private let shared: SharedCheck<Snapshot>
 
   /// How soon a feed hears of a write on another server. Polling needs no session, which LISTEN
   /// would, so it works through PgBouncer.
   private static let pollInterval = Duration.milliseconds(250)
 
   init(connectionString: String, log: @escaping @Sendable (String) -> Void) {
-    let pool = Pool(connectionString: connectionString, size: 1)
-    let published = Published()
-    self.pool = pool
-    self.published = published
-    checks = Coalescer { readers in
-      do {
-        let snapshot = try await pool.withConnection(timeout: .seconds(5)) {
-          try Snapshot.following(published.snapshot, on: $0, log: log)
-        }
-        if published.succeed(with: snapshot) { log("the database is back") }
-        return Array(repeating: snapshot, count: readers.count)
-      } catch {
-        if published.fail() { log("cannot read the database: \(error)") }
-        throw error
-      }
-    }
+    check = StateCheck(connectionString: connectionString, published: published, log: log)
+    shared = SharedCheck { [check] in try await check.run() }
+  }
+
+  /// Lets reads ask the database for news without leaving the event loop that serves them.
+  package func waitForDatabase(with wait: @escaping InputWait) {
+    check.inputWait = wait
   }
 
   /// The newest snapshot at hand, without asking the database. Nil until the first is read.
@@ -37,8 +29,8 @@ package final class Follower: Sendable {
   /// How long ago the database last confirmed `latest`.
   package var staleness: Duration { published.staleness }
 
-  func current() async throws -> Snapshot {
-    try await checks.submit(())
+  func current(asOf moment: ContinuousClock.Instant = .now) async throws -> Snapshot {
+    try await shared.outcome(after: moment)
   }
 
   /// Polls until cancelled, for the sake of feeds and of `stale=ok`.
@@ -82,6 +74,6 @@ package final class Follower: Sendable {
 
   func close() async {
     endFeeds()
-    await pool.close()
+    await check.close()
   }
 }

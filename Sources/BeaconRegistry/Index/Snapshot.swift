@@ -25,17 +25,17 @@ package final class Snapshot: Sendable {
   package func key(_ hash: Key.Hash) -> Key? { keys[hash] }
   package func beacon(_ id: BeaconID) -> BeaconEntry? { index.beaconsByID[id] }
 
+  func isLevel(with state: RegistryState) -> Bool {
+    updateSeq == state.updateSeq && epoch == state.epoch && keysVersion == state.keysVersion
+  }
+
   /// The database's present state, reading no more than has changed since `previous`.
   static func following(_ previous: Snapshot?, on connection: Connection, log: (String) -> Void)
     throws -> Snapshot
   {
     let state = try RegistryState(reading: connection)
+    if let previous, previous.isLevel(with: state) { return previous }
     let keptKeys = previous?.keysVersion == state.keysVersion ? previous?.keys : nil
-    if let previous, keptKeys != nil, previous.epoch == state.epoch,
-      previous.updateSeq == state.updateSeq
-    {
-      return previous
-    }
     let keys = try keptKeys ?? Key.loadUnrevoked(on: connection)
     guard let previous else {
       let index = try Index(reading: connection, expecting: state.documentCount)

@@ -15,12 +15,7 @@ extension CouchDBHandlers {
       let tag = tag(of: call.query, in: snapshot)
       if let unchanged = call.notModified(tag) { return unchanged }
       let count = min(query.limit ?? .max, snapshot.count(in: query.rectangles))
-      // Many rows are worth the change of thread, which leaves this one free to send.
-      let body =
-        count < 400
-        ? await rows(query, about: count, from: snapshot)
-        : await offloaded { await rows(query, about: count, from: snapshot) }
-      return call.json(body, headers: ["ETag": tag])
+      return await call.json(rows(query, about: count, from: snapshot), headers: ["ETag": tag])
     },
 
     Handler(replying: Routes.spatialInfo) { call, _ in

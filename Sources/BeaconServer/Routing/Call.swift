@@ -32,7 +32,8 @@ struct Call: Sendable {
     if dialect == .couchDB, isRead, query["stale"] != nil, let latest = registry.follower.latest {
       return latest
     }
-    return try await registry.snapshot()
+    // A request with a body may have been under way for long.
+    return try await registry.snapshot(asOf: isRead ? request.arrival : .now)
   }
 
   /// The key, on a route that needs one.

@@ -5,7 +5,7 @@ import HTTPServer
 final class Handler: Sendable {
   /// Where a handler runs.
   enum Effort {
-    /// On the thread that serves every connection, which saves a hop. Its work must be bounded.
+    /// On a thread that serves many connections, which saves a hop. Its work must be bounded.
     case slight
     /// On the shared pool, where taking long holds nobody up.
     case any

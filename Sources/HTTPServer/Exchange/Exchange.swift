@@ -42,7 +42,7 @@ final class Exchange: @unchecked Sendable {
     self.peer = peer
     self.loop = loop
     begun = loop.now
-    upload = Upload(budget: loop.budget)
+    upload = Upload(budget: loop.common.budget)
     peer.setDeadline(after: loop.limits.headerTimeout)
   }
 
@@ -174,7 +174,7 @@ final class Exchange: @unchecked Sendable {
   }
 
   private func answer(_ request: Request) async {
-    let response = admitted(await loop.handler(request).normalized, to: request)
+    let response = admitted(await loop.common.handler(request).normalized, to: request)
     update { exchange in
       exchange.upload.fail(.interrupted)
       if exchange.peer != nil {
@@ -205,7 +205,7 @@ final class Exchange: @unchecked Sendable {
     case .bytes(let bytes) where bytes.count <= Self.smallReply: return response
     case .bytes, .stream:
       loop.count(.noRoomForReply)
-      return loop.overloadResponse
+      return loop.common.configuration.overloadResponse
     }
   }
 

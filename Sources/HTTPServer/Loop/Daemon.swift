@@ -10,11 +10,11 @@ struct Daemon {
 
   private let handle: OpaquePointer
 
-  /// Takes over the listener. The loop must outlive the daemon.
-  init(listener: Socket, tls: Server.TLS?, loop: EventLoop) throws(ServerError) {
+  /// The loop must outlive the daemon.
+  init(tls: Server.TLS?, loop: EventLoop) throws(ServerError) {
     let idleSeconds = UInt32(clamping: max(1, loop.limits.idleTimeout.components.seconds))
     let handle = mhd_start(
-      listener.descriptor, UInt32(clamping: loop.limits.connections), idleSeconds, Self.bufferSize,
+      UInt32(clamping: loop.limits.connections), idleSeconds, Self.bufferSize,
       tls?.certificate, tls?.key, Unmanaged.passUnretained(loop).toOpaque(), onConnection, onTarget,
       onRequest, onCompletion)
     guard let handle else {
@@ -40,10 +40,12 @@ struct Daemon {
     MHD_run(handle)
   }
 
-  func stopListening() {
-    let listener = Socket(descriptor: MHD_quiesce_daemon(handle))
-    listener.shutDown()
-    listener.close()
+  /// Takes over a client's socket, and closes it if that fails.
+  func add(_ socket: Socket) -> Bool {
+    // The address would serve only limits by address, which are not set.
+    var address = sockaddr()
+    let length = socklen_t(MemoryLayout<sockaddr>.size)
+    return MHD_add_connection(handle, socket.descriptor, &address, length) == .YES
   }
 
   /// Closes every connection. It aborts the process if any is suspended.

@@ -1,18 +1,26 @@
 import Foundation
 
-/// The thread that serves every socket and runs every handler.
+/// A thread that serves its share of the sockets and runs their handlers.
 ///
 /// Unchecked because its variables are touched only on ``executor``.
 final class EventLoop: @unchecked Sendable {
   private static let sweepMilliseconds: Int32 = 250
+  /// Replies are sent once this much is ready, while they are still in the processor's cache.
+  private static let bytesPerTurn = 512 << 10
+
+  /// What the loops of one server have in common.
+  struct Common {
+    let configuration: Server.Configuration
+    let acceptor: Acceptor
+    let budget: BodyBudget
+    let handler: @Sendable (Request) async -> Response
+  }
 
   let executor = LoopExecutor()
-  let handler: @Sendable (Request) async -> Response
+  let common: Common
+  /// The server's limits, with this loop's share of the unread replies.
   let limits: Server.Limits
-  let budget: BodyBudget
-  let overloadResponse: Response
-  private let gauges: Server.Gauges
-  private let usesTLS: Bool
+  private let number: Int
   private let drain: Drain
   private var daemon: Daemon?
 
@@ -23,32 +31,29 @@ final class EventLoop: @unchecked Sendable {
   var unreadReplyBytes = 0
   /// The requests that were parked in this turn.
   var parkedCount = 0
+  private var watches: [Watch] = []
   private var hasProgressed = false
+  private var isAdding = false
   private var nextSweep = ContinuousClock.now
+  private var reported = (connections: 0, unreadReplyBytes: 0)
   private var stopDeadline: ContinuousClock.Instant?
 
-  init(
-    listener: Socket, configuration: Server.Configuration,
-    handler: @escaping @Sendable (Request) async -> Response
-  ) throws(ServerError) {
-    var limits = configuration.limits
-    // A quarter of the descriptors is left for the drain, the database and files.
-    limits.connections = max(1, min(limits.connections, Socket.raiseDescriptorLimit() / 4 * 3))
+  init(number: Int, common: Common) throws(ServerError) {
+    let threads = common.configuration.threads
+    var limits = common.configuration.limits
+    limits.unreadReplyBytes /= threads
     self.limits = limits
-    self.handler = handler
-    overloadResponse = configuration.overloadResponse
-    gauges = configuration.gauges
-    budget = BodyBudget(bytes: limits.bufferedBodyBytes)
-    usesTLS = configuration.tls != nil
-    drain = Drain(capacity: limits.connections / 8 + 1)
-    daemon = try Daemon(listener: listener, tls: configuration.tls, loop: self)
+    self.number = number
+    self.common = common
+    drain = Drain(capacity: common.acceptor.limit / 8 / threads + 1)
+    daemon = try Daemon(tls: common.configuration.tls, loop: self)
   }
 
   var isStopping: Bool { stopDeadline != nil }
 
   /// Parked requests are visited on every turn, and they hide from the loop that libmicrohttpd has
   /// work in hand. Callbacks reveal such work, except for the sending of TLS records.
-  var hasRoomToPark: Bool { parkedCount < 256 && !usesTLS }
+  var hasRoomToPark: Bool { parkedCount < 256 && common.configuration.tls == nil }
 
   /// Records that a connection may be able to take another step without its socket stirring.
   func noteProgress() {
@@ -56,35 +61,28 @@ final class EventLoop: @unchecked Sendable {
   }
 
   func count(_ shedding: Server.Shedding) {
-    gauges.update { $0.shed[shedding, default: 0] += 1 }
+    common.configuration.gauges.update { $0.shed[shedding, default: 0] += 1 }
   }
 
   func run() {
     guard let daemon else { return }
     executor.adoptCurrentThread()
-    Allocator.keepReplyPages()
     while true {
       now = .now
-      executor.runQueued()
+      let enough = unreadReplyBytes + Self.bytesPerTurn
+      executor.runQueued { unreadReplyBytes > enough }
       (hasProgressed, parkedCount) = (false, 0)
       daemon.run()
       drain.discardInput()
       if now >= nextSweep { sweep() }
       if isFinished { break }
-      if !hasProgressed { sleep(watching: daemon) }
+      sleep(watching: daemon)
     }
     for peer in peers.values where peer.isServing { peer.disconnect() }
-    daemon.stop()
+    self.daemon.take()?.stop()
     drain.closeAll()
+    while let watch = watches.popLast() { watch.waiter.resume(returning: false) }
     executor.retire()
-  }
-
-  /// May be called from any thread.
-  func stop(grace: Duration) {
-    executor.perform { [self] in
-      if !isStopping { daemon?.stopListening() }
-      stopDeadline = min(stopDeadline ?? now + grace, now + grace)
-    }
   }
 
   func opened(_ connection: OpaquePointer) {
@@ -97,6 +95,7 @@ final class EventLoop: @unchecked Sendable {
     if peer.expectsMoreInput || peer.socket.hasUnreadInput {
       drain.adopt(peer.socket, until: now + limits.drainTimeout)
     }
+    if !isAdding { common.acceptor.release(from: number) }
   }
 
   private var isFinished: Bool {
@@ -104,21 +103,64 @@ final class EventLoop: @unchecked Sendable {
     return now >= stopDeadline || runningHandlers == 0 && !peers.values.contains(where: \.isServing)
   }
 
+  /// Sleeps until there is something to do. With work in hand it only looks at the watches.
   private func sleep(watching daemon: Daemon) {
     let limit = parkedCount > 0 ? 1 : min(daemon.patienceMilliseconds, Self.sweepMilliseconds)
-    guard limit > 0 else { return }
-    executor.sleepIfIdle {
-      var watched = [executor.alarm, daemon.descriptor, drain.descriptor].map {
-        pollfd(fd: $0, events: Int16(POLLIN), revents: 0)
+    let sleeps = !hasProgressed && limit > 0 && executor.beginSleepIfIdle()
+    guard sleeps || !watches.isEmpty else { return }
+    let own = sleeps ? [daemon.descriptor, drain.descriptor, executor.alarm] : []
+    var polled = (watches.map(\.socket) + own).map {
+      pollfd(fd: $0, events: Int16(POLLIN), revents: 0)
+    }
+    poll(&polled, nfds_t(polled.count), sleeps ? limit : 0)
+    if sleeps { executor.endSleep(didAlarmRing: polled.last?.revents != 0) }
+    // A waiter may add a watch as soon as it is resumed.
+    let earlier = watches
+    watches = []
+    for (watch, outcome) in zip(earlier, polled) {
+      if outcome.revents != 0 || watch.deadline < now {
+        watch.waiter.resume(returning: outcome.revents != 0)
+      } else {
+        watches.append(watch)
       }
-      return poll(&watched, nfds_t(watched.count), limit) > 0 && watched[0].revents != 0
     }
   }
 
   private func sweep() {
     nextSweep = now + .milliseconds(Self.sweepMilliseconds)
     drain.closeExpired(at: now)
-    Sweep(peers: Array(peers.values), limits: limits, now: now, count: count).run()
-    gauges.update { ($0.connections, $0.unreadReplyBytes) = (peers.count, unreadReplyBytes) }
+    Sweep(
+      peers: Array(peers.values), limits: limits, isFull: common.acceptor.isFull, now: now,
+      count: count
+    ).run()
+    common.configuration.gauges.update {
+      $0.connections += peers.count - reported.connections
+      $0.unreadReplyBytes += unreadReplyBytes - reported.unreadReplyBytes
+    }
+    reported = (peers.count, unreadReplyBytes)
+  }
+}
+
+// MARK: - For any thread
+
+extension EventLoop {
+  func serve(_ socket: Socket) {
+    executor.perform { [self] in
+      guard let daemon else { return socket.close() }
+      // A failure may or may not be reported as a closed connection too.
+      isAdding = true
+      if !daemon.add(socket) { common.acceptor.release(from: number) }
+      isAdding = false
+    }
+  }
+
+  func watch(_ watch: Watch) {
+    executor.perform { [self] in
+      if daemon == nil { watch.waiter.resume(returning: false) } else { watches.append(watch) }
+    }
+  }
+
+  func stop(grace: Duration) {
+    executor.perform { [self] in stopDeadline = min(stopDeadline ?? now + grace, now + grace) }
   }
 }

@@ -28,9 +28,11 @@ final class LoopExecutor: TaskExecutor, @unchecked Sendable {
     add(.job(UnownedJob(job)))
   }
 
+  var isCurrentThread: Bool { lock.withLock { thread } == pthread_self() }
+
   /// Runs `work` on the loop's thread: at once if this is that thread.
   func perform(_ work: @escaping @Sendable () -> Void) {
-    if lock.withLock({ thread }) == pthread_self() { work() } else { add(.closure(work)) }
+    if isCurrentThread { work() } else { add(.closure(work)) }
   }
 
   private func add(_ work: Work) {
@@ -55,22 +57,29 @@ final class LoopExecutor: TaskExecutor, @unchecked Sendable {
     lock.withLock { thread = pthread_self() }
   }
 
-  /// Runs what is queued. What that queues waits until the sockets have had their turn.
-  func runQueued() {
+  /// Runs queued work. Anything left or newly queued waits for the sockets to have a turn.
+  func runQueued(until isEnough: () -> Bool) {
     lock.withLock { swap(&queue, &batch) }
-    for work in batch { run(work) }
+    var done = 0
+    while done < batch.count, !isEnough() {
+      run(batch[done])
+      done += 1
+    }
+    if done < batch.count { lock.withLock { queue.insert(contentsOf: batch[done...], at: 0) } }
     batch.removeAll(keepingCapacity: true)
   }
 
-  /// Calls `sleep` unless there is work. It must watch the alarm, and return whether that rang.
-  func sleepIfIdle(_ sleep: () -> Bool) {
-    let isIdle = lock.withLock {
+  /// False if there is work. Otherwise new work rings the alarm, until ``endSleep(didAlarmRing:)``.
+  func beginSleepIfIdle() -> Bool {
+    lock.withLock {
       isSleeping = queue.isEmpty
       return isSleeping
     }
-    guard isIdle else { return }
+  }
+
+  func endSleep(didAlarmRing: Bool) {
     var count: eventfd_t = 0
-    if sleep() { eventfd_read(alarm, &count) }
+    if didAlarmRing { eventfd_read(alarm, &count) }
     lock.withLock { isSleeping = false }
   }
 

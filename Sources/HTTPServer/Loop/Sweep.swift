@@ -4,6 +4,8 @@ import RestRouting
 struct Sweep {
   let peers: [Peer]
   let limits: Server.Limits
+  /// Whether the server has all the connections that it may.
+  let isFull: Bool
   let now: ContinuousClock.Instant
   let count: (Server.Shedding) -> Void
 
@@ -42,9 +44,9 @@ struct Sweep {
     }
   }
 
-  /// At the limit, libmicrohttpd leaves new clients waiting however idle the others are.
+  /// At the limit, new clients would be left waiting however idle the others are.
   private func makeRoom() {
-    guard peers.count >= limits.connections else { return }
+    guard isFull else { return }
     let idle = peers(quietFor: .seconds(1)).filter { !$0.isServing }
       .sorted { $0.quietSince < $1.quietSince }
     for peer in (idle.isEmpty ? longReads : idle).prefix(peers.count / 10 + 1) {

@@ -1,7 +1,8 @@
+import CMicroHTTPD
 import Foundation
 
 extension Socket {
-  /// Opens a listener. Doing so here and not in libmicrohttpd keeps the reason for a failure.
+  /// Opens a listener.
   init(listeningOn host: String, port: Int) throws(ServerError) {
     func failure(_ reason: String) -> ServerError {
       ServerError(description: "cannot listen on \(host) port \(port): \(reason)")
@@ -18,7 +19,7 @@ extension Socket {
     // Of the two addresses of a name such as localhost, every client tries the IPv4 one.
     let addresses = sequence(first: found.pointee) { $0.ai_next?.pointee }
     let address = addresses.first { $0.ai_family == AF_INET } ?? found.pointee
-    let flags = Int32(SOCK_CLOEXEC.rawValue | SOCK_NONBLOCK.rawValue)
+    let flags = Int32(SOCK_CLOEXEC.rawValue)
     self.init(descriptor: socket(address.ai_family, address.ai_socktype | flags, 0))
     guard descriptor >= 0 else { throw failure(String(cString: strerror(errno))) }
     set(SO_REUSEADDR, level: SOL_SOCKET, to: 1)
@@ -37,5 +38,11 @@ extension Socket {
       close()
       throw failure(reason)
     }
+  }
+
+  /// Blocks until a client connects. Nil for a failure, whose cause is in `errno`.
+  func accept() -> Socket? {
+    let client = accept_client(descriptor)
+    return client >= 0 ? Socket(descriptor: client) : nil
   }
 }

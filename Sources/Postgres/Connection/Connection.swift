@@ -36,9 +36,15 @@ package final class Connection {
       if keepsSession { try execute(script: "PREPARE \(name) AS \(statement)") }
       isPrepared[name] = keepsSession
     }
-    guard isPrepared[name] == true else { return try query("\(unsafe: statement.description)") }
-    try link.send(prepared: name)
+    try send(statement, preparedAs: name)
     return try receive()
+  }
+
+  private func send(_ statement: StaticString, preparedAs name: String) throws {
+    guard isPrepared[name] == true else {
+      return try link.send("\(unsafe: statement.description)")
+    }
+    try link.send(prepared: name)
   }
 
   /// Runs one statement and passes on each row as it arrives, in constant memory.
@@ -84,6 +90,23 @@ package final class Connection {
     }
     guard refusal == nil, let last else { throw refusal ?? link.failure() }
     return last
+  }
+}
+
+// MARK: - Asking without blocking
+
+extension Connection {
+  /// Sends a statement that has been run by this name before, and returns the socket on which its
+  /// rows will arrive. From now on, a call that would have to wait fails.
+  func begin(_ statement: StaticString, preparedAs name: String) throws -> Int32 {
+    link.timeout = .zero
+    try send(statement, preparedAs: name)
+    return link.socket
+  }
+
+  /// Takes the rows, which the server sends in one piece if they are few.
+  func finish() throws -> Rows {
+    try receive()
   }
 }
 

@@ -37,6 +37,7 @@ final class Link {
 
   var transactionStatus: PGTransactionStatusType { PQtransactionStatus(handle) }
 
+  var socket: Int32 { PQsocket(handle) }
   var serverProcess: Int32 { PQbackendPID(handle) }
 
   /// Whether the server has spoken unasked, which is how it says goodbye.
@@ -122,7 +123,7 @@ final class Link {
   }
 
   private func wait(for events: Int32) throws(PostgresError) {
-    guard PQsocket(handle) >= 0 else { throw failure() }
+    guard socket >= 0 else { throw failure() }
     let deadline = ContinuousClock.now + timeout
     var remaining = timeout
     while poll(for: events, milliseconds: remaining.milliseconds) <= 0 {
@@ -135,7 +136,7 @@ final class Link {
   }
 
   private func poll(for events: Int32, milliseconds: Int32) -> Int32 {
-    var request = pollfd(fd: PQsocket(handle), events: Int16(events), revents: 0)
+    var request = pollfd(fd: socket, events: Int16(events), revents: 0)
     return Foundation.poll(&request, 1, milliseconds)
   }
 }

@@ -1,0 +1,57 @@
+import Foundation
+
+/// Answers each caller with a check that began after the caller's request arrived. One check serves
+/// all the requests that arrived before it, even those whose callers ask only later.
+///
+/// Unchecked because `lock` guards `waiting` and `isRunning`.
+final class SharedCheck<Outcome: Sendable>: @unchecked Sendable {
+  private typealias Waiter = (
+    arrival: ContinuousClock.Instant, continuation: CheckedContinuation<Outcome, any Error>
+  )
+
+  private let check: @Sendable () async throws -> Outcome
+  private let lock = NSLock()
+  private var waiting: [Waiter] = []
+  private var isRunning = false
+
+  /// `check` runs on whichever thread wakes it, so it must hand any real work to another.
+  init(_ check: @escaping @Sendable () async throws -> Outcome) {
+    self.check = check
+  }
+
+  func outcome(after arrival: ContinuousClock.Instant) async throws -> Outcome {
+    try await withCheckedThrowingContinuation { continuation in
+      let mustStart = lock.withLock {
+        waiting.append((arrival, continuation))
+        defer { isRunning = true }
+        return !isRunning
+      }
+      if mustStart {
+        Task.detached(executorPreference: CallingThread.executor) { while await self.serve() {} }
+      }
+    }
+  }
+
+  /// Checks once, and returns whether anyone is still waiting.
+  private func serve() async -> Bool {
+    let begun = ContinuousClock.now
+    do {
+      let outcome = try await check()
+      return answer(with: .success(outcome)) { $0.arrival < begun }
+    } catch {
+      // Later arrivals would only wait out a deadline of their own.
+      return answer(with: .failure(error)) { _ in true }
+    }
+  }
+
+  private func answer(with result: Result<Outcome, any Error>, to isDue: (Waiter) -> Bool) -> Bool {
+    let (due, hasMore) = lock.withLock {
+      let due = waiting.filter(isDue)
+      waiting.removeAll(where: isDue)
+      isRunning = !waiting.isEmpty
+      return (due, isRunning)
+    }
+    for waiter in due { waiter.continuation.resume(with: result) }
+    return hasMore
+  }
+}

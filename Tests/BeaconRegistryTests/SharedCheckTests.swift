@@ -1,0 +1,41 @@
+import BeaconContract
+import Testing
+
+@testable import BeaconRegistry
+
+@Suite struct SharedCheckTests {
+  @Test func everyAnswerComesFromACheckBegunAfterItsArrival() async throws {
+    let shared = SharedCheck {
+      let begun = ContinuousClock.now
+      try await Task.sleep(for: .milliseconds(2))
+      return begun
+    }
+    let checks = try await withThrowingTaskGroup(of: ContinuousClock.Instant.self) { group in
+      for caller in 0..<500 {
+        group.addTask {
+          try await Task.sleep(for: .microseconds(40 * caller))
+          let arrival = ContinuousClock.now
+          let begun = try await shared.outcome(after: arrival)
+          #expect(begun > arrival)
+          return begun
+        }
+      }
+      return try await group.reduce(into: Set()) { $0.insert($1) }
+    }
+    #expect(checks.count < 500, "callers share checks")
+  }
+
+  @Test func aFailureReachesItsCallerAndIsNotKept() async throws {
+    let (answers, source) = AsyncStream<Int?>.makeStream()
+    let shared = SharedCheck {
+      guard let answer = await answers.first(where: { _ in true }) ?? nil else {
+        throw APIError.unavailable("down")
+      }
+      return answer
+    }
+    source.yield(nil)
+    await #expect(throws: APIError.self) { try await shared.outcome(after: .now - .seconds(1)) }
+    source.yield(7)
+    #expect(try await shared.outcome(after: .now - .seconds(1)) == 7)
+  }
+}

@@ -1,0 +1,48 @@
+import Foundation
+import HTTPServer
+import TestSupport
+import Testing
+
+@Suite struct ThreadTests {
+  @Test func connectionsAreSpreadEvenly() async throws {
+    let server = try Server.start(threads: 4) { _ in Response(text: "\(pthread_self())") }
+    var clients: [RawConnection] = []
+    var counts: [String: Int] = [:]
+    for _ in 0..<12 {
+      let client = try await server.connect(sending: get)
+      counts[try await client.readReply().text, default: 0] += 1
+      clients.append(client)
+    }
+    #expect(Array(counts.values) == [3, 3, 3, 3])
+    for client in clients { await client.close() }
+    await server.stop(grace: .zero)
+  }
+
+  @Test func offloadedWorkLeavesTheThreadAndItsHandlerComesBack() async throws {
+    let server = try Server.start { _ in
+      let before = pthread_self()
+      let during = await offloaded { pthread_self() }
+      return Response(text: "\(during == before) \(pthread_self() == before)")
+    }
+    #expect(try await server.connect(sending: get).readReply().text == "false true")
+    await server.stop(grace: .zero)
+  }
+
+  @Test func aWaitForInputEndsByInputByDeadlineOrWithTheServer() async throws {
+    let server = try Server.start { _ in Response() }
+    let (wait, pipe) = (server.inputWait, Pipe())
+    let socket = pipe.fileHandleForReading.fileDescriptor
+    #expect(await wait(socket, .milliseconds(10)) == false)
+
+    async let hasInput = wait(socket, .seconds(3_600))
+    try pipe.fileHandleForWriting.write(contentsOf: Data([1]))
+    #expect(await hasInput)
+    #expect(try pipe.fileHandleForReading.read(upToCount: 1) == Data([1]))
+
+    async let outlasting = wait(socket, .seconds(3_600))
+    await server.stop(grace: .zero)
+    #expect(await outlasting == false)
+    #expect(await wait(socket, .seconds(3_600)) == false)
+    withExtendedLifetime(pipe) {}
+  }
+}
