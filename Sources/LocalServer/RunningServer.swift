@@ -44,11 +44,7 @@ package enum RunningServer {
   package static func directory(
     environment: [String: String] = ProcessInfo.processInfo.environment
   ) -> URL {
-    func path(_ name: String) -> String? {
-      environment[name].flatMap { $0.first == "/" ? $0 : nil }
-    }
-    let state = path("XDG_STATE_HOME") ?? (path("HOME") ?? NSHomeDirectory()) + "/.local/state"
-    return URL(filePath: state).appending(path: "beacon/servers")
+    UserFolder.state.appending(path: "beacon/servers", environment: environment)
   }
 
   /// Records a server that is already listening. Keep the result for as long as it does.

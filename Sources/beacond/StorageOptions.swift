@@ -1,6 +1,7 @@
 import Arguments
 import BeaconRegistry
 import Foundation
+import LocalServer
 import Postgres
 
 /// Where the data is: in the database that `DATABASE_URL` names, or else in a private one.
@@ -17,12 +18,8 @@ struct StorageOptions: OptionGroup {
   var databaseURL: String?
 
   var dataDirectory: URL {
-    if let dataDirectoryPath { return URL(filePath: dataDirectoryPath).absoluteURL }
-    let environment = ProcessInfo.processInfo.environment
-    let base =
-      environment["XDG_DATA_HOME"].flatMap { $0.hasPrefix("/") ? $0 : nil }
-      ?? (environment["HOME"] ?? NSHomeDirectory()) + "/.local/share"
-    return URL(filePath: base).appending(path: "beacond")
+    dataDirectoryPath.map { URL(filePath: $0).absoluteURL }
+      ?? UserFolder.data.appending(path: "beacond")
   }
 
   private var clusterDirectory: URL { dataDirectory.appending(path: "postgres") }

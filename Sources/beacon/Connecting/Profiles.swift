@@ -1,6 +1,7 @@
 import Arguments
 import BeaconClient
 import Foundation
+import LocalServer
 
 /// The named servers of this user, in a file that only they can read.
 struct Profiles {
@@ -17,7 +18,7 @@ struct Profiles {
     let profiles: [Profile]
   }
 
-  private let file = DurableFile(UserFolders.configuration.appending(path: "profiles.json"))
+  private let file = DurableFile(UserFolder.configuration.appending(path: "beacon/profiles.json"))
   private(set) var all: [Profile] = []
 
   init() throws {

@@ -1,6 +1,7 @@
 import Arguments
 import BeaconClient
 import Foundation
+import LocalServer
 
 /// What the command keeps for one registry: its outbox and its offline copy.
 struct LocalData {
@@ -9,7 +10,7 @@ struct LocalData {
 
   init(for client: BeaconClient) {
     server = client.http.baseURL
-    folder = UserFolders.state.appending(path: "registries")
+    folder = UserFolder.state.appending(path: "beacon/registries")
       .appending(path: Self.folderName(for: server))
   }
 
