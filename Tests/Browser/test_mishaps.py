@@ -227,3 +227,23 @@ def test_slash_reaches_the_search_box_behind_a_card(user):
     user.choose("Door")
     user.page.keyboard.press("/")
     expect(user.page.get_by_label("Search")).to_be_focused()
+
+
+def test_a_second_click_on_retire_sends_nothing(server, user):
+    user.sign_in().choose("Door")
+    delay = Delay(user.page, r"v1/beacons/[^/]+$")
+    user.button("Retire").dblclick()
+    delay.await_requests()
+    delay.release()
+    expect(user.button("Reactivate")).to_be_visible()
+    assert [request.method for request in user.requests].count("PATCH") == 1
+
+
+def test_resizing_keeps_the_page_of_the_list(server, visit):
+    register(server, *(record(n, name=f"B{n}", **at(n % 20, n // 20)) for n in range(150)))
+    user = visit(server.url + "/map#at=15/45.25/21.01")
+    user.button("Next page").click()
+    expect(user.names.first).to_have_text("B100")
+    with user.page.expect_request(re.compile(r"v1/beacons\?")) as listing:
+        user.page.set_viewport_size({"width": 1280, "height": 700})
+    assert "after=" in listing.value.url

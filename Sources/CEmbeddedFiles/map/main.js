@@ -62,9 +62,15 @@ function relist() {
 }
 
 function followChanges() {
+  let size = map.getSize();
   map.on("moveend", () => {
+    const before = size;
+    size = map.getSize();
     run(refreshMarkers);
-    if (state.list === "view" && !state.spot) relist();
+    if (state.list !== "view" || state.spot) return;
+    // A banner that comes or goes resizes the map, and is no reason to lose the user's page.
+    if (size.x === before.x && size.y === before.y) rewindList();
+    run(refreshList);
   });
   map.on("dragstart zoomstart", () => (hasView = true));
   map.on("dragstart", () => update({ spot: "" }));

@@ -100,4 +100,11 @@ draw(undefined, "Loading…");
 map.on("moveend", drawMarks);
 onClick("close-panel", closePanel);
 onClick("edit", () => attempt(startEditing));
-onClick("retire", () => attempt(toggleRetired));
+let isRetiring = false;
+onClick("retire", async () => {
+  // A second click would conflict with the first.
+  if (isRetiring) return;
+  isRetiring = true;
+  await attempt(toggleRetired);
+  isRetiring = false;
+});
