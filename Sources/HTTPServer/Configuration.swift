@@ -43,7 +43,7 @@ extension Server {
     /// The bytes of request bodies that all running handlers may hold together.
     package var bufferedBodyBytes = 256 << 20
     /// The bytes of replies that clients may leave unread. Past half of it the slowest readers are
-    /// dropped, and past all of it a GET with a large reply is refused. Each thread has its share.
+    /// dropped, and past all of it a GET with a large reply is refused.
     package var unreadReplyBytes = 256 << 20
     /// How long a connection may go without reading or writing, unless it waits for a handler.
     package var idleTimeout = Duration.seconds(60)

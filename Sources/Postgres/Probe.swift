@@ -16,15 +16,16 @@ package final class Probe: @unchecked Sendable {
 
   private static let name = "probe"
 
-  package init(connectionString: String, statement: StaticString) {
-    connector = Connector(connectionString: connectionString)
+  /// Of several hosts, it tries first the one that `pool` has turned to.
+  package init(beside pool: Pool, statement: StaticString) {
+    connector = pool.connector
     self.statement = statement
   }
 
   /// The statement's rows, or nil if it has no connection or loses it.
   ///
   /// - Parameter awaitInput: Waits until a socket is readable, or gives up and returns false.
-  nonisolated(nonsending) package func ask(awaitInput: (Int32) async -> Bool) async -> Rows? {
+  package func ask(awaitInput: (Int32) async -> Bool) async -> Rows? {
     guard let connection = lock.withLock({ idle.take() }) else { return nil }
     var rows: Rows?
     if let socket = try? connection.begin(statement, preparedAs: Self.name),

@@ -14,12 +14,6 @@ from workload import Workload
 SECONDS = float(os.environ.get("BEACON_SOAK_SECONDS", "600"))
 
 
-def connections_at_rest(server):
-    """Lets the server take its count, every 250 ms, while the question's own is not open."""
-    time.sleep(0.4)
-    return metrics(server)["beacond_open_connections"]
-
-
 def one_round(cluster, server, load):
     crowd = Crowd(server)
     with load:
@@ -42,7 +36,8 @@ def one_round(cluster, server, load):
         cluster.start()
         load.wait_until_served()
         crowd.vanish()
-    eventually(lambda: connections_at_rest(server) == 0)
+    # The one that remains is the question's own.
+    eventually(lambda: metrics(server)["beacond_open_connections"] == 1)
 
 
 def test_nothing_grows():

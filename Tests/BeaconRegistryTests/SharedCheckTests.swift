@@ -25,6 +25,19 @@ import Testing
     #expect(checks.count < 500, "callers share checks")
   }
 
+  @Test func callersPastTheLimitAreRefused() async throws {
+    let (gate, opener) = AsyncStream<Void>.makeStream()
+    let shared = SharedCheck(waiterLimit: 3) { for await _ in gate {} }
+    let arrival = ContinuousClock.now - .seconds(1)
+    let served = await withTaskGroup(of: Bool.self) { group in
+      for _ in 0..<4 { group.addTask { (try? await shared.outcome(after: arrival)) != nil } }
+      let first = await group.next()
+      opener.finish()
+      return await group.reduce(into: [first]) { $0.append($1) }
+    }
+    #expect(served == [false, true, true, true])
+  }
+
   @Test func aFailureReachesItsCallerAndIsNotKept() async throws {
     let (answers, source) = AsyncStream<Int?>.makeStream()
     let shared = SharedCheck {

@@ -108,7 +108,7 @@ import Testing
   @Test func onlyLargeRepliesToGetAreRefusedForWantOfRoom() async throws {
     let (gate, opener) = AsyncStream.makeStream(of: Void.self)
     let progress = Counter()
-    // Each thread has room of its own.
+    // On one thread, the hoarder's reply is sure to be counted before the next request.
     let limits = Server.Limits.with { $0.unreadReplyBytes = 1 << 20 }
     let server = try Server.start(limits: limits, threads: 1) { request in
       let size = Int(request.target.dropFirst()) ?? 0
@@ -138,7 +138,7 @@ import Testing
   }
 
   @Test func aQuietStreamGivesBackItsRoom() async throws {
-    let server = try Server.start(limits: .with { $0.unreadReplyBytes = 15_000 }, threads: 1) { _ in
+    let server = try Server.start(limits: .with { $0.unreadReplyBytes = 15_000 }) { _ in
       Response(
         body: .stream { writer in
           try await writer.write([UInt8](repeating: 0, count: 10_000))

@@ -18,6 +18,25 @@ import Testing
     await server.stop(grace: .zero)
   }
 
+  @Test func theRoomForUnreadRepliesIsTheWholeServers() async throws {
+    let (large, limits) = (10 << 20, Server.Limits.with { $0.unreadReplyBytes = 25 << 20 })
+    var configuration = Server.Configuration(limits: limits)
+    configuration.threads = 16
+    let server = try Server(configuration: configuration) { _ in
+      Response(body: .bytes([UInt8](repeating: 0, count: large)))
+    }
+    let alone = try await server.connect(sending: get)
+    // Long enough to be taken for a slow reader, and dropped if there were no room.
+    try await Task.sleep(for: .seconds(2))
+    #expect(try await alone.readReply().body.count == large)
+
+    var hoarders: [RawConnection] = []
+    for _ in 0..<2 { hoarders.append(try await server.connect(sending: get)) }
+    try await eventually { configuration.gauges.reading.shed[.slowReader] != nil }
+    for client in hoarders { await client.close() }
+    await server.stop(grace: .zero)
+  }
+
   @Test func offloadedWorkLeavesTheThreadAndItsHandlerComesBack() async throws {
     let server = try Server.start { _ in
       let before = pthread_self()

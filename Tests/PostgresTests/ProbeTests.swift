@@ -1,6 +1,5 @@
 import Foundation
 import Postgres
-import TestDatabase
 import TestSupport
 import Testing
 
@@ -24,13 +23,12 @@ import Testing
   }
 
   @Test func givesUpALostOrSilentConnectionAndMakesAnother() async throws {
-    let database = try await TestDatabase.create()
-    let probe = Probe(connectionString: database, statement: "SELECT pg_backend_pid()")
+    let pool = try await Pool.empty()
+    let probe = Probe(beside: pool, statement: "SELECT pg_backend_pid()")
     #expect(try await ask(probe) == nil)
 
     let first = try await connected(probe)
     #expect(try await ask(probe) == first)
-    let pool = Pool(connectionString: database)
     #expect(try await pool.value("SELECT pg_terminate_backend(\(first), 60000)"))
     #expect(try await ask(probe) == nil)
 

@@ -1,7 +1,8 @@
+import BeaconContract
 import Foundation
 
 /// Answers each caller with a check that began after the caller's request arrived. One check serves
-/// all the requests that arrived before it, even those whose callers ask only later.
+/// all the requests that arrived before it, if their callers ask before it ends.
 ///
 /// Unchecked because `lock` guards `waiting` and `isRunning`.
 final class SharedCheck<Outcome: Sendable>: @unchecked Sendable {
@@ -10,18 +11,24 @@ final class SharedCheck<Outcome: Sendable>: @unchecked Sendable {
   )
 
   private let check: @Sendable () async throws -> Outcome
+  private let waiterLimit: Int
   private let lock = NSLock()
   private var waiting: [Waiter] = []
   private var isRunning = false
 
   /// `check` runs on whichever thread wakes it, so it must hand any real work to another.
-  init(_ check: @escaping @Sendable () async throws -> Outcome) {
+  init(waiterLimit: Int = 50_000, _ check: @escaping @Sendable () async throws -> Outcome) {
+    self.waiterLimit = waiterLimit
     self.check = check
   }
 
   func outcome(after arrival: ContinuousClock.Instant) async throws -> Outcome {
     try await withCheckedThrowingContinuation { continuation in
       let mustStart = lock.withLock {
+        guard waiting.count < waiterLimit else {
+          continuation.resume(throwing: APIError.unavailable("The server is overloaded."))
+          return false
+        }
         waiting.append((arrival, continuation))
         defer { isRunning = true }
         return !isRunning

@@ -1,7 +1,7 @@
 import Foundation
 import Postgres
 
-/// Finds the database's present state: by a probe on the serving loop while nothing has changed,
+/// Finds the database's present state: by a probe on a serving thread while nothing has changed,
 /// and otherwise on a thread that can wait for the changes. Only one check may run at a time.
 ///
 /// Unchecked because `lock` guards `wait`.
@@ -16,7 +16,7 @@ final class StateCheck: @unchecked Sendable {
 
   init(connectionString: String, published: Published, log: @escaping @Sendable (String) -> Void) {
     pool = Pool(connectionString: connectionString, size: 1)
-    probe = Probe(connectionString: connectionString, statement: RegistryState.statement)
+    probe = Probe(beside: pool, statement: RegistryState.statement)
     self.published = published
     self.log = log
   }
@@ -33,6 +33,8 @@ final class StateCheck: @unchecked Sendable {
   }
 
   func close() async {
+    // It holds the server, whose handlers hold this.
+    inputWait = nil
     probe.close()
     await pool.close()
   }

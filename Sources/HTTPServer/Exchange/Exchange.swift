@@ -197,7 +197,7 @@ final class Exchange: @unchecked Sendable {
 
   /// Only a GET is refused, since any other request may already have had its effect.
   private func admitted(_ response: Response, to request: Request) -> Response {
-    guard request.method == .get, loop.unreadReplyBytes > loop.limits.unreadReplyBytes else {
+    guard request.method == .get, loop.serverUnreadReplyBytes > loop.limits.unreadReplyBytes else {
       return response
     }
     switch response.body {

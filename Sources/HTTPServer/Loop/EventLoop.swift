@@ -18,7 +18,6 @@ final class EventLoop: @unchecked Sendable {
 
   let executor = LoopExecutor()
   let common: Common
-  /// The server's limits, with this loop's share of the unread replies.
   let limits: Server.Limits
   private let number: Int
   private let drain: Drain
@@ -29,27 +28,28 @@ final class EventLoop: @unchecked Sendable {
   private(set) var now = ContinuousClock.now
   var runningHandlers = 0
   var unreadReplyBytes = 0
+  /// Those of the other loops, at the start of this turn.
+  private var unreadElsewhere = 0
   /// The requests that were parked in this turn.
   var parkedCount = 0
   private var watches: [Watch] = []
   private var hasProgressed = false
   private var isAdding = false
   private var nextSweep = ContinuousClock.now
+  private var fullSweeps = 0
   private var reported = (connections: 0, unreadReplyBytes: 0)
   private var stopDeadline: ContinuousClock.Instant?
 
   init(number: Int, common: Common) throws(ServerError) {
-    let threads = common.configuration.threads
-    var limits = common.configuration.limits
-    limits.unreadReplyBytes /= threads
-    self.limits = limits
+    limits = common.configuration.limits
     self.number = number
     self.common = common
-    drain = Drain(capacity: common.acceptor.limit / 8 / threads + 1)
+    drain = Drain(capacity: common.acceptor.limit / 8 / common.configuration.threads + 1)
     daemon = try Daemon(tls: common.configuration.tls, loop: self)
   }
 
   var isStopping: Bool { stopDeadline != nil }
+  var serverUnreadReplyBytes: Int { unreadReplyBytes + unreadElsewhere }
 
   /// Parked requests are visited on every turn, and they hide from the loop that libmicrohttpd has
   /// work in hand. Callbacks reveal such work, except for the sending of TLS records.
@@ -69,6 +69,7 @@ final class EventLoop: @unchecked Sendable {
     executor.adoptCurrentThread()
     while true {
       now = .now
+      report()
       let enough = unreadReplyBytes + Self.bytesPerTurn
       executor.runQueued { unreadReplyBytes > enough }
       (hasProgressed, parkedCount) = (false, 0)
@@ -129,13 +130,20 @@ final class EventLoop: @unchecked Sendable {
   private func sweep() {
     nextSweep = now + .milliseconds(Self.sweepMilliseconds)
     drain.closeExpired(at: now)
+    fullSweeps = common.acceptor.isFull ? fullSweeps + 1 : 0
+    let share = Double(unreadReplyBytes) / Double(max(1, serverUnreadReplyBytes))
     Sweep(
-      peers: Array(peers.values), limits: limits, isFull: common.acceptor.isFull, now: now,
-      count: count
+      peers: Array(peers.values), limits: limits, shareOfUnread: share, fullSweeps: fullSweeps,
+      now: now, count: count
     ).run()
+  }
+
+  /// Brings this loop's part of the server's figures up to date.
+  private func report() {
     common.configuration.gauges.update {
       $0.connections += peers.count - reported.connections
       $0.unreadReplyBytes += unreadReplyBytes - reported.unreadReplyBytes
+      unreadElsewhere = $0.unreadReplyBytes - unreadReplyBytes
     }
     reported = (peers.count, unreadReplyBytes)
   }

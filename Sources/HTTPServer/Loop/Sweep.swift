@@ -1,11 +1,13 @@
 import RestRouting
 
-/// The periodic round of all connections, which ends those that libmicrohttpd would keep.
+/// The periodic round of a loop's connections, which ends those that libmicrohttpd would keep.
 struct Sweep {
   let peers: [Peer]
   let limits: Server.Limits
-  /// Whether the server has all the connections that it may.
-  let isFull: Bool
+  /// This loop's part of the server's unread replies, and so of the room for them.
+  let shareOfUnread: Double
+  /// How many sweeps in a row have found the server at its limit of connections.
+  let fullSweeps: Int
   let now: ContinuousClock.Instant
   let count: (Server.Shedding) -> Void
 
@@ -36,7 +38,7 @@ struct Sweep {
         continue
       }
       unread += peer.exchange?.replySize ?? 0
-      guard unread > limits.unreadReplyBytes / 2 else { continue }
+      guard Double(unread) > Double(limits.unreadReplyBytes / 2) * shareOfUnread else { continue }
       count(.slowReader)
       // A reset also frees what the kernel has queued.
       peer.socket.reset()
@@ -46,10 +48,11 @@ struct Sweep {
 
   /// At the limit, new clients would be left waiting however idle the others are.
   private func makeRoom() {
-    guard isFull else { return }
+    guard fullSweeps > 0 else { return }
     let idle = peers(quietFor: .seconds(1)).filter { !$0.isServing }
       .sorted { $0.quietSince < $1.quietSince }
-    for peer in (idle.isEmpty ? longReads : idle).prefix(peers.count / 10 + 1) {
+    // The other loops first get a sweep in which to close idle connections of theirs.
+    for peer in (idle.isEmpty && fullSweeps > 1 ? longReads : idle).prefix(peers.count / 10 + 1) {
       count(.noRoomForConnection)
       peer.disconnect()
     }

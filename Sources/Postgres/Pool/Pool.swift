@@ -12,6 +12,7 @@ package final class Pool: Sendable {
     package var waiting: Int
   }
 
+  let connector: Connector
   private let queue: JobQueue
 
   /// - Parameters:
@@ -20,7 +21,7 @@ package final class Pool: Sendable {
   ///   - size: The most connections to open.
   ///   - waiterLimit: The most calls that may wait; any more fail at once.
   package init(connectionString: String, size: Int = 8, waiterLimit: Int = 10_000) {
-    let connector = Connector(connectionString: connectionString)
+    connector = Connector(connectionString: connectionString)
     queue = JobQueue(connector: connector, workerLimit: max(1, size), waiterLimit: waiterLimit)
   }
 
@@ -34,7 +35,7 @@ package final class Pool: Sendable {
   ///
   /// `timeout` bounds the wait for a connection and then each silence of the server. Cancelling the
   /// task ends the wait; a body that has begun is left to finish, so that its outcome is known.
-  nonisolated(nonsending) package func withConnection<Value: Sendable>(
+  package func withConnection<Value: Sendable>(
     timeout: Duration = .seconds(10), _ body: @escaping @Sendable (Connection) throws -> Value
   ) async throws -> Value {
     let cancellation = Job.Cancellation()
