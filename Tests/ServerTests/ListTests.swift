@@ -85,6 +85,24 @@ import Testing
     #expect(bad.status == 400 && bad.reason.contains("ids[1]"))
   }
 
+  @Test func totalsFollowRetirementsAndAreTheSameOnANewServer() async throws {
+    let fleet = try await Fleet(on: TestServer.start())
+    func totals(on server: TestServer) async throws -> [JSONValue] {
+      try await [
+        server.get("/v1/count").at("count"),
+        server.get("/v1/count?status=retired").at("count"),
+      ]
+    }
+    let retired = #""status":"retired""#
+    try await fleet.register([fleet.item(1, at: Point(5, 5)), fleet.item(2, retired)])
+    try await fleet.register((3...6).map { fleet.item($0, #""status":"planned""#) })
+    #expect(try await totals(on: fleet.server) == [5, 1])
+    try await fleet.register([fleet.item(1, retired), fleet.item(3, retired)])
+    try await fleet.server.send("DELETE", fleet.path(2))
+    #expect(try await totals(on: fleet.server) == [3, 2])
+    #expect(try await totals(on: .start(database: fleet.server.database)) == [3, 2])
+  }
+
   @Test func clustersSplitAsTheMapZoomsIn() async throws {
     let fleet = try await Fleet()
     let longitudes = [100.25, 100.75, 100.75]

@@ -17,6 +17,8 @@ struct Index: Sendable {
   /// Beacons with a position that are not retired.
   private(set) var beacons = PointTree<BeaconEntry>()
   private(set) var retiredBeacons = PointTree<BeaconEntry>()
+  /// With or without a position.
+  private(set) var retiredCount = 0
   private(set) var fleets = SortedTree<Fleet>()
   private(set) var places = PointTree<PlaceEntry>()
   private var placesByID = SortedTree<PlaceEntry>()
@@ -25,11 +27,17 @@ struct Index: Sendable {
   init(reading connection: Connection, expecting count: Int) throws {
     var packer = Packer(expecting: count)
     var allPlaces: [PlaceEntry] = []
+    var counts: [BeaconID: Int] = [:]
     try connection.forEachRow("select \(Document.columns) from documents") { row in
       let document = try Document(row)
       advance(to: document)
       if let beacon = try document.beacon() {
         packer.add(BeaconEntry(beacon))
+        if beacon.status == .retired {
+          retiredCount += 1
+        } else if beacon.coordinate != nil {
+          counts[beacon.id.firstOfFleet, default: 0] += 1
+        }
       } else if let place = try PlaceEntry(document) {
         allPlaces.append(place)
       }
@@ -44,10 +52,6 @@ struct Index: Sendable {
     beaconsByID = SortedTree(allBeacons)
     places = PointTree(allPlaces.map { ($0.point, $0) })
     placesByID = SortedTree(allPlaces)
-    var counts: [BeaconID: Int] = [:]
-    for entry in allBeacons where entry.status != .retired && entry.point != nil {
-      counts[entry.id.firstOfFleet, default: 0] += 1
-    }
     fleets = SortedTree(counts.map(Fleet.init))
   }
 
@@ -72,6 +76,8 @@ struct Index: Sendable {
 
   private mutating func setBeacon(_ id: BeaconID, to new: BeaconEntry?) {
     let old = if let new { beaconsByID.update(new) } else { beaconsByID.remove(id) }
+    if old?.status == .retired { retiredCount -= 1 }
+    if new?.status == .retired { retiredCount += 1 }
     let countBefore = beacons.count
     if let old, let point = old.point {
       if old.status == .retired {

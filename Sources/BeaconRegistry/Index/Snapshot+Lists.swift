@@ -40,6 +40,9 @@ extension Snapshot {
       return true
     }
     guard let pieces = filter.box?.pieces else {
+      if filter.isByPlaceAlone {
+        return filter.status == .retired ? index.retiredCount : beaconCount - index.retiredCount
+      }
       forEachByID(filter, after: nil, tally)
       return count
     }
