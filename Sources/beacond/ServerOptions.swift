@@ -63,7 +63,8 @@ struct ServerOptions: OptionGroup {
   var rateLimit: Double?
 
   @Option(
-    "threads", "Threads that serve connections; by default one for each core, up to 8.", value: "N",
+    "threads", "Threads that serve connections, 1 to 64; by default one a core, up to 8.",
+    value: "N",
     environment: "BEACON_THREADS")
   var threads: Int?
 

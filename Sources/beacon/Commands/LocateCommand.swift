@@ -21,7 +21,7 @@ struct LocateCommand: ServerCommand {
 
   static let name = "locate"
   static let summary = "Work out where a phone is from the beacons that it hears."
-  static let examples = ["beacon locate 1:1=-62 1:2=-75 \"Gift shop=-80\""]
+  static let examples = ["beacon locate 1:1=-62 1:4=-75 \"Gift shop=-80\""]
 
   @Argument("READING", "A beacon and its signal strength, as ID=RSSI or the ID alone.")
   var readings: [Reading]

@@ -6,7 +6,7 @@ struct NearCommand: ServerCommand {
   static let summary = "List the beacons nearest to a point."
   static let examples = [
     "beacon near --lat 48.1316 --lon 11.5497",
-    "beacon near --lat 48.1316 --lon 11.5497 --radius 50 --floor 1",
+    "beacon near --lat 48.1316 --lon 11.5497 --radius 100 --floor 1",
   ]
 
   var point = PointOptions()
