@@ -122,6 +122,20 @@ def test_document_of_millions_of_values(server, method, target, form):
     assert b"1 MiB" in reply.body
 
 
+def test_rewrites_of_one_document_in_a_batch(server):
+    def register(*edits):
+        identity = {"uuid": HEARD, "major": 2, "minor": 2}
+        return server.json("POST", "/v1/beacons", {"beacons": [identity | edit for edit in edits]})
+
+    register({"properties": {"notes": "x" * 1_000_000}})
+    for count in [40, 5_000]:
+        with Cap(server, mebibytes=400, seconds=30):
+            receipt = register(*({"name": f"{number} of {count}"} for number in range(count)))
+        assert receipt["accepted"] == 34
+        assert "32 MiB" in receipt["rejected"][0]["reason"]
+    server.json("DELETE", f"/v1/beacons/{HEARD}:2:2")
+
+
 def test_photo(server):
     def send(size):
         head = b'--edge\r\nContent-Disposition: form-data; name="photo"\r\n\r\n'

@@ -169,14 +169,4 @@ import Testing
     #expect(try await server.get(fleet.path(1) + "/sightings").at("sightings").list.count == 1)
     #expect(try await server.call("GET", fleet.path(1) + "/photo").status == 404)
   }
-
-  @Test func aBatchCannotRewriteALargeRecordWithoutEnd() async throws {
-    let fleet = try await Fleet()
-    let notes = String(repeating: "x", count: 1_000_000)
-    try await fleet.register([fleet.item(1, #""properties":{"notes":"\#(notes)"}"#)])
-    let receipt = try await fleet.register((0..<40).map { fleet.item(1, #""name":"n\#($0)""#) })
-    #expect(receipt.at("accepted") == 34)
-    #expect(receipt.at("rejected.0.reason").text.contains("32 MiB"))
-    try await fleet.server.send("DELETE", fleet.path(1))
-  }
 }
