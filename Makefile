@@ -31,9 +31,10 @@ demo: build
 
 test: test-swift test-consumer test-acceptance test-browser
 
+# Most tests start programs. All at once, they starve servers whose deadlines run on the clock.
 test-swift:
 	@scripts/setup.sh build
-	swift test
+	SWT_EXPERIMENTAL_MAXIMUM_PARALLELIZATION_WIDTH=8 swift test
 
 test-consumer: test-swift
 	@scripts/setup.sh build test
