@@ -23,6 +23,7 @@ struct Serve: Command {
   func run() async throws {
     let settings = try options.settings()
     let configuration = try options.configuration()
+    Allocator.limitArenas(servingThreads: configuration.threads)
     let log = Log(format: options.logFormat)
     defer { log.flush() }
     do {
