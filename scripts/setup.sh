@@ -14,7 +14,7 @@ for job in "$@"; do
       ;;
     test)
       packages+=(git python3-venv chromium gdal-bin nginx-light pgbouncer docker-compose openssl)
-      packages+=(prometheus procps shellcheck eslint node-typescript)
+      packages+=(prometheus procps proot shellcheck eslint node-typescript)
       ;;
     bench) packages+=(python3 redis-server) ;;
     *) echo "setup.sh: unknown job $job" >&2 && exit 2 ;;

@@ -1,70 +1,31 @@
-"""HTTPS from beacond itself, and from nginx under a path prefix, as docs/deploy.md sets them up."""
+"""beacond behind nginx, with HTTPS and under a path prefix, as docs/deploy.md sets it up."""
 
 import json
 import os
 import re
 import shutil
 import ssl
-import subprocess
 import urllib.request
 from urllib.parse import urljoin
 
 import pytest
-from operations import beacon_id, beacond, fill, listening, report, run_suite, sighting
+from authority import Authority
+from operations import beacon_id, fill, listening, report, run_suite, sighting
 from playwright.sync_api import expect, sync_playwright
-from servers import ADMIN_KEY, BIN, CHECKOUT, Beacond, free_port
+from servers import ADMIN_KEY, CHECKOUT, free_port
 
 
 @pytest.fixture(scope="module")
-def certificates(tmp_path_factory):
-    """A folder with a private authority, and its certificate for localhost."""
-    folder = tmp_path_factory.mktemp("certificates")
-    request = "openssl req -x509 -days 2 -noenc -newkey ec -pkeyopt ec_paramgen_curve:P-256"
-    for options in (
-        "-subj /CN=authority -keyout ca.key -out ca.crt -addext keyUsage=keyCertSign",
-        "-subj /CN=localhost -keyout server.key -out server.crt -CA ca.crt -CAkey ca.key"
-        " -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:false",
-    ):
-        subprocess.run(f"{request} {options}".split(), cwd=folder, capture_output=True, check=True)
-    return folder
-
-
-def trusting(certificates):
-    """Runs a program with the authority in the system's store, which is all URLSession reads."""
-    script = 'mount --bind "$0" /etc/ssl/certs/ca-certificates.crt && exec "$@"'
-    return ["unshare", "--map-root-user", "--mount", "sh", "-c", script, certificates / "ca.crt"]
-
-
-def test_the_client_and_command_speak_tls_with_a_private_authority(postgres, certificates):
-    flags = ["--tls-cert", certificates / "server.crt", "--tls-key", certificates / "server.key"]
-    with Beacond(*flags, database=postgres.new_database()) as server:
-        run_suite(f"https://localhost:{server.port}", ADMIN_KEY, prefix=trusting(certificates))
-
-        for prefix, host in (([], "localhost"), (trusting(certificates), "127.0.0.1")):
-            command = [*prefix, BIN / "beacon", "query", "--url", f"https://{host}:{server.port}"]
-            done = subprocess.run(command, env=server.environment, capture_output=True, check=False)
-            assert done.returncode == 1
-            assert b"certificate" in done.stderr
-
-
-def test_a_wrong_certificate_or_key_is_explained(server, certificates):
-    for certificate, key, cause in (
-        ("absent.crt", "server.key", "absent.crt"),
-        ("server.crt", "ca.key", "key"),
-        ("server.key", "server.crt", "certificate"),
-    ):
-        flags = ["--tls-cert", certificates / certificate, "--tls-key", certificates / key]
-        done = beacond(server, "serve", "--port", 0, *flags, check=False)
-        assert done.returncode == 1
-        assert cause in done.stderr.splitlines()[-1]
+def authority(tmp_path_factory):
+    return Authority(tmp_path_factory.mktemp("authority"))
 
 
 class Site:
     """nginx, as its visitors see it."""
 
-    def __init__(self, port, certificates):
+    def __init__(self, port, authority):
         self.url = f"https://localhost:{port}/beacons"
-        self.context = ssl.create_default_context(cafile=certificates / "ca.crt")
+        self.context = ssl.create_default_context(cafile=authority.certificate)
 
     def open(self, link, body=None, method=None):
         """Follows a link as a browser on the map page would, and never out of the prefix."""
@@ -83,12 +44,12 @@ class Site:
 
 
 @pytest.fixture
-def site(server, certificates, tmp_path):
+def site(server, authority, tmp_path):
     port = free_port()
     block = re.search(r"```nginx\n(.*?)```", (CHECKOUT / "docs/deploy.md").read_text(), re.S)[1]
     block = block.replace("listen 443", f"listen 127.0.0.1:{port}")
     block = block.replace("127.0.0.1:5984", f"127.0.0.1:{server.port}")
-    block = block.replace("/etc/ssl/beacons", str(certificates))
+    block = block.replace("/etc/ssl/beacons", str(authority.folder))
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     folders = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
     (tmp_path / "nginx.conf").write_text(
@@ -97,11 +58,11 @@ def site(server, certificates, tmp_path):
     )
     program = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin") or "nginx"
     with listening([program, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"], port):
-        yield Site(port, certificates)
+        yield Site(port, authority)
 
 
-def test_the_suite_passes_behind_nginx(site, certificates):
-    run_suite(site.url, ADMIN_KEY, prefix=trusting(certificates))
+def test_the_suite_passes_behind_nginx(site, authority):
+    run_suite(site.url, ADMIN_KEY, prefix=authority.trusted)
 
 
 def test_links_and_locations_keep_the_prefix(server, site):
