@@ -239,6 +239,22 @@ def test_a_second_click_on_retire_sends_nothing(server, user):
     assert [request.method for request in user.requests].count("PATCH") == 1
 
 
+def test_a_button_that_cannot_be_used_keeps_the_focus(server, visit):
+    register(server, *(record(n, name=f"B{n}", **at(n % 20, n // 20)) for n in range(150)))
+    user = visit(server.url + "/map#at=15/45.25/21.01")
+    download = Delay(user.page, r"map/download\?")
+    for label in "Next page", "CSV":
+        user.button(label).press("Enter")
+        expect(user.button(label)).to_be_disabled()
+        user.page.keyboard.press("Enter")
+        expect(user.button(label)).to_be_focused()
+    download.await_requests()
+    with user.page.expect_download():
+        download.release()
+    expect(user.names.first).to_have_text("B100")
+    assert sum("map/download?" in request.url for request in user.requests) == 1
+
+
 def test_resizing_keeps_the_page_of_the_list(server, visit):
     register(server, *(record(n, name=f"B{n}", **at(n % 20, n // 20)) for n in range(150)))
     user = visit(server.url + "/map#at=15/45.25/21.01")

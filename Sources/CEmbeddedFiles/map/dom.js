@@ -58,9 +58,21 @@ export function fill(target, ...children) {
 }
 
 /**
+ * Unlike `disabled`, this leaves the keyboard's focus on the button.
+ * @param {string} id
+ * @param {boolean} isUsable
+ */
+export function setUsable(id, isUsable) {
+  byId(id).setAttribute("aria-disabled", String(!isUsable));
+}
+
+/**
  * @param {string} id
  * @param {() => unknown} action
  */
 export function onClick(id, action) {
-  byId(id).addEventListener("click", () => action());
+  const button = byId(id);
+  button.addEventListener("click", () => {
+    if (button.getAttribute("aria-disabled") !== "true") action();
+  });
 }

@@ -1,7 +1,7 @@
 // Saves everything that the list holds, on all its pages, as a file.
 
 import { request } from "./api.js";
-import { element, typed } from "./dom.js";
+import { element, onClick, setUsable } from "./dom.js";
 import { attempt } from "./notices.js";
 import { listed } from "./selection.js";
 
@@ -23,11 +23,11 @@ async function download(format) {
 
 export function offerDownloads() {
   for (const format of ["csv", "geojson"]) {
-    const button = typed(`download-${format}`, HTMLButtonElement);
-    button.addEventListener("click", async () => {
-      button.disabled = true;
+    const id = `download-${format}`;
+    onClick(id, async () => {
+      setUsable(id, false);
       await attempt(() => download(format));
-      button.disabled = false;
+      setUsable(id, true);
     });
   }
 }

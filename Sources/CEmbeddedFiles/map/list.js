@@ -1,7 +1,7 @@
 // The list beside the map, a page at a time.
 
 import { get } from "./api.js";
-import { byId, element, fill, typed } from "./dom.js";
+import { byId, element, fill, setUsable } from "./dom.js";
 import { suggestFloors } from "./filters.js";
 import { concerns, glyph } from "./health.js";
 import { standsAlone } from "./markers.js";
@@ -88,8 +88,8 @@ function drawPager(count, hasMore) {
   const skipped = cursors.length * pageRows;
   byId("pager").hidden = !skipped && !hasMore;
   byId("range").textContent = `${whole(skipped + 1)}–${whole(skipped + count)}`;
-  typed("previous", HTMLButtonElement).disabled = !skipped;
-  typed("next", HTMLButtonElement).disabled = !hasMore;
+  setUsable("previous", skipped > 0);
+  setUsable("next", hasMore);
 }
 
 export const refreshList = latestOnly(async (signal) => {
