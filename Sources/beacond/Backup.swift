@@ -41,7 +41,7 @@ struct Backup: Command {
         throw CommandFailure("\(path) exists; add --replace to overwrite it")
       }
     }
-    let draft = try DraftFile(for: URL(filePath: path).resolvingSymlinksInPath())
+    let draft = try DraftFile(for: path)
     try await write(to: draft.descriptor)
     try draft.publish()
     Output.error.note("Saved in \(path)")

@@ -35,7 +35,7 @@ struct SavedKey: Sendable {
 
   @Sendable private func write(_ secret: String) throws {
     try storage.createDataDirectory()
-    let draft = try DraftFile(for: file)
+    let draft = try DraftFile(for: file.path)
     try Output(descriptor: draft.descriptor).print(secret)
     try draft.publish()
   }

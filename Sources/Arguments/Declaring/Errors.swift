@@ -1,3 +1,5 @@
+import Foundation
+
 /// The command line is wrong. The program says why, points to its help and exits with status 2.
 package struct UsageError: Error, Equatable, CustomStringConvertible {
   package let description: String
@@ -13,6 +15,12 @@ package struct CommandFailure: Error, Equatable, CustomStringConvertible {
 
   package init(_ description: String) {
     self.description = description
+  }
+
+  /// The system call that has just failed on a file.
+  package init(cannot verb: String, _ path: String) {
+    let reason = String(cString: strerror(errno))
+    self.init("cannot \(verb) \(path): \(reason)")
   }
 }
 

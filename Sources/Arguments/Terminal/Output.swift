@@ -51,7 +51,7 @@ package struct Output: Sendable {
       } else if errno == EPIPE {
         throw ClosedPipe()
       } else if errno != EINTR {
-        throw CommandFailure("cannot write the output: \(String(cString: strerror(errno)))")
+        throw CommandFailure(cannot: "write", "the output")
       }
     }
   }

@@ -16,27 +16,14 @@ extension Output {
     {
       return try await body(.standard)
     }
-    let isReplaceable = !exists || existing.st_mode & S_IFMT == S_IFREG
-    let target = isReplaceable ? URL(filePath: path).resolvingSymlinksInPath().path : path
-    let draft = isReplaceable ? "\(target).\(UUID().uuidString.prefix(8)).part" : target
-    let flags = O_WRONLY | O_CLOEXEC | (isReplaceable ? O_CREAT | O_EXCL : 0)
-    let descriptor = open(draft, flags, exists ? existing.st_mode & 0o777 : 0o666)
-    guard descriptor >= 0 else { throw CommandFailure(cannot: "write", path) }
-    defer {
-      close(descriptor)
-      if isReplaceable { unlink(draft) }
+    if exists, existing.st_mode & S_IFMT != S_IFREG {
+      let device = open(path, O_WRONLY | O_CLOEXEC)
+      guard device >= 0 else { throw CommandFailure(cannot: "write", path) }
+      defer { close(device) }
+      return try await body(Output(descriptor: device))
     }
-    try await body(Output(descriptor: descriptor))
-    guard !isReplaceable || (fsync(descriptor) == 0 && rename(draft, target) == 0) else {
-      throw CommandFailure(cannot: "write", path)
-    }
-  }
-}
-
-extension CommandFailure {
-  /// The system call that has just failed on a file.
-  init(cannot verb: String, _ path: String) {
-    let reason = String(cString: strerror(errno))
-    self.init("cannot \(verb) \(path): \(reason)")
+    let draft = try DraftFile(for: path, mode: exists ? existing.st_mode & 0o777 : 0o666)
+    try await body(Output(descriptor: draft.descriptor))
+    try draft.publish()
   }
 }
