@@ -74,21 +74,21 @@ struct ServerOptions: OptionGroup {
   private static let openStreetMapTiles = "https://tile.openstreetmap.org/{z}/{x}/{y}.png"
 
   func settings() throws -> Settings {
-    try require(adminKey?.count ?? .max >= 16, "BEACON_ADMIN_KEY must have at least 16 characters")
-    try require((0...1e5).contains(keepSightings ?? 0), "--keep-sightings must be 0 to 100000 days")
-    try require((0.001...1e9).contains(rateLimit ?? 1), "--rate-limit must be at least 0.001")
+    try require(adminKey?.count ?? .max >= 16, $adminKey, "must have at least 16 characters")
+    try require((0...1e5).contains(keepSightings ?? 0), $keepSightings, "must be 0 to 100000 days")
+    try require((0.001...1e9).contains(rateLimit ?? 1), $rateLimit, "must be at least 0.001")
     try require(
       tileURL == "none" || ["{z}", "{x}", "y}"].allSatisfy(tileURL.contains),
-      "--tile-url must hold {z}, {x} and {y}, or be none")
+      $tileURL, "must hold {z}, {x} and {y}, or be none")
     var settings = Settings()
     settings.isPrivate = isPrivate
     settings.adminKey = adminKey
     settings.isTLS = tlsCertificate != nil
     settings.rateLimit = rateLimit
-    settings.publicURL = try publicURL.map { try webAddress($0, "--public-url") }
+    settings.publicURL = try publicURL.map { try webAddress($0, of: $publicURL) }
     settings.corsOrigins = try corsOrigins.map { text in
       let origin = text.trimmingCharacters(in: ["/"]).lowercased()
-      if origin != "*" { _ = try webAddress(origin, "--cors-origin") }
+      if origin != "*" { _ = try webAddress(origin, of: $corsOrigins) }
       return origin
     }
     settings.leafletDirectory = leafletDirectory
@@ -99,9 +99,10 @@ struct ServerOptions: OptionGroup {
   }
 
   func configuration() throws -> Server.Configuration {
-    try require((0...65_535).contains(port), "--port must be 0 to 65535")
-    try require((tlsCertificate == nil) == (tlsKey == nil), "--tls-cert and --tls-key go together")
-    try require((1...64).contains(threads ?? 1), "--threads must be 1 to 64")
+    try require((0...65_535).contains(port), $port, "must be 0 to 65535")
+    try require(tlsCertificate == nil || tlsKey != nil, $tlsCertificate, "needs --tls-key too")
+    try require(tlsKey == nil || tlsCertificate != nil, $tlsKey, "needs --tls-cert too")
+    try require((1...64).contains(threads ?? 1), $threads, "must be 1 to 64")
     var configuration = Server.Configuration(host: host, port: port)
     if let threads { configuration.threads = threads }
     if let tlsCertificate, let tlsKey {
@@ -110,13 +111,13 @@ struct ServerOptions: OptionGroup {
     return configuration
   }
 
-  private func require(_ condition: Bool, _ message: String) throws {
-    if !condition { throw UsageError(message) }
+  private func require(_ condition: Bool, _ parameter: Parameter, _ rule: String) throws {
+    if !condition { throw UsageError("\(parameter.origin) \(rule)") }
   }
 
-  private func webAddress(_ text: String, _ flag: String) throws -> URL {
+  private func webAddress(_ text: String, of parameter: Parameter) throws -> URL {
     guard let url = URL(string: text), url.scheme != nil, url.host() != nil else {
-      throw UsageError("\(flag) must be an address such as https://example.org")
+      throw UsageError("\(parameter.origin) must be an address such as https://example.org")
     }
     return url
   }

@@ -49,6 +49,9 @@ package final class Parameter: @unchecked Sendable {
   /// How messages name it: `--port` or `FILE`.
   var label: String { kind == .argument ? name : "--\(name)" }
 
+  /// How the user gave it: by its label, or by its variable.
+  package var origin: String { source == .environment ? environment ?? label : label }
+
   /// Whether a shell should offer file names for its value.
   var takesPath: Bool { ["FILE", "DIR", "PATH"].contains { placeholder.contains($0) } }
 
@@ -62,18 +65,18 @@ package final class Parameter: @unchecked Sendable {
   /// Takes the words given on the command line, or else those of its variable.
   func resolve(given: [String], variables: [String: String]) throws(UsageError) {
     if !given.isEmpty {
-      try assign(given, calling: label)
       source = .commandLine
+      try assign(given)
     } else if let environment, let text = variables[environment], !text.isEmpty {
       let list = text.split { $0 == "," || $0.isWhitespace }.map(String.init)
-      try assign(content.isRepeatable ? list : [text], calling: environment)
       source = .environment
+      try assign(content.isRepeatable ? list : [text])
     } else if isRequired {
       throw UsageError("\(label) is missing" + (environment.map { " (or set \($0))" } ?? ""))
     }
   }
 
-  private func assign(_ words: [String], calling origin: String) throws(UsageError) {
+  private func assign(_ words: [String]) throws(UsageError) {
     do {
       value = try content.init(arguments: words)
     } catch {
