@@ -64,6 +64,21 @@ import Testing
     #expect(try await TestServer.start(database: server.database).get(spatial).ids == ["late"])
   }
 
+  @Test func anotherInterruptDoesNotWaitForRequests() async throws {
+    let server = try await TestServer.start()
+    let upload = try await RawConnection(port: server.port)
+    try await upload.send(
+      "PUT /places/late HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer \(server.adminKey)\r\n"
+        + "Expect: 100-continue\r\nContent-Length: 13\r\n\r\n")
+    #expect(try await upload.readHead().status == 100)
+    try await eventually {
+      server.program.send(SIGINT)
+      return !server.program.isRunning
+    }
+    #expect(try await server.program.finished().status == 128 + SIGINT)
+    withExtendedLifetime(upload) {}
+  }
+
   @Test func aStoppedDatabaseGives503UntilItReturns() async throws {
     let directory = try TemporaryDirectory()
     func startCluster() async throws -> PrivateCluster {
