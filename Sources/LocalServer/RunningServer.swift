@@ -93,6 +93,11 @@ package enum RunningServer {
     return key.isEmpty ? nil : key
   }
 
+  /// The ports on which this user's servers listen on this machine.
+  package static func ports(in directory: URL = directory()) -> [Int] {
+    records(in: directory).compactMap(liveRecord).filter { $0.machine == machine }.map(\.port)
+  }
+
   private static var machine: String {
     var name = [UInt8](repeating: 0, count: 256)
     gethostname(&name, name.count - 1)

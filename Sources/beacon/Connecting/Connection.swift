@@ -1,6 +1,7 @@
 import Arguments
 import BeaconClient
 import Foundation
+import LocalServer
 
 /// The registry that a command was pointed at.
 struct Connection {
@@ -52,8 +53,11 @@ struct Connection {
     case .unreachable:
       let cause = error.reason.replacing(/^cannot reach the server: (Failed .*? ms: )?/, with: "")
       if cause.contains("SSL") { return "cannot make a secure connection to \(url): \(cause)" }
-      return "cannot reach \(url) (\(cause)): start it with 'beacond serve', "
-        + "or name another with --url or BEACON_URL"
+      let other = RunningServer.ports().filter { $0 != url.port }.min()
+      let remedy =
+        other.map { "your beacond is on port \($0), so name it" }
+        ?? "start it with 'beacond serve', or name another"
+      return "cannot reach \(url) (\(cause)): \(remedy) with --url or BEACON_URL"
     case .timedOut:
       return "\(url) is not answering (\(error.reason))"
     case .mapping:
