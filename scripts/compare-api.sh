@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # Fails if the checkout breaks the public Swift API or /openapi.json of a commit.
-# The Swift tool misses a symbol that goes from public to package, so look for that in review.
 # Usage: compare-api.sh COMMIT
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -10,9 +9,10 @@ base=$(git rev-parse --verify --quiet "${1:-}^{commit}") ||
 kept=$PWD/.build/compare-api
 mkdir -p "$kept"
 
-# Prints the /openapi.json of the package in a folder, from a server with a database of its own.
+# Saves the public names and the /openapi.json of the package in a folder, as NAME.txt and NAME.json.
 describe() (
-  swift build --package-path "$1" --product beacond >&2
+  swift build --package-path "$1" >&2
+  python3 scripts/public_names.py "$1" >"$kept/$2.txt"
   home=$(mktemp -d)
   chmod 755 "$home"
   env -i PATH="$PATH" HOME="$home" "$1/.build/debug/beacond" serve --port 0 2>"$home/log" &
@@ -22,19 +22,22 @@ describe() (
     kill -0 $server 2>/dev/null || { cat "$home/log" >&2 && exit 1; }
     sleep 0.1
   done
-  curl --silent --show-error --fail --noproxy '*' "$url/openapi.json"
+  curl --silent --show-error --fail --noproxy '*' --output "$kept/$2.json" "$url/openapi.json"
 )
 
 if [[ ! -f $kept/$base.json ]]; then
   mkdir -p "$kept/$base"
   git archive "$base" | tar -x -C "$kept/$base"
-  describe "$kept/$base" >"$kept/new.json"
-  mv "$kept/new.json" "$kept/$base.json"
+  describe "$kept/$base" "$base"
   rm -rf "${kept:?}/$base"
 fi
-describe "$PWD" >"$kept/new.json"
+describe "$PWD" new
 
 status=0
 python3 scripts/compare_openapi.py "$kept/$base.json" "$kept/new.json" || status=1
 swift package diagnose-api-breaking-changes "$base" || status=1
+# That tool does not notice a declaration that goes from public to package.
+if LC_ALL=C comm -23 "$kept/$base.txt" "$kept/new.txt" | sed 's/$/ is no longer public/' | grep .; then
+  status=1
+fi
 exit $status
