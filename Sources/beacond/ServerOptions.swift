@@ -75,8 +75,11 @@ struct ServerOptions: OptionGroup {
 
   func settings() throws -> Settings {
     try require(adminKey?.count ?? .max >= 16, $adminKey, "must have at least 16 characters")
-    try require((0...1e5).contains(keepSightings ?? 0), $keepSightings, "must be 0 to 100000 days")
-    try require((0.001...1e9).contains(rateLimit ?? 1), $rateLimit, "must be at least 0.001")
+    // Zero is often read as "no limit", and would delete every sighting.
+    try require(
+      keepSightings.map { $0 > 0 && $0 <= 1e5 } ?? true, $keepSightings,
+      "must be above 0 and at most 100000 days; leave it out to keep sightings for ever")
+    try require((0.001...1e9).contains(rateLimit ?? 1), $rateLimit, "must be 0.001 to 1000000000")
     try require(
       tileURL == "none" || ["{z}", "{x}", "y}"].allSatisfy(tileURL.contains),
       $tileURL, "must hold {z}, {x} and {y}, or be none")
@@ -85,12 +88,8 @@ struct ServerOptions: OptionGroup {
     settings.adminKey = adminKey
     settings.isTLS = tlsCertificate != nil
     settings.rateLimit = rateLimit
-    settings.publicURL = try publicURL.map { try webAddress($0, of: $publicURL) }
-    settings.corsOrigins = try corsOrigins.map { text in
-      let origin = text.trimmingCharacters(in: ["/"]).lowercased()
-      if origin != "*" { _ = try webAddress(origin, of: $corsOrigins) }
-      return origin
-    }
+    settings.publicURL = try publicURL.map(publicAddress)
+    settings.corsOrigins = try corsOrigins.map(origin)
     settings.leafletDirectory = leafletDirectory
     settings.tileURL = tileURL == "none" ? nil : tileURL
     settings.tileAttribution =
@@ -100,8 +99,11 @@ struct ServerOptions: OptionGroup {
 
   func configuration() throws -> Server.Configuration {
     try require((0...65_535).contains(port), $port, "must be 0 to 65535")
-    try require(tlsCertificate == nil || tlsKey != nil, $tlsCertificate, "needs --tls-key too")
-    try require(tlsKey == nil || tlsCertificate != nil, $tlsKey, "needs --tls-cert too")
+    try require(
+      tlsCertificate == nil || tlsKey != nil, $tlsCertificate,
+      "needs --tls-key or BEACON_TLS_KEY too")
+    try require(
+      tlsKey == nil || tlsCertificate != nil, $tlsKey, "needs --tls-cert or BEACON_TLS_CERT too")
     try require((1...64).contains(threads ?? 1), $threads, "must be 1 to 64")
     var configuration = Server.Configuration(host: host, port: port)
     if let threads { configuration.threads = threads }
@@ -115,11 +117,21 @@ struct ServerOptions: OptionGroup {
     if !condition { throw UsageError("\(parameter.origin) \(rule)") }
   }
 
-  private func webAddress(_ text: String, of parameter: Parameter) throws -> URL {
-    guard let url = URL(string: text), url.scheme != nil, url.host() != nil else {
-      throw UsageError("\(parameter.origin) must be an address such as https://example.org")
-    }
+  private func publicAddress(_ text: String) throws -> URL {
+    guard text.wholeMatch(of: #/(?i)https?://[^?#]+/#) != nil, let url = URL(string: text),
+      url.host() != nil
+    else { throw UsageError("\($publicURL.origin) must be an address such as https://example.org") }
     return url
+  }
+
+  /// As a browser sends it. Web views have schemes of their own, so any scheme will do.
+  private func origin(_ text: String) throws -> String {
+    let origin = text.trimmingCharacters(in: ["/"]).lowercased()
+    try require(
+      origin.wholeMatch(of: #/\*|[a-z][a-z0-9+.\-]*://[^/?#@*]+/#) != nil, $corsOrigins,
+      "must be * or one site with no path, such as https://example.org")
+    let hasDefaultPort = origin.wholeMatch(of: #/http://.*:80|https://.*:443/#) != nil
+    return hasDefaultPort ? origin.replacing(/:\d+$/, with: "") : origin
   }
 
   private func read(_ path: String) throws -> String {

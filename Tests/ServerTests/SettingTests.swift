@@ -8,6 +8,9 @@ import Testing
     ("port", "70000"), ("port", "many"), ("threads", "0"), ("admin-key", "short"),
     ("keep-sightings", "1e9"), ("rate-limit", "0"), ("tile-url", "https://tiles.test/"),
     ("public-url", "beacons"), ("cors-origin", "app"), ("tls-cert", "alone"), ("tls-key", "alone"),
+    ("keep-sightings", "0"), ("public-url", "ftp://beacons.test"),
+    ("public-url", "https://beacons.test/?a"), ("cors-origin", "https://app.test/page"),
+    ("cors-origin", "https://*.app.test"),
   ])
   func aWrongSettingIsNamedAsItWasGiven(name: String, value: String) async throws {
     let home = try TemporaryDirectory()

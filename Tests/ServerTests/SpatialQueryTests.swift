@@ -101,7 +101,9 @@ import Testing
   }
 
   @Test func onlyListedOriginsMayRead() async throws {
-    let server = try await TestServer.start(["--private", "--cors-origin", "https://app.example"])
+    let server = try await TestServer.start([
+      "--private", "--cors-origin", "https://App.example:443/",
+    ])
     let listed = ["Origin": "https://app.example"]
     let asking = [
       "Access-Control-Request-Method": "PUT", "Access-Control-Request-Headers": "authorization",
