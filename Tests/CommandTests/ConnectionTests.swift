@@ -22,11 +22,11 @@ import Testing
     let outcome = try await beaconAlone(["query", "--url", url, "--key", "a secret"])
     #expect(outcome.status == 1 && outcome.errors.hasPrefix("beacon: cannot reach \(url)"))
     #expect(outcome.errors.count { $0 == "\n" } == 1 && !outcome.errors.contains("secret"))
-    #expect(outcome.errors.contains("start it with 'beacond serve'"))
+    #expect(outcome.errors.hasSuffix("with --url or BEACON_URL\n"))
 
     let own = try await TestServer(home: TemporaryDirectory())
     let misdirected = try await own.beacon("query", "--url", url)
-    #expect(misdirected.errors.contains("your beacond is on port \(own.port), so name it"))
+    #expect(misdirected.errors.contains("one of yours is on port \(own.port)"))
     try await own.stop()
   }
 

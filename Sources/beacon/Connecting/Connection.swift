@@ -31,6 +31,13 @@ struct Connection {
     return explaining(error)
   }
 
+  /// Where the user has a server, if this address is on the same machine and has none.
+  private var neighbouringPort: Int? {
+    guard ["127.0.0.1", "localhost"].contains(url.host) else { return nil }
+    let ports = RunningServer.ports()
+    return ports.contains { $0 == url.port } ? nil : ports.min()
+  }
+
   private func advice(on error: APIError) -> String {
     switch error.status {
     case 401 where key == nil:
@@ -53,11 +60,9 @@ struct Connection {
     case .unreachable:
       let cause = error.reason.replacing(/^cannot reach the server: (Failed .*? ms: )?/, with: "")
       if cause.contains("SSL") { return "cannot make a secure connection to \(url): \(cause)" }
-      let other = RunningServer.ports().filter { $0 != url.port }.min()
-      let remedy =
-        other.map { "your beacond is on port \($0), so name it" }
-        ?? "start it with 'beacond serve', or name another"
-      return "cannot reach \(url) (\(cause)): \(remedy) with --url or BEACON_URL"
+      return "cannot reach \(url) (\(cause)): start it with 'beacond serve', "
+        + "or name another with --url or BEACON_URL"
+        + (neighbouringPort.map { " (one of yours is on port \($0))" } ?? "")
     case .timedOut:
       return "\(url) is not answering (\(error.reason))"
     case .mapping:
