@@ -20,7 +20,7 @@ func cancellingOnSignal(_ body: @escaping @Sendable () async throws -> Void) asy
       let first = cancelled ?? .now
       cancelled = first
       // A wrapper such as `timeout` delivers one signal twice.
-      if number == SIGINT, first.duration(to: .now) > .seconds(1) { _exit(128 + number) }
+      if number == SIGINT, first.duration(to: .now) > .milliseconds(150) { _exit(128 + number) }
     }
   }
   defer { watcher.cancel() }
