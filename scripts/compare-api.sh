@@ -25,7 +25,7 @@ describe() (
   curl --silent --show-error --fail --noproxy '*' --output "$kept/$2.json" "$url/openapi.json"
 )
 
-if [[ ! -f $kept/$base.json ]]; then
+if [[ ! -f $kept/$base.json || ! -f $kept/$base.txt ]]; then
   mkdir -p "$kept/$base"
   git archive "$base" | tar -x -C "$kept/$base"
   describe "$kept/$base" "$base"
@@ -37,7 +37,6 @@ status=0
 python3 scripts/compare_openapi.py "$kept/$base.json" "$kept/new.json" || status=1
 swift package diagnose-api-breaking-changes "$base" || status=1
 # That tool does not notice a declaration that goes from public to package.
-if LC_ALL=C comm -23 "$kept/$base.txt" "$kept/new.txt" | sed 's/$/ is no longer public/' | grep .; then
-  status=1
-fi
+gone=$(LC_ALL=C comm -23 "$kept/$base.txt" "$kept/new.txt")
+[[ -z $gone ]] || { printf 'No longer public:\n%s\n' "$gone" && status=1; }
 exit $status
