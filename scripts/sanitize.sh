@@ -9,8 +9,8 @@ rm -rf "$reports" && mkdir -p "$reports"
 export ASAN_OPTIONS="detect_leaks=0 log_path=$reports/address"
 export TSAN_OPTIONS="log_path=$reports/thread"
 status=0
-# One at a time, since Foundation's Process reads past a buffer while a test has thousands of
-# sockets open. LongReplyTests bound the memory of the server, which a sanitizer inflates.
+# One at a time, since a sanitizer slows servers whose deadlines run on the clock. LongReplyTests
+# bound the memory of the server, which a sanitizer inflates.
 swift test --no-parallel --skip LongReplyTests --sanitize="$1" --scratch-path "$work" || status=1
 BEACON_BIN=$work/debug BEACON_SANITIZED=1 pytest -q -p no:cacheprovider \
   Tests/Acceptance/test_{faults,crowds,limits,monitoring}.py || status=1

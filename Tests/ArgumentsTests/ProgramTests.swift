@@ -1,5 +1,6 @@
 import Arguments
 import Foundation
+import TestSupport
 import Testing
 
 struct ProgramTests {
@@ -96,13 +97,9 @@ struct ProgramTests {
   func bashCompletes(typed: String, expected: String) async throws {
     let script = try await Tool.run("completions bash").output
     let request = "COMP_WORDS=(tool \(typed)); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _tool"
-    let (bash, pipe) = (Process(), Pipe())
-    bash.executableURL = URL(filePath: "/bin/bash")
-    bash.arguments = ["-c", "\(script)\(request); echo -n \"${COMPREPLY[*]}\""]
-    bash.standardOutput = pipe
-    try bash.run()
-    let offered = try pipe.fileHandleForReading.readToEnd() ?? Data()
-    #expect(String(decoding: offered, as: UTF8.self) == expected)
+    let bash = try RunningProgram(
+      URL(filePath: "/bin/bash"), ["-c", "\(script)\(request); echo -n \"${COMPREPLY[*]}\""])
+    #expect(try await bash.finished().output == expected)
   }
 
   @Test func aFullDiskIsAnError() {

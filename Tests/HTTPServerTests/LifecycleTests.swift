@@ -5,21 +5,9 @@ import TestSupport
 import Testing
 
 @Suite struct LifecycleTests {
-  /// Runs a shell script on a thread of its own, and returns what it prints.
+  /// What a shell script prints.
   private func shell(_ script: String) async throws -> String {
-    try await withCheckedThrowingContinuation { continuation in
-      Thread.detachNewThread {
-        let (process, pipe) = (Process(), Pipe())
-        process.executableURL = URL(filePath: "/bin/sh")
-        process.arguments = ["-c", script]
-        process.standardOutput = pipe
-        continuation.resume(
-          with: Result {
-            try process.run()
-            return String(decoding: pipe.fileHandleForReading.readDataToEndOfFile(), as: UTF8.self)
-          })
-      }
-    }
+    try await RunningProgram(URL(filePath: "/bin/sh"), ["-c", script]).finished().output
   }
 
   private func refusal(of configuration: Server.Configuration) -> String? {

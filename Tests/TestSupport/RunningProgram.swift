@@ -1,13 +1,15 @@
 package import Foundation
-import TestSupport
 
 /// A program that a test has started. Its output goes to files, so it can never block on a pipe.
 package final class RunningProgram: @unchecked Sendable {
-  // Unchecked because `process` is only read after it has been started.
-  private let process = Process()
+  // Unchecked because `lock` guards `exitStatus`.
+  package let id: Int32
   private let files: TemporaryDirectory
+  private let lock = NSLock()
+  private var exitStatus: Int32?
 
   package struct Outcome: Sendable {
+    /// The exit status, or minus the number of the signal that ended it.
     package let status: Int32
     package let output: String
     package let errors: String
@@ -31,33 +33,40 @@ package final class RunningProgram: @unchecked Sendable {
       ["PATH", "LD_LIBRARY_PATH", "BEACON_POSTGRES_BIN"].contains($0.key)
         || $0.key.hasSuffix("SAN_OPTIONS")
     }
-    process.executableURL = program
-    process.arguments = arguments
-    process.environment = inherited.merging(["HOME": files.url.path]) { $1 }
-      .merging(environment) { $1 }
-    process.standardInput = try FileHandle(forReadingFrom: files["in"])
-    process.standardOutput = try FileHandle(forWritingTo: files["out"])
-    process.standardError = try FileHandle(forWritingTo: files["err"])
-    try process.run()
+    let variables = inherited.merging(["HOME": files.url.path]) { $1 }.merging(environment) { $1 }
+    id = try spawn(
+      [program.path] + arguments, environment: variables,
+      streams: [files["in"], files["out"], files["err"]])
   }
 
   deinit {
     send(SIGKILL)
+    if exitStatus == nil { waitpid(id, nil, 0) }
   }
 
-  package var id: Int32 { process.processIdentifier }
-  package var isRunning: Bool { process.isRunning }
+  package var isRunning: Bool { status == nil }
   package var output: String { text("out") }
   package var errors: String { text("err") }
 
   package func send(_ signal: Int32) {
-    if process.isRunning { kill(id, signal) }
+    if isRunning { kill(id, signal) }
   }
 
   @discardableResult
   package func finished() async throws -> Outcome {
     try await eventually(within: .seconds(120)) { !isRunning }
-    return Outcome(status: process.terminationStatus, output: output, errors: errors)
+    return Outcome(status: status ?? -1, output: output, errors: errors)
+  }
+
+  private var status: Int32? {
+    lock.withLock {
+      var raw: Int32 = 0
+      if exitStatus == nil, waitpid(id, &raw, WNOHANG) == id {
+        let signal = raw & 0x7f
+        exitStatus = signal == 0 ? raw >> 8 : -signal
+      }
+      return exitStatus
+    }
   }
 
   private func text(_ name: String) -> String {
