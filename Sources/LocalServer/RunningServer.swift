@@ -83,8 +83,8 @@ package enum RunningServer {
     else { return nil }
     let isTLS = scheme == "https"
     let port = url.port ?? (isTLS ? 443 : 80)
-    let server = records(in: directory).compactMap(liveRecord).first {
-      $0.machine == machine && $0.port == port && $0.isTLS == isTLS
+    let server = servers(in: directory).first {
+      $0.port == port && $0.isTLS == isTLS
         && Address.connecting(to: host, reachesOnly: $0.host, port: port)
     }
     guard let server, let text = try? String(contentsOfFile: server.keyFile, encoding: .utf8)
@@ -95,7 +95,11 @@ package enum RunningServer {
 
   /// The ports on which this user's servers listen on this machine.
   package static func ports(in directory: URL = directory()) -> [Int] {
-    records(in: directory).compactMap(liveRecord).filter { $0.machine == machine }.map(\.port)
+    servers(in: directory).map(\.port)
+  }
+
+  private static func servers(in directory: URL) -> [Record] {
+    records(in: directory).compactMap(liveRecord).filter { $0.machine == machine }
   }
 
   private static var machine: String {

@@ -1,4 +1,5 @@
 import pytest
+from authority import Authority
 from servers import Beacond, Postgres
 
 
@@ -13,3 +14,8 @@ def postgres():
 def server(postgres):
     with Beacond(database=postgres.new_database()) as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def authority(tmp_path_factory):
+    return Authority(tmp_path_factory.mktemp("authority"))

@@ -9,15 +9,9 @@ import urllib.request
 from urllib.parse import urljoin
 
 import pytest
-from authority import Authority
 from operations import beacon_id, fill, listening, report, run_suite, sighting
 from playwright.sync_api import expect, sync_playwright
 from servers import ADMIN_KEY, CHECKOUT, free_port
-
-
-@pytest.fixture(scope="module")
-def authority(tmp_path_factory):
-    return Authority(tmp_path_factory.mktemp("authority"))
 
 
 class Site:

@@ -9,11 +9,6 @@ from servers import ADMIN_KEY, BIN, Beacond
 
 
 @pytest.fixture(scope="module")
-def authority(tmp_path_factory):
-    return Authority(tmp_path_factory.mktemp("authority"))
-
-
-@pytest.fixture(scope="module")
 def secure(postgres, authority):
     with Beacond(*authority.server_flags(), database=postgres.new_database()) as server:
         yield server

@@ -45,15 +45,21 @@ import Testing
     #expect(PrivateCluster.connectionString(ofRunning: home["data/postgres"]) == nil)
   }
 
-  @Test func sigtermFinishesRequestsInFlightAndEndsFeeds() async throws {
-    let server = try await TestServer.start()
-    let feed = try await server.open("/places/_changes?feed=continuous&heartbeat=true")
-    try await server.waitForFeeds(1)
+  /// A request that stays in flight until its 13 bytes of body are sent.
+  private func beginUpload(to server: TestServer) async throws -> RawConnection {
     let upload = try await RawConnection(port: server.port)
     try await upload.send(
       "PUT /places/late HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer \(server.adminKey)\r\n"
         + "Expect: 100-continue\r\nContent-Length: 13\r\n\r\n")
     #expect(try await upload.readHead().status == 100)
+    return upload
+  }
+
+  @Test func sigtermFinishesRequestsInFlightAndEndsFeeds() async throws {
+    let server = try await TestServer.start()
+    let feed = try await server.open("/places/_changes?feed=continuous&heartbeat=true")
+    try await server.waitForFeeds(1)
+    let upload = try await beginUpload(to: server)
 
     server.program.send(SIGTERM)
     #expect(try await feed.readReply().text == "{\"last_seq\":0}\n")
@@ -66,11 +72,7 @@ import Testing
 
   @Test func anotherInterruptDoesNotWaitForRequests() async throws {
     let server = try await TestServer.start()
-    let upload = try await RawConnection(port: server.port)
-    try await upload.send(
-      "PUT /places/late HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer \(server.adminKey)\r\n"
-        + "Expect: 100-continue\r\nContent-Length: 13\r\n\r\n")
-    #expect(try await upload.readHead().status == 100)
+    let upload = try await beginUpload(to: server)
     try await eventually {
       server.program.send(SIGINT)
       return !server.program.isRunning
