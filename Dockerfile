@@ -4,7 +4,8 @@ COPY scripts/setup.sh scripts/
 RUN scripts/setup.sh build && apt-get install -y --no-install-recommends make
 COPY . .
 RUN make install PREFIX=/opt/beacon \
-  && swift build -c release --static-swift-stdlib --product beacon-integration \
+  && swift build -Xswiftc -warnings-as-errors -c release --static-swift-stdlib \
+    --product beacon-integration \
   && cp /opt/beacon/bin/beacon .build/release/beacon-integration /usr/local/bin/
 
 FROM debian:bookworm-slim AS runtime

@@ -3,6 +3,8 @@
 PREFIX ?= /usr/local
 VENV := .build/venv
 SEED := 1
+# Every build takes these, the scripts' too, since SwiftPM starts afresh when its flags change.
+export SWIFT_FLAGS := -Xswiftc -warnings-as-errors
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 export PYTHONDONTWRITEBYTECODE := 1
 
@@ -11,8 +13,8 @@ export PYTHONDONTWRITEBYTECODE := 1
 
 build:
 	@scripts/setup.sh build
-	swift build -c release --static-swift-stdlib --product beacond
-	swift build -c release --static-swift-stdlib --product beacon
+	swift build $(SWIFT_FLAGS) -c release --static-swift-stdlib --product beacond
+	swift build $(SWIFT_FLAGS) -c release --static-swift-stdlib --product beacon
 
 install: build
 	scripts/install.sh .build/release "$(DESTDIR)$(PREFIX)"
@@ -34,7 +36,7 @@ test: test-swift test-consumer test-acceptance test-browser
 # Most tests start programs. All at once, they starve servers whose deadlines run on the clock.
 test-swift:
 	@scripts/setup.sh build
-	SWT_EXPERIMENTAL_MAXIMUM_PARALLELIZATION_WIDTH=8 swift test
+	SWT_EXPERIMENTAL_MAXIMUM_PARALLELIZATION_WIDTH=8 swift test $(SWIFT_FLAGS)
 
 test-consumer: test-swift
 	@scripts/setup.sh build test
@@ -67,7 +69,7 @@ bench: build
 	  $(addprefix --generator ,$(wildcard ../shared/checks/generate_beacons.py)) $(BENCH_FLAGS)
 
 bench-mapping:
-	swift run -c release MappingBenchmark
+	swift run $(SWIFT_FLAGS) -c release MappingBenchmark
 
 soak: build $(VENV)
 	BEACON_BIN=.build/release BEACON_ROUNDS=20 BEACON_SEED=$(SEED) pytest -q -rP -p no:cacheprovider \

@@ -84,9 +84,9 @@ let package = Package(
   cLanguageStandard: .gnu2x
 )
 
+// The Makefile makes warnings errors. Xcode cannot build a dependency whose manifest does.
 for target in package.targets where !systemTargets.contains(where: { $0 === target }) {
   target.swiftSettings = [
-    .treatAllWarnings(as: .error),
     .enableUpcomingFeature("ExistentialAny"),
     .enableUpcomingFeature("InternalImportsByDefault"),
     .enableUpcomingFeature("MemberImportVisibility"),
