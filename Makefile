@@ -49,15 +49,15 @@ test-browser: test-swift $(VENV)
 	scripts/test-browser.sh .build/debug/beacond
 
 lint: $(VENV)
-	swift format lint --strict --parallel --recursive Package.swift Sources Tests Benchmarks
-	shellcheck scripts/*.sh .ci/run
+	swift format lint --strict --parallel --recursive Package.swift Plugins Sources sql Tests Benchmarks
+	shellcheck scripts/*.sh Plugins/*/*.sh .ci/run
 	ruff check --no-cache .
 	ruff format --no-cache --check .
 	MYPYPATH=Tests/Acceptance mypy --strict --follow-imports=skip --cache-dir .build/mypy $(wildcard Benchmarks/*/*.py scripts/*.py)
 	scripts/lint-map.sh
 
 format: $(VENV)
-	swift format --in-place --parallel --recursive Package.swift Sources Tests Benchmarks
+	swift format --in-place --parallel --recursive Package.swift Plugins Sources sql Tests Benchmarks
 	ruff format --no-cache .
 
 bench: build

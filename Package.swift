@@ -17,7 +17,6 @@ let systemTargets: [Target] = [
   .systemLibrary(name: "CPrefetch"),
   .systemLibrary(name: "CSodium", pkgConfig: "libsodium", providers: [.apt(["libsodium-dev"])]),
   .systemLibrary(name: "CZlib", pkgConfig: "zlib", providers: [.apt(["zlib1g-dev"])]),
-  .target(name: "CEmbeddedFiles", exclude: ["map"]),
 ]
 
 let serverTargets: [Target] = [
@@ -26,13 +25,16 @@ let serverTargets: [Target] = [
   .target(name: "Postgres", dependencies: ["CLibPQ"]),
   .target(name: "SpatialIndex", dependencies: ["CPrefetch"]),
   .target(name: "Positioning"),
+  .target(name: "MapPage", exclude: ["tsconfig.json", "types"], plugins: ["EmbedFiles"]),
+  .target(name: "MigrationFiles", path: "sql", plugins: ["EmbedFiles"]),
   .target(
     name: "BeaconRegistry",
     dependencies: [
-      "BeaconContract", "CEmbeddedFiles", "CPrefetch", "CSodium", "Positioning", "Postgres",
+      "BeaconContract", "CPrefetch", "CSodium", "MigrationFiles", "Positioning", "Postgres",
       "SpatialIndex",
     ]),
-  .target(name: "BeaconServer", dependencies: ["BeaconFiles", "BeaconRegistry", "HTTPServer"]),
+  .target(
+    name: "BeaconServer", dependencies: ["BeaconFiles", "BeaconRegistry", "HTTPServer", "MapPage"]),
   .executableTarget(name: "beacond", dependencies: ["Arguments", "BeaconServer", "LocalServer"]),
 ]
 
@@ -80,12 +82,12 @@ let package = Package(
     .executable(name: "beacond", targets: ["beacond"]),
     .executable(name: "beacon", targets: ["beacon"]),
   ],
-  targets: clientTargets + systemTargets + serverTargets + commandTargets + testTargets,
-  cLanguageStandard: .gnu2x
+  targets: clientTargets + systemTargets + serverTargets + commandTargets + testTargets
+    + [.plugin(name: "EmbedFiles", capability: .buildTool())]
 )
 
 // The Makefile makes warnings errors. Xcode cannot build a dependency whose manifest does.
-for target in package.targets where !systemTargets.contains(where: { $0 === target }) {
+for target in package.targets where ![.system, .plugin].contains(target.type) {
   target.swiftSettings = [
     .enableUpcomingFeature("ExistentialAny"),
     .enableUpcomingFeature("InternalImportsByDefault"),

@@ -15,12 +15,13 @@ expect() { [[ $1 == "$2" ]] || fail "expected '$2', but got '$1'"; }
 
 repository=$work/BeaconRegistry
 mkdir "$repository"
-cp -R Package.swift Sources Tests sql "$repository"
+cp -R Package.swift Plugins Sources Tests sql "$repository"
 [[ ! -d Benchmarks ]] || cp -R Benchmarks "$repository"
 # This machine has the server's C libraries and an app's may not, so any use of them must fail.
 for header in "$repository"/Sources/C*/shim.h; do
   echo '#error an app must not need this library' >"$header"
 done
+echo 'exit 1' >"$repository/Plugins/EmbedFiles/embed.sh"
 git -C "$repository" init --quiet
 git -C "$repository" add --all
 git -C "$repository" -c user.name=check -c user.email=check@example.com -c commit.gpgSign=false \

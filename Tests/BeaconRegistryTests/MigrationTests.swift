@@ -9,7 +9,8 @@ import Testing
 @Suite struct MigrationTests {
   @Test func theBinaryCarriesExactlyTheFilesOfTheSQLFolder() throws {
     let folder = checkout.appending(path: "sql")
-    let names = try FileManager.default.contentsOfDirectory(atPath: folder.path).sorted()
+    let names = try FileManager.default.contentsOfDirectory(atPath: folder.path)
+      .filter { $0.hasSuffix(".sql") }.sorted()
     #expect(Migrations.all.map(\.name) == names)
     for (offset, migration) in Migrations.all.enumerated() {
       #expect(Int(migration.name.prefix(3)) == offset + 1)

@@ -1,4 +1,4 @@
-import CEmbeddedFiles
+import MigrationFiles
 import Postgres
 
 /// The numbered files of `sql/`, each applied once.
@@ -7,14 +7,7 @@ enum Migrations {
     let description: String
   }
 
-  static let all: [(name: String, script: String)] = {
-    var count = 0
-    let files = embedded_migrations(&count)
-    return UnsafeBufferPointer(start: files, count: count).map { file in
-      let bytes = UnsafeBufferPointer(start: file.bytes, count: file.count)
-      return (String(cString: file.name), String(decoding: bytes, as: UTF8.self))
-    }
-  }()
+  static let all = MigrationFiles.all
 
   /// Call in a transaction, whose lock makes servers that start together take turns.
   static func apply(on connection: Connection) throws {

@@ -1,5 +1,5 @@
-import CEmbeddedFiles
 import Foundation
+import MapPage
 
 /// The map page, filled in with the operator's settings, and the files that it loads.
 struct MapSite: Sendable {
@@ -16,7 +16,7 @@ struct MapSite: Sendable {
       "connect-src 'self'", "base-uri 'none'", "form-action 'none'", "frame-ancestors 'none'",
     ].joined(separator: "; ")
 
-    var contents = Self.embedded().merging(leaflet.files) { own, _ in own }
+    var contents = MapPage.files.merging(leaflet.files) { own, _ in own }
     let data = [
       ("private", "\(settings.isPrivate)"), ("tiles", settings.tileURL ?? ""),
       ("credit", settings.tileAttribution),
@@ -27,15 +27,6 @@ struct MapSite: Sendable {
     page = StaticFile(name: "index.html", bytes: Array(html.utf8), policy: policy)
     files = Dictionary(
       uniqueKeysWithValues: contents.map { ($0, StaticFile(name: $0, bytes: $1, policy: policy)) })
-  }
-
-  private static func embedded() -> [String: [UInt8]] {
-    var count = 0
-    let files = embedded_map(&count)
-    return Dictionary(
-      uniqueKeysWithValues: UnsafeBufferPointer(start: files, count: count).map {
-        (String(cString: $0.name), Array(UnsafeBufferPointer(start: $0.bytes, count: $0.count)))
-      })
   }
 
   /// The tiles' origin after a space, with `*` for a subdomain that varies. Nil for our own origin.

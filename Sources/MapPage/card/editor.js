@@ -1,0 +1,181 @@
+// The form that edits a beacon or registers one, and its marker to drag.
+
+import { beacon, hasStatus, write } from "../registry/api.js";
+import { byId, element, field, onClick, show, typed } from "../common/dom.js";
+import { differences, draftFields, draftOf, editBetween, idOf, positionOf } from "./draft.js";
+import { refreshNow, reportFailure } from "../registry/live.js";
+import { explain, notify } from "../page/notices.js";
+import { update } from "../page/state.js";
+import { map, place, reveal } from "../map/view.js";
+
+/** @typedef {import("./draft.js").Draft} Draft */
+
+const form = byId("editor");
+const saveButton = typed("save", HTMLButtonElement);
+const identity = ["uuid", "major", "minor"].map((name) => field(`edit-${name}`));
+const icon = L.divIcon({
+  html: element("i", "glyph surveyed"),
+  className: "handle",
+  iconSize: [36, 36],
+});
+const handle = L.marker([0, 0], { icon, keyboard: false, draggable: true, zIndexOffset: 1000 });
+
+/**
+ * What the form started from; nothing for a new beacon.
+ * @type {Versioned | undefined}
+ */
+let base;
+let afterSave = async () => {};
+
+export function isEditing() {
+  return !form.hidden;
+}
+
+function typedDraft() {
+  const entries = draftFields.map((name) => [name, field(`edit-${name}`).value]);
+  return /** @type {Draft} */ (Object.fromEntries(entries));
+}
+
+function isDirty() {
+  return isEditing() && differences(draftOf(base?.row), typedDraft()).length > 0;
+}
+
+/**
+ * @param {Draft} draft
+ * @param {(keyof Draft)[]} names
+ */
+function fillIn(draft, names) {
+  for (const name of names) field(`edit-${name}`).value = draft[name];
+}
+
+/** Puts the marker at the typed position, or else where the beacon is. */
+function placeHandle() {
+  let position;
+  try {
+    position = positionOf(typedDraft()) ?? base?.row.geometry?.coordinates;
+  } catch {
+    // The user is still typing.
+    return;
+  }
+  if (position) handle.setLatLng(place(position)).addTo(map);
+  else handle.remove();
+}
+
+/** @param {L.LatLng} spot */
+function survey(spot) {
+  const { lat, lng } = spot.wrap();
+  field("edit-latitude").value = lat.toFixed(7);
+  field("edit-longitude").value = lng.toFixed(7);
+}
+
+/** @param {boolean} isOpen */
+function setOpen(isOpen) {
+  form.hidden = !isOpen;
+  document.body.classList.toggle("is-editing", isOpen);
+  byId("sidebar").toggleAttribute("inert", isOpen);
+  for (const id of ["add", "sign-out"]) typed(id, HTMLButtonElement).disabled = isOpen;
+  show(byId("editor-problem"), "");
+  handle.remove();
+}
+
+/**
+ * @param {Versioned} [version] The beacon to edit; without one, the form registers a beacon.
+ * @param {() => Promise<void>} [onSaved] Runs before the form closes.
+ */
+export function edit(version, onSaved = async () => {}) {
+  base = version;
+  afterSave = onSaved;
+  form.classList.toggle("is-new", !version);
+  show(byId("editor-title"), version ? "Edit beacon" : "Add a beacon");
+  fillIn(draftOf(version?.row), draftFields);
+  // The UUID and the major stay, since a site's beacons usually share them.
+  field("edit-minor").value = "";
+  setOpen(true);
+  placeHandle();
+  field(version ? "edit-name" : "edit-uuid").focus();
+}
+
+function close() {
+  setOpen(false);
+  byId(base ? "edit" : "add").focus();
+}
+
+export function cancelEditing() {
+  // A write that has left cannot be taken back.
+  if (saveButton.disabled) return;
+  if (!isDirty() || confirm("Discard your changes?")) close();
+}
+
+/**
+ * Takes someone else's changes into the fields that the user has not touched, and says what they
+ * were. Saving again then overwrites only what the user has typed.
+ * @param {Versioned} stale
+ */
+async function reconcile(stale) {
+  base = await beacon(stale.row.id);
+  const [before, theirs] = [draftOf(stale.row), draftOf(base.row)];
+  const touched = differences(before, typedDraft());
+  fillIn(theirs, draftFields.filter((name) => !touched.includes(name)));
+  placeHandle();
+  const changes = differences(before, theirs)
+    .map((name) => `the ${name} is now ${theirs[name] ? `“${theirs[name]}”` : "empty"}`)
+    .join(", ");
+  return (
+    `Not saved: someone else changed this beacon meanwhile${changes && `; ${changes}`}. ` +
+    "What you typed is kept. Save again to apply it."
+  );
+}
+
+/** @param {unknown} error */
+async function problem(error) {
+  // Asks for another key, and leaves the form as it is.
+  if (hasStatus(error, 401)) reportFailure(error);
+  if (!hasStatus(error, 412)) return `Not saved. ${explain(error)}`;
+  if (!base) return "Not saved: a beacon with this UUID, major and minor exists already.";
+  return reconcile(base).catch((cause) => `Not saved. ${explain(cause)}`);
+}
+
+/**
+ * The reply closes the form, and would take with it whatever was typed or dragged meanwhile.
+ * @param {boolean} isSaving
+ */
+function setSaving(isSaving) {
+  saveButton.disabled = isSaving;
+  form.closest("main")?.toggleAttribute("inert", isSaving);
+}
+
+async function save() {
+  setSaving(true);
+  try {
+    const id = base?.row.id ?? idOf(identity.map((part) => part.value));
+    const { row } = await write(id, base?.tag, editBetween(draftOf(base?.row), typedDraft()));
+    await afterSave().catch(reportFailure);
+    setSaving(false);
+    close();
+    update({ beacon: row.id });
+    if (row.geometry) reveal(row.geometry.coordinates, 0);
+    notify("Saved.");
+    refreshNow();
+  } catch (error) {
+    const text = await problem(error);
+    setSaving(false);
+    show(byId("editor-problem"), text);
+    saveButton.focus();
+  }
+}
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  save();
+});
+form.addEventListener("input", placeHandle);
+handle.on("drag dragend", () => survey(handle.getLatLng()));
+map.on("click", ({ latlng }) => {
+  if (!isEditing()) return;
+  survey(latlng);
+  placeHandle();
+});
+map.on("moveend", () => isEditing() && placeHandle());
+onClick("add", () => edit());
+onClick("cancel", close);
+addEventListener("beforeunload", (event) => isDirty() && event.preventDefault());

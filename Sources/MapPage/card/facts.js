@@ -1,0 +1,80 @@
+// What the panel says about a beacon.
+
+import { element } from "../common/dom.js";
+import { concerns } from "../common/health.js";
+import { ago, capitalized, date, distance, whole } from "../common/words.js";
+
+/** @typedef {[string, ...(Node | string | undefined)[]]} Fact A term, then what is known of it. */
+
+/** @param {Fact[]} entries */
+function table(entries) {
+  const cells = entries.flatMap(([term, ...parts]) => {
+    const known = parts.flatMap((part) => (part === undefined ? [] : [part]));
+    return known.length ? [element("dt", "", term), element("dd", "", ...known)] : [];
+  });
+  return cells.length ? [element("dl", "", ...cells)] : [];
+}
+
+/** @param {Position} position */
+function coordinates([longitude, latitude]) {
+  return `${latitude.toFixed(6)}, ${longitude.toFixed(6)}`;
+}
+
+/**
+ * @param {Row} row
+ * @returns {Fact}
+ */
+function placement({ geometry, value }) {
+  if (!geometry) return ["Position", "None yet"];
+  const within = value.accuracy ? `, within ${distance(value.accuracy)}` : "";
+  const source = value.source === "surveyed" ? "Surveyed" : `Estimated${within}`;
+  return ["Position", source, element("small", "", coordinates(geometry.coordinates))];
+}
+
+/**
+ * @param {number | undefined} percent
+ * @returns {Fact}
+ */
+function battery(percent) {
+  if (percent === undefined) return ["Battery", "Not reported"];
+  const meter = element("meter", "");
+  Object.assign(meter, { max: 100, low: 21, optimum: 100, value: percent });
+  meter.setAttribute("aria-hidden", "true");
+  return ["Battery", `${percent}%`, meter];
+}
+
+/** @param {Row} row */
+export function facts(row) {
+  const { value } = row;
+  const lastSeen = value.last_seen;
+  return [
+    ...concerns(row).map(({ label, meaning }) =>
+      element("p", "concern", element("strong", "", label), meaning),
+    ),
+    ...table([
+      ["Status", capitalized(value.status)],
+      ["Floor", value.floor],
+      placement(row),
+      ["Heard at", value.heard_at && coordinates(value.heard_at)],
+    ]),
+    ...table([
+      lastSeen
+        ? ["Last seen", ago(lastSeen), element("small", "", date(lastSeen))]
+        : ["Last seen", "Never"],
+      ["First seen", value.first_seen && date(value.first_seen)],
+      ["Sightings", whole(value.sightings)],
+      battery(value.battery),
+    ]),
+    ...table([
+      ["UUID", element("code", "", value.uuid)],
+      ["Major", `${value.major}`],
+      ["Minor", `${value.minor}`],
+    ]),
+    ...table(
+      Object.entries(value.properties ?? {}).map(([name, property]) => [
+        name,
+        typeof property === "string" ? property : JSON.stringify(property),
+      ]),
+    ),
+  ];
+}

@@ -1,0 +1,80 @@
+// The search box, the filters and the tabs.
+
+import { byId, element, field, fill, onClick } from "../common/dom.js";
+import { state, update, watch } from "../page/state.js";
+
+const typingMilliseconds = 200;
+const mostFloors = 200;
+
+/** @type {[import("../page/state.js").Name, HTMLInputElement | HTMLSelectElement][]} */
+const controls = [
+  ["q", field("search")],
+  ["floor", field("filter-floor")],
+  ["status", field("filter-status")],
+  ["flag", field("filter-flag")],
+  ["days", field("filter-days")],
+];
+const tabs = ["view", "all", "visit"];
+
+/** @type {Set<string>} */
+const floors = new Set();
+let typing = 0;
+
+function apply() {
+  clearTimeout(typing);
+  update(Object.fromEntries(controls.map(([name, control]) => [name, control.value])));
+}
+
+function markControls() {
+  for (const [name, control] of controls) {
+    if (control.value !== state[name]) control.value = state[name];
+    control.classList.toggle("is-set", name !== "days" && state[name] !== "");
+  }
+  const isNarrowed = Boolean(state.floor || state.status || state.flag);
+  byId("more-filters").classList.toggle("is-set", isNarrowed);
+}
+
+function markTabs() {
+  for (const tab of tabs) byId(`tab-${tab}`).setAttribute("aria-pressed", `${tab === state.list}`);
+  byId("silence").hidden = state.list !== "visit";
+  byId("spot").hidden = !state.spot || state.list !== "view";
+}
+
+/**
+ * Offers the floors of these beacons, beside those seen before.
+ * @param {Row[]} rows
+ */
+export function suggestFloors(rows) {
+  for (const { value } of rows) {
+    if (value.floor && floors.size < mostFloors) floors.add(value.floor);
+  }
+  const sorted = [...floors].sort(new Intl.Collator("en", { numeric: true }).compare);
+  fill(byId("floors"), ...sorted.map((floor) => element("option", "", floor)));
+}
+
+/** @param {() => void} goToMatches What Enter does. */
+export function startFilters(goToMatches) {
+  for (const [, control] of controls) {
+    control.addEventListener("input", () => {
+      clearTimeout(typing);
+      typing = setTimeout(apply, control instanceof HTMLInputElement ? typingMilliseconds : 0);
+    });
+  }
+  byId("filters").addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || !(event.target instanceof HTMLInputElement)) return;
+    event.preventDefault();
+    apply();
+    goToMatches();
+  });
+  for (const list of tabs) onClick(`tab-${list}`, () => update({ list, spot: "" }));
+  onClick("leave-spot", () => update({ spot: "" }));
+  onClick("clear-filters", () => update({ q: "", floor: "", status: "", flag: "" }));
+  onClick("more-filters", () => {
+    const button = byId("more-filters");
+    button.setAttribute("aria-expanded", `${button.getAttribute("aria-expanded") === "false"}`);
+  });
+  watch(controls.map(([name]) => name), markControls);
+  watch(["list", "spot"], markTabs);
+  markControls();
+  markTabs();
+}

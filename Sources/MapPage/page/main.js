@@ -1,0 +1,118 @@
+// Joins the parts: what is read again when, and where the map opens.
+
+import { fetchExtent } from "../map/clusters.js";
+import { byId, onClick } from "../common/dom.js";
+import { offerDownloads } from "../list/download.js";
+import { cancelEditing, isEditing } from "../card/editor.js";
+import { startFilters } from "../list/filters.js";
+import { boxAt } from "../map/geo.js";
+import { addGraticule } from "../map/graticule.js";
+import { refreshList, rewindList, turnPage } from "../list/list.js";
+import { refreshNow, reportFailure, stayLive } from "../registry/live.js";
+import { refreshMarkers } from "../map/markers.js";
+import { attempt } from "./notices.js";
+import { chosenPosition, closePanel, refreshPanel } from "../card/panel.js";
+import { startSession } from "./session.js";
+import { state, update, watch } from "./state.js";
+import { addTiles } from "../map/tiles.js";
+import { refreshTotals, scheduleTotals } from "../list/totals.js";
+import { buildingZoom, frame, map } from "../map/view.js";
+import { writeWelcome } from "./welcome.js";
+
+/** Fitting stops here, so that a small site keeps some surroundings. */
+const hallZoom = 20;
+
+let hasView = Boolean(state.at);
+
+/** @param {boolean} [animate] */
+async function fitToBeacons(animate) {
+  const box = await fetchExtent();
+  if (box) frame(box, box[0] === box[2] && box[1] === box[3] ? buildingZoom : hallZoom, animate);
+  return Boolean(box);
+}
+
+/** Beacons without a position match too, and only the list can show them. */
+async function goToMatches() {
+  update({ spot: "" });
+  if (!(await fitToBeacons()) && state.list === "view") update({ list: "all" });
+}
+
+/** Until a link or the user has chosen a view, the map goes to the chosen beacon or to them all. */
+async function findFirstView() {
+  await refreshPanel();
+  const position = chosenPosition();
+  if (position) frame(boxAt(position), buildingZoom, false);
+  hasView = Boolean(position) || (await fitToBeacons(false));
+}
+
+async function refreshAll() {
+  if (!hasView || !byId("welcome").hidden) await findFirstView();
+  scheduleTotals(reportFailure);
+  await Promise.all([refreshMarkers(), refreshList(), refreshPanel()]);
+}
+
+/** @param {(() => Promise<void>)[]} refreshes */
+function run(...refreshes) {
+  for (const refresh of refreshes) refresh().catch(reportFailure);
+}
+
+function relist() {
+  rewindList();
+  run(refreshList);
+}
+
+function followChanges() {
+  let size = map.getSize();
+  map.on("moveend", () => {
+    const before = size;
+    size = map.getSize();
+    run(refreshMarkers);
+    if (state.list !== "view" || state.spot) return;
+    // A banner that comes or goes resizes the map, and is no reason to lose the user's page.
+    if (size.x === before.x && size.y === before.y) rewindList();
+    run(refreshList);
+  });
+  map.on("dragstart zoomstart", () => (hasView = true));
+  map.on("dragstart", () => update({ spot: "" }));
+  watch(["at"], () => {
+    if (state.at) return;
+    hasView = false;
+    refreshNow();
+  });
+  watch(["q", "floor", "status", "flag", "days", "list", "spot"], relist);
+  watch(["q", "floor", "status", "flag", "days", "list"], () => run(refreshMarkers));
+  watch(["q", "floor", "status", "flag", "days"], () => run(refreshTotals));
+  watch(["beacon", "days"], () => run(refreshPanel));
+}
+
+/** @param {KeyboardEvent} event */
+function shortcut(event) {
+  if (document.querySelector("dialog[open]")) return;
+  if (event.key === "/" && !(event.target instanceof HTMLInputElement)) {
+    event.preventDefault();
+    // In a narrow window the card takes the search box's place.
+    const isCovered = getComputedStyle(byId("sidebar")).visibility === "hidden";
+    if (isCovered && !isEditing()) update({ beacon: "" });
+    byId("search").focus();
+  } else if (event.key === "Escape") {
+    if (isEditing()) cancelEditing();
+    else if (state.beacon) closePanel();
+  }
+}
+
+addGraticule();
+addTiles();
+writeWelcome();
+offerDownloads();
+startFilters(() => attempt(goToMatches));
+onClick("fit", () => attempt(fitToBeacons));
+onClick("show-elsewhere", () => attempt(goToMatches));
+onClick("previous", () => run(() => turnPage(-1)));
+onClick("next", () => run(() => turnPage(1)));
+// Leaflet stops the keys that it knows, Escape among them.
+document.addEventListener("keydown", shortcut, { capture: true });
+document.documentElement.classList.remove("is-loading");
+startSession().then(() => {
+  followChanges();
+  return stayLive(refreshAll);
+});
