@@ -16,6 +16,8 @@ public enum Limits {
   package static let defaultPageRows = 100
   package static let documentIDBytes = 1_024
   package static let labelBytes = 1_000
+  /// More than any beacon's supply, and less than any battery's millivolts.
+  package static let volts = 60.0
   package static let waitSeconds = 60
   /// As many as iOS can monitor.
   package static let regions = 20

@@ -18,6 +18,8 @@ public struct Sighting: Hashable, Sendable {
   public var mac: MACAddress?
   /// The beacon's battery, in percent.
   public var battery: Int?
+  /// The beacon's battery, in volts.
+  public var voltage: Double?
   /// A name for the beacon, used only while it has none.
   public var name: String?
   /// Says that `observedAt` is only a guess, so a repeat is recognised by the other fields alone.
@@ -52,12 +54,15 @@ public struct Sighting: Hashable, Sendable {
     if let txPower, Int8(exactly: txPower) == nil {
       throw InvalidValue("tx_power \(txPower) is outside -128 to 127")
     }
-    try Self.check(battery: battery)
+    try Self.check(battery: battery, voltage: voltage)
     try Self.check(time: observedAt, "observed_at", now: now)
     try name?.checkAsLabel("name")
   }
 
-  static func check(battery: Int?) throws(InvalidValue) {
+  static func check(battery: Int?, voltage: Double? = nil) throws(InvalidValue) {
+    if let voltage, !(voltage > 0 && voltage <= Limits.volts) {
+      throw InvalidValue("voltage \(voltage) is not above 0 and at most \(Int(Limits.volts)) volts")
+    }
     if let battery, !(0...100).contains(battery) {
       throw InvalidValue("battery \(battery) is outside 0 to 100 percent")
     }
@@ -75,6 +80,7 @@ public struct Sighting: Hashable, Sendable {
 extension Sighting: Codable {
   private enum CodingKeys: String, CodingKey {
     case uuid, major, minor, advertisement, latitude, longitude, accuracy, rssi, mac, battery, name
+    case voltage
     case txPower = "tx_power"
     case observedAt = "observed_at"
     case isUntimed = "untimed"
@@ -95,6 +101,7 @@ extension Sighting: Codable {
     observedAt = try fields.decodeIfPresent(Date.self, forKey: .observedAt)
     mac = try fields.decodeIfPresent(MACAddress.self, forKey: .mac)
     battery = try fields.decodeRounded(.battery)
+    voltage = try fields.decodeIfPresent(Double.self, forKey: .voltage)
     name = try fields.decodeIfPresent(String.self, forKey: .name)
     isUntimed = try fields.decodeIfPresent(Bool.self, forKey: .isUntimed) ?? false
   }
@@ -111,6 +118,7 @@ extension Sighting: Codable {
     try fields.encodeIfPresent(observedAt, forKey: .observedAt)
     try fields.encodeIfPresent(mac, forKey: .mac)
     try fields.encodeIfPresent(battery, forKey: .battery)
+    try fields.encodeIfPresent(voltage, forKey: .voltage)
     try fields.encodeIfPresent(name, forKey: .name)
     if isUntimed { try fields.encode(true, forKey: .isUntimed) }
   }
