@@ -14,6 +14,7 @@ let systemTargets: [Target] = [
   .systemLibrary(name: "CLibPQ", pkgConfig: "libpq", providers: [.apt(["libpq-dev"])]),
   .systemLibrary(
     name: "CMicroHTTPD", pkgConfig: "libmicrohttpd", providers: [.apt(["libmicrohttpd-dev"])]),
+  .systemLibrary(name: "CLinux"),
   .systemLibrary(name: "CPrefetch"),
   .systemLibrary(name: "CSodium", pkgConfig: "libsodium", providers: [.apt(["libsodium-dev"])]),
   .systemLibrary(name: "CZlib", pkgConfig: "zlib", providers: [.apt(["zlib1g-dev"])]),
@@ -21,8 +22,9 @@ let systemTargets: [Target] = [
 
 let serverTargets: [Target] = [
   .target(name: "Gzip", dependencies: ["CZlib"]),
-  .target(name: "HTTPServer", dependencies: ["CMicroHTTPD", "Gzip", "RestRouting"]),
+  .target(name: "HTTPServer", dependencies: ["CLinux", "CMicroHTTPD", "Gzip", "RestRouting"]),
   .target(name: "Postgres", dependencies: ["CLibPQ"]),
+  .target(name: "PostgresTools", dependencies: ["CLinux", "Postgres"]),
   .target(name: "SpatialIndex", dependencies: ["CPrefetch"]),
   .target(name: "Positioning"),
   .target(name: "MapPage", exclude: ["tsconfig.json", "types"], plugins: ["EmbedFiles"]),
@@ -31,7 +33,7 @@ let serverTargets: [Target] = [
     name: "BeaconRegistry",
     dependencies: [
       "BeaconContract", "CPrefetch", "CSodium", "MigrationFiles", "Positioning", "Postgres",
-      "SpatialIndex",
+      "PostgresTools", "SpatialIndex",
     ]),
   .target(
     name: "BeaconServer", dependencies: ["BeaconFiles", "BeaconRegistry", "HTTPServer", "MapPage"]),
@@ -57,7 +59,8 @@ let testTargets: [Target] =
   } + [
     .target(name: "TestSupport", path: "Tests/TestSupport"),
     .target(
-      name: "TestDatabase", dependencies: ["Postgres", "TestSupport"], path: "Tests/TestDatabase"),
+      name: "TestDatabase", dependencies: ["PostgresTools", "TestSupport"],
+      path: "Tests/TestDatabase"),
     .testTarget(name: "PostgresTests", dependencies: ["TestDatabase"]),
     .testTarget(name: "BeaconRegistryTests", dependencies: ["BeaconRegistry", "TestDatabase"]),
     .target(

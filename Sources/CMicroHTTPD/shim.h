@@ -1,9 +1,4 @@
-#include <malloc.h>
 #include <microhttpd.h>
-#include <sys/epoll.h>
-#include <sys/eventfd.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 // Swift cannot call variadic functions, so each one that the server needs is wrapped here.
 
@@ -33,11 +28,6 @@ static inline struct MHD_Daemon *mhd_start(
       MHD_OPTION_NOTIFY_COMPLETED, on_completion, context,
       MHD_OPTION_ARRAY, tls,
       MHD_OPTION_END);
-}
-
-// Swift does not import accept4.
-static inline int accept_client(int listener) {
-  return syscall(SYS_accept4, listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 }
 
 static inline int mhd_epoll_descriptor(struct MHD_Daemon *daemon) {

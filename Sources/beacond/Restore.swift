@@ -1,7 +1,7 @@
 import Arguments
 import BeaconRegistry
 import Foundation
-import Postgres
+import PostgresTools
 
 struct Restore: Command {
   static let name = "restore"

@@ -2,7 +2,7 @@ import Arguments
 import BeaconRegistry
 import Foundation
 import LocalServer
-import Postgres
+import PostgresTools
 
 /// Where the data is: in the database that `DATABASE_URL` names, or else in a private one.
 struct StorageOptions: OptionGroup {

@@ -1,5 +1,6 @@
 import Foundation
 import Postgres
+import PostgresTools
 import TestDatabase
 import TestSupport
 import Testing

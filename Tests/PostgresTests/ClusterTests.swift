@@ -1,5 +1,6 @@
 import Foundation
 import Postgres
+import PostgresTools
 import TestSupport
 import Testing
 

@@ -1,5 +1,6 @@
 import Foundation
 import Postgres
+import PostgresTools
 
 /// Empty databases in one throwaway cluster, which is removed when the test process exits.
 package enum TestDatabase {

@@ -1,4 +1,5 @@
 import Postgres
+import PostgresTools
 
 /// Backups: the registry's tables in `pg_dump`'s custom format.
 package enum Backups {

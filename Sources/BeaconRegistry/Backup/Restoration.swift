@@ -1,4 +1,5 @@
-package import Postgres
+import Postgres
+package import PostgresTools
 
 /// Puts a backup in place of what a registry holds, in one transaction.
 package struct Restoration: Sendable {

@@ -1,4 +1,4 @@
-import CMicroHTTPD
+import CLinux
 
 package enum Allocator {
   /// Allows an arena for each serving thread and one more. Call it before starting threads.

@@ -1,4 +1,4 @@
-import CMicroHTTPD
+import CLinux
 import Foundation
 
 /// Runs handlers' tasks on the loop's thread, between its turns at the sockets.

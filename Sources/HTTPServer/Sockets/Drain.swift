@@ -1,4 +1,4 @@
-import CMicroHTTPD
+import CLinux
 import Foundation
 
 /// Keeps reading from clients that were answered while they were still sending.

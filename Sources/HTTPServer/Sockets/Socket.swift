@@ -1,4 +1,4 @@
-import CMicroHTTPD
+import CLinux
 import Foundation
 
 /// The system calls that the server makes on a TCP socket. It does not own the descriptor.

@@ -3,7 +3,7 @@ import CLibPQ
 /// A connection that ``Pool`` lends for the length of a closure. Its calls block.
 package final class Connection {
   private let link: Link
-  let options: ConnectionOptions
+  private let options: ConnectionOptions
   private var lastUse = ContinuousClock.now
   private var cancellation: Job.Cancellation?
   /// Whether each statement that has been asked for by name is prepared.
@@ -14,10 +14,13 @@ package final class Connection {
     link = try Link(to: options)
   }
 
-  var isCancelled: Bool { cancellation?.isSet == true }
+  package var isCancelled: Bool { cancellation?.isSet == true }
+
+  /// libpq's keywords for this connection, with its password if it has one.
+  package var keywords: [String: String] { options.values }
 
   /// Whether something like PgBouncer stands in between, which makes up the process's number.
-  func isPooled() throws -> Bool {
+  package func isPooled() throws -> Bool {
     try query("select pg_backend_pid()")[0].get(0) != link.serverProcess
   }
 

@@ -2,7 +2,7 @@ import Foundation
 
 extension String {
   /// The text as the value of a `keyword=value` pair.
-  var quotedForLibpq: String {
+  package var quotedForLibpq: String {
     "'\(replacingOccurrences(of: "\\", with: "\\\\").replacingOccurrences(of: "'", with: "\\'"))'"
   }
 }

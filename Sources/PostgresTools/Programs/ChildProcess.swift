@@ -1,5 +1,6 @@
-import CLibPQ
+import CLinux
 import Foundation
+import Postgres
 
 /// A PostgreSQL program that this process started. It is told to stop if the starting thread ends.
 final class ChildProcess {

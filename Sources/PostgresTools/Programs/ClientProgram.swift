@@ -1,4 +1,5 @@
 import Foundation
+import Postgres
 
 /// A run of `pg_dump`, `pg_restore` or `psql`, which is stopped if it is let go unfinished.
 final class ClientProgram {
@@ -12,7 +13,7 @@ final class ClientProgram {
   ) throws(PostgresError) {
     var arguments = arguments
     var environment = ProcessInfo.processInfo.environment
-    if var options = connection?.options.values {
+    if var options = connection?.keywords {
       // Other users can read a command line, but not an environment.
       if let password = options.removeValue(forKey: "password") {
         environment["PGPASSWORD"] = password

@@ -1,4 +1,5 @@
 package import Foundation
+import Postgres
 
 /// A PostgreSQL server that lives in one directory and as long as its owner does.
 ///

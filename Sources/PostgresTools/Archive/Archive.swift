@@ -1,4 +1,5 @@
 import Foundation
+import Postgres
 
 /// A file in `pg_dump`'s custom format, read with `pg_restore`.
 ///

@@ -1,4 +1,5 @@
 import Foundation
+import Postgres
 
 /// An open file or directory, which is closed with this object.
 final class Descriptor: Sendable {

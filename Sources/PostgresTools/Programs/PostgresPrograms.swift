@@ -1,4 +1,5 @@
 package import Foundation
+package import Postgres
 
 /// Finds PostgreSQL's programs, which Debian keeps off the PATH.
 package enum PostgresPrograms {

@@ -1,4 +1,5 @@
 import Foundation
+package import Postgres
 
 extension Connection {
   /// Has `pg_dump` write those of `tables` that exist, as of one moment, to an open file or pipe.

@@ -1,4 +1,5 @@
 import Foundation
+package import Postgres
 
 extension Connection {
   /// Replaces the rows of `tables` with those in `archive`, by way of `psql`.

@@ -1,4 +1,5 @@
 import Foundation
+import Postgres
 
 /// Creates, starts, restarts and stops a private cluster's server, all on one thread.
 final class Supervisor {

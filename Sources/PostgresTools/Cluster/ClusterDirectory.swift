@@ -1,4 +1,5 @@
 import Foundation
+import Postgres
 
 /// The files of a private cluster, which one process at a time may own.
 ///
