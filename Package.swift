@@ -37,19 +37,19 @@ let serverTargets: [Target] = [
     ]),
   .target(
     name: "BeaconServer", dependencies: ["BeaconFiles", "BeaconRegistry", "HTTPServer", "MapPage"]),
-  .executableTarget(name: "beacond", dependencies: ["Arguments", "BeaconServer", "LocalServer"]),
+  .executableTarget(name: "beacond", dependencies: ["Arguments", "BeaconServer", "LocalFiles"]),
 ]
 
 let commandTargets: [Target] = [
   .target(name: "Arguments"),
-  .target(name: "LocalServer"),
+  .target(name: "LocalFiles"),
   .target(name: "BeaconFiles", dependencies: ["BeaconContract", "Gzip"]),
   .executableTarget(
-    name: "beacon", dependencies: ["Arguments", "BeaconClient", "BeaconFiles", "LocalServer"]),
+    name: "beacon", dependencies: ["Arguments", "BeaconClient", "BeaconFiles", "LocalFiles"]),
 ]
 
 let testedModules = [
-  "Arguments", "BeaconContract", "BeaconFiles", "Gzip", "HTTPServer", "LocalServer",
+  "Arguments", "BeaconContract", "BeaconFiles", "Gzip", "HTTPServer", "LocalFiles",
   "Positioning", "RestClient", "RestMapping", "RestRouting", "SpatialIndex",
 ]
 

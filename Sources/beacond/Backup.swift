@@ -1,6 +1,7 @@
 import Arguments
 import BeaconRegistry
 import Foundation
+import LocalFiles
 
 struct Backup: Command {
   static let name = "backup"

@@ -2,6 +2,7 @@ import Arguments
 import BeaconContract
 import BeaconRegistry
 import Foundation
+import LocalFiles
 
 /// The file in the data directory that holds the admin key which the server made.
 struct SavedKey: Sendable {

@@ -3,7 +3,7 @@ import BeaconRegistry
 import BeaconServer
 import Foundation
 import HTTPServer
-import LocalServer
+import LocalFiles
 
 struct Serve: Command {
   static let name = "serve"

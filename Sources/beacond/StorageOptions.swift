@@ -1,7 +1,7 @@
 import Arguments
 import BeaconRegistry
 import Foundation
-import LocalServer
+import LocalFiles
 import PostgresTools
 
 /// Where the data is: in the database that `DATABASE_URL` names, or else in a private one.

@@ -1,7 +1,7 @@
 import Arguments
 import BeaconClient
 import Foundation
-import LocalServer
+import LocalFiles
 
 /// The registry that a command was pointed at.
 struct Connection {

@@ -1,7 +1,7 @@
 import Arguments
 import BeaconClient
 import Foundation
-import LocalServer
+import LocalFiles
 
 /// The named servers of this user, in a file that only they can read.
 struct Profiles {

@@ -1,6 +1,6 @@
 import Arguments
 import Foundation
-import LocalServer
+import LocalFiles
 
 /// Which registry to talk to, and with which key.
 struct ServerOptions: OptionGroup {

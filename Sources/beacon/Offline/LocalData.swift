@@ -1,7 +1,7 @@
 import Arguments
 import BeaconClient
 import Foundation
-import LocalServer
+import LocalFiles
 
 /// What the command keeps for one registry: its outbox and its offline copy.
 struct LocalData {

@@ -1,5 +1,6 @@
 import Arguments
 import Foundation
+import LocalFiles
 
 extension Output {
   /// Lends `body` the file at `path`, or standard output for nil and `-`.

@@ -13,7 +13,7 @@ package final class DraftFile {
     destination = try Self.followingLinks(from: name)
     path = "\(destination).\(UUID().uuidString.prefix(8)).partial"
     descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)
-    guard descriptor >= 0 else { throw CommandFailure(cannot: "write", name) }
+    guard descriptor >= 0 else { throw WriteFailure(name) }
   }
 
   deinit {
@@ -23,7 +23,7 @@ package final class DraftFile {
 
   package func publish() throws {
     guard fsync(descriptor) == 0, rename(path, destination) == 0 else {
-      throw CommandFailure(cannot: "write", name)
+      throw WriteFailure(name)
     }
     let directory = open(Self.path(of: ".", beside: destination), O_RDONLY | O_CLOEXEC)
     fsync(directory)
@@ -38,10 +38,19 @@ package final class DraftFile {
       else { return current }
       current = target.hasPrefix("/") ? target : path(of: target, beside: current)
     }
-    throw CommandFailure("cannot write \(name): it leads through too many links")
+    throw WriteFailure(name, reason: "it leads through too many links")
   }
 
   private static func path(of sibling: String, beside file: String) -> String {
     (file.lastIndex(of: "/").map { String(file[...$0]) } ?? "") + sibling
+  }
+}
+
+package struct WriteFailure: Error, CustomStringConvertible {
+  package let description: String
+
+  /// The reason is by default that of the system call which has just failed.
+  init(_ path: String, reason: String = String(cString: strerror(errno))) {
+    description = "cannot write \(path): \(reason)"
   }
 }

@@ -1,5 +1,5 @@
-import Arguments
 import Foundation
+import LocalFiles
 import TestSupport
 import Testing
 
@@ -22,7 +22,7 @@ import Testing
 
   func save(as name: String) throws {
     let draft = try DraftFile(for: "\(folder.url.path)/\(name)")
-    try Output(descriptor: draft.descriptor).write("new")
+    try FileHandle(fileDescriptor: draft.descriptor).write(contentsOf: Data("new".utf8))
     try draft.publish()
   }
 
@@ -37,7 +37,7 @@ import Testing
 
   @Test(arguments: ["absent/../kept", "kept/", "link/", "absent/", "loop"])
   func refusesANameThatLeadsNowhere(name: String) throws {
-    #expect(throws: CommandFailure.self) { try save(as: name) }
+    #expect(throws: WriteFailure.self) { try save(as: name) }
     #expect(try String(contentsOf: folder["kept"], encoding: .utf8) == "old")
   }
 }

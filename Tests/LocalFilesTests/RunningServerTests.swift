@@ -1,5 +1,5 @@
 import Foundation
-import LocalServer
+import LocalFiles
 import TestSupport
 import Testing
 
