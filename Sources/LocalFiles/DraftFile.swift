@@ -1,7 +1,7 @@
 package import Foundation
 
 /// A file that takes its name only once it is complete and on disk.
-package final class DraftFile {
+package final class DraftFile: Sendable {
   package let descriptor: Int32
   private let name: String
   private let destination: String

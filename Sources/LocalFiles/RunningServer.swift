@@ -9,11 +9,12 @@ package enum RunningServer {
   /// Keeps a server's record valid until it is withdrawn or released, or the process ends.
   package final class Announcement: Sendable {
     private let file: URL
-    private let descriptor: Int32
+    /// Holds the lock.
+    private let draft: DraftFile
 
-    fileprivate init(file: URL, descriptor: Int32) {
+    fileprivate init(file: URL, draft: DraftFile) {
       self.file = file
-      self.descriptor = descriptor
+      self.draft = draft
     }
 
     /// Call this before the server stops listening.
@@ -23,12 +24,7 @@ package enum RunningServer {
 
     deinit {
       withdraw()
-      close(descriptor)
     }
-  }
-
-  package struct Failure: Error, CustomStringConvertible {
-    package let description: String
   }
 
   private struct Record: Codable {
@@ -51,29 +47,22 @@ package enum RunningServer {
   package static func announce(
     host: String, port: Int, isTLS: Bool, keyFile: URL, in directory: URL = directory()
   ) throws -> Announcement {
-    func failure() -> Failure {
-      let reason = String(cString: strerror(errno))
-      return Failure(description: "cannot write to \(directory.path): \(reason)")
-    }
     try? FileManager.default.createDirectory(
       at: directory, withIntermediateDirectories: true, attributes: [.posixPermissions: 0o700])
-    guard chmod(directory.path, 0o700) == 0 else { throw failure() }
+    guard chmod(directory.path, 0o700) == 0 else { throw WriteFailure(directory.path) }
     for file in records(in: directory) where liveRecord(at: file) == nil { unlink(file.path) }
 
     let record = Record(
       machine: machine, host: host, port: port, isTLS: isTLS, keyFile: keyFile.absoluteURL.path)
     let bytes = Array(try JSONEncoder().encode(record))
     // It gets its final name only once locked and written, so that nobody takes it for stale.
-    let draft = directory.appending(path: UUID().uuidString)
-    let file = draft.appendingPathExtension("json")
-    let descriptor = open(draft.path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0o600)
-    guard descriptor >= 0 else { throw failure() }
-    defer { unlink(draft.path) }
-    let announcement = Announcement(file: file, descriptor: descriptor)
-    guard flock(descriptor, LOCK_EX | LOCK_NB) == 0,
-      write(descriptor, bytes, bytes.count) == bytes.count, rename(draft.path, file.path) == 0
-    else { throw failure() }
-    return announcement
+    let file = directory.appending(path: "\(UUID()).json")
+    let draft = try DraftFile(for: file.path)
+    guard flock(draft.descriptor, LOCK_EX | LOCK_NB) == 0,
+      write(draft.descriptor, bytes, bytes.count) == bytes.count
+    else { throw WriteFailure(file.path) }
+    try draft.publish()
+    return Announcement(file: file, draft: draft)
   }
 
   /// The saved key of the live local server that `url` leads to, if there is one.
