@@ -113,7 +113,7 @@ struct ServerOptions: OptionGroup {
     return configuration
   }
 
-  private func require(_ condition: Bool, _ parameter: Parameter, _ rule: String) throws {
+  private func require(_ condition: Bool, _ parameter: CommandParameter, _ rule: String) throws {
     if !condition { throw UsageError("\(parameter.origin) \(rule)") }
   }
 

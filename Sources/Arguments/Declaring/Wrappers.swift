@@ -1,5 +1,5 @@
 protocol ParameterWrapper {
-  var projectedValue: Parameter { get }
+  var projectedValue: CommandParameter { get }
 }
 
 /// `--name VALUE`. It is required unless it has a default, is optional, or is an array (repeated).
@@ -8,14 +8,14 @@ protocol ParameterWrapper {
 /// The variable of a repeated option holds a list, separated by commas or spaces.
 @propertyWrapper
 package struct Option<Value: ParameterContent>: ParameterWrapper, Sendable {
-  package let projectedValue: Parameter
+  package let projectedValue: CommandParameter
   package var wrappedValue: Value { projectedValue.read() }
 
   package init(
     wrappedValue: Value, _ name: String, _ help: String, value: String? = nil,
     short: Character? = nil, environment: String? = nil, isSecret: Bool = false
   ) {
-    projectedValue = Parameter(
+    projectedValue = CommandParameter(
       .option, name: name, help: help, default: Value?.some(wrappedValue), short: short,
       placeholder: value, environment: environment, isSecret: isSecret)
   }
@@ -24,7 +24,7 @@ package struct Option<Value: ParameterContent>: ParameterWrapper, Sendable {
     _ name: String, _ help: String, value: String? = nil, short: Character? = nil,
     environment: String? = nil, isSecret: Bool = false
   ) {
-    projectedValue = Parameter(
+    projectedValue = CommandParameter(
       .option, name: name, help: help, default: Value?.none, short: short, placeholder: value,
       environment: environment, isSecret: isSecret)
   }
@@ -33,13 +33,13 @@ package struct Option<Value: ParameterContent>: ParameterWrapper, Sendable {
 /// `--name`, which is false unless given. `--name=false` overrides its variable.
 @propertyWrapper
 package struct Flag: ParameterWrapper, Sendable {
-  package let projectedValue: Parameter
+  package let projectedValue: CommandParameter
   package var wrappedValue: Bool { projectedValue.read() }
 
   package init(
     _ name: String, _ help: String, short: Character? = nil, environment: String? = nil
   ) {
-    projectedValue = Parameter(
+    projectedValue = CommandParameter(
       .flag, name: name, help: help, default: false, short: short, environment: environment)
   }
 }
@@ -47,15 +47,15 @@ package struct Flag: ParameterWrapper, Sendable {
 /// A word known by its position. An array takes all that remain, so it is declared last.
 @propertyWrapper
 package struct Argument<Value: ParameterContent>: ParameterWrapper, Sendable {
-  package let projectedValue: Parameter
+  package let projectedValue: CommandParameter
   package var wrappedValue: Value { projectedValue.read() }
 
   package init(wrappedValue: Value, _ name: String, _ help: String) {
-    projectedValue = Parameter(
+    projectedValue = CommandParameter(
       .argument, name: name, help: help, default: Value?.some(wrappedValue))
   }
 
   package init(_ name: String, _ help: String) {
-    projectedValue = Parameter(.argument, name: name, help: help, default: Value?.none)
+    projectedValue = CommandParameter(.argument, name: name, help: help, default: Value?.none)
   }
 }

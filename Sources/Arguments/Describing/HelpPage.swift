@@ -67,7 +67,7 @@ extension CommandPath {
   }
 }
 
-extension Parameter {
+extension CommandParameter {
   var synopsis: String {
     switch kind {
     case .flag: label

@@ -14,9 +14,9 @@ struct CommandPath: Sendable {
 
   var title: String { words.joined(separator: " ") }
   var isRoot: Bool { words.count == 1 }
-  var parameters: [Parameter] { Parameter.all(in: command.init()) }
-  var options: [Parameter] { parameters.filter { $0.kind != .argument } }
-  var arguments: [Parameter] { parameters.filter { $0.kind == .argument } }
+  var parameters: [CommandParameter] { CommandParameter.all(in: command.init()) }
+  var options: [CommandParameter] { parameters.filter { $0.kind != .argument } }
+  var arguments: [CommandParameter] { parameters.filter { $0.kind == .argument } }
 
   var children: [CommandPath] {
     let builtIn: [any Command.Type] = isRoot ? [CompletionsCommand.self, HelpCommand.self] : []

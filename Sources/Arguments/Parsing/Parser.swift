@@ -27,7 +27,7 @@ struct Parser {
     guard path.children.isEmpty else { return .incomplete }
 
     let command = path.command.init()
-    let parameters = Parameter.all(in: command)
+    let parameters = CommandParameter.all(in: command)
     let given = try distribute(rest[...], among: parameters)
     for parameter in parameters {
       try parameter.resolve(given: given[parameter.label] ?? [], variables: variables)
@@ -56,7 +56,7 @@ struct Parser {
 
   /// The words that each parameter was given, by its label.
   private func distribute(
-    _ words: ArraySlice<String>, among parameters: [Parameter]
+    _ words: ArraySlice<String>, among parameters: [CommandParameter]
   ) throws(UsageError) -> [String: [String]] {
     var words = words
     var given: [String: [String]] = [:]
@@ -99,7 +99,7 @@ private struct OptionWord {
     value = parts.count > 1 ? String(parts[1]) : nil
   }
 
-  func parameter(among options: [Parameter]) throws(UsageError) -> Parameter {
+  func parameter(among options: [CommandParameter]) throws(UsageError) -> CommandParameter {
     let match = options.first { $0.label == spelling || $0.short.map { "-\($0)" } == spelling }
     if let match { return match }
     throw UsageError(

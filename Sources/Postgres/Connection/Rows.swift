@@ -59,7 +59,8 @@ package struct Row: Sendable {
       start: PQgetvalue(result, index, number), count: Int(PQgetlength(result, index, number)))
     let isNull = PQgetisnull(result, index, number) == 1
     do {
-      return try Value(field: Field(oid: PQftype(result, number), bytes: isNull ? nil : bytes))
+      return try Value(
+        field: ResultField(oid: PQftype(result, number), bytes: isNull ? nil : bytes))
     } catch {
       throw PostgresError("column \(String(cString: PQfname(result, number))): \(error)")
     }

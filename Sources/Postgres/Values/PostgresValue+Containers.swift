@@ -1,11 +1,11 @@
 extension Optional: PostgresValue where Wrapped: PostgresValue {
   package static var postgresType: PostgresType { Wrapped.postgresType }
 
-  package func encode(into parameter: inout Parameter) {
+  package func encode(into parameter: inout BoundValue) {
     if let self { self.encode(into: &parameter) } else { parameter.append(Int32(-1)) }
   }
 
-  package init(field: Field) throws(PostgresError) {
+  package init(field: ResultField) throws(PostgresError) {
     self = field.bytes == nil ? .none : .some(try Wrapped(field: field))
   }
 }
@@ -17,7 +17,7 @@ extension Array: PostgresValue where Element: PostgresValue {
     PostgresType(oid: Element.postgresType.arrayOID, arrayOID: 0)
   }
 
-  package func encode(into parameter: inout Parameter) {
+  package func encode(into parameter: inout BoundValue) {
     if Self.postgresType.oid == 0 { parameter.refusal = "an array cannot hold arrays" }
     parameter.appendField { parameter in
       for word in [1, 0, Element.postgresType.oid, UInt32(clamping: count), 1] {
@@ -27,7 +27,7 @@ extension Array: PostgresValue where Element: PostgresValue {
     }
   }
 
-  package init(field: Field) throws(PostgresError) {
+  package init(field: ResultField) throws(PostgresError) {
     guard var rest = field.bytes,
       let elementType = PostgresType.all.first(where: { $0.arrayOID == field.oid })
     else { throw field.mismatch(Self.self) }
@@ -38,7 +38,7 @@ extension Array: PostgresValue where Element: PostgresValue {
     while !rest.isEmpty {
       let length: Int32 = try rest.takeNumber()
       let bytes = length < 0 ? nil : try rest.take(Int(length))
-      append(try Element(field: Field(oid: elementType.oid, bytes: bytes)))
+      append(try Element(field: ResultField(oid: elementType.oid, bytes: bytes)))
     }
   }
 }

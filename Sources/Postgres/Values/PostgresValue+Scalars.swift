@@ -3,11 +3,11 @@ package import Foundation
 extension Bool: PostgresValue {
   package static var postgresType: PostgresType { .bool }
 
-  package func encode(into parameter: inout Parameter) {
+  package func encode(into parameter: inout BoundValue) {
     parameter.append(field: UInt8(self ? 1 : 0))
   }
 
-  package init(field: Field) throws(PostgresError) {
+  package init(field: ResultField) throws(PostgresError) {
     self = try field.number(of: .bool, as: Self.self) as UInt8 != 0
   }
 }
@@ -15,11 +15,11 @@ extension Bool: PostgresValue {
 extension Int: PostgresValue {
   package static var postgresType: PostgresType { .int8 }
 
-  package func encode(into parameter: inout Parameter) {
+  package func encode(into parameter: inout BoundValue) {
     parameter.append(field: Int64(self))
   }
 
-  package init(field: Field) throws(PostgresError) {
+  package init(field: ResultField) throws(PostgresError) {
     switch field.oid {
     case PostgresType.int2.oid: self.init(try field.number(of: .int2, as: Self.self) as Int16)
     case PostgresType.int4.oid: self.init(try field.number(of: .int4, as: Self.self) as Int32)
@@ -31,11 +31,11 @@ extension Int: PostgresValue {
 extension Int32: PostgresValue {
   package static var postgresType: PostgresType { .int4 }
 
-  package func encode(into parameter: inout Parameter) {
+  package func encode(into parameter: inout BoundValue) {
     parameter.append(field: self)
   }
 
-  package init(field: Field) throws(PostgresError) {
+  package init(field: ResultField) throws(PostgresError) {
     guard let number = Int32(exactly: try Int(field: field)) else {
       throw PostgresError("the number does not fit an Int32")
     }
@@ -46,11 +46,11 @@ extension Int32: PostgresValue {
 extension Double: PostgresValue {
   package static var postgresType: PostgresType { .float8 }
 
-  package func encode(into parameter: inout Parameter) {
+  package func encode(into parameter: inout BoundValue) {
     parameter.append(field: bitPattern)
   }
 
-  package init(field: Field) throws(PostgresError) {
+  package init(field: ResultField) throws(PostgresError) {
     if field.oid == PostgresType.float4.oid {
       self.init(Float(bitPattern: try field.number(of: .float4, as: Self.self)))
     } else {
@@ -62,7 +62,7 @@ extension Double: PostgresValue {
 extension String: PostgresValue {
   package static var postgresType: PostgresType { .text }
 
-  package func encode(into parameter: inout Parameter) {
+  package func encode(into parameter: inout BoundValue) {
     var text = self
     text.withUTF8 { bytes in
       if bytes.contains(0) { parameter.refusal = "PostgreSQL's text cannot hold a NUL character" }
@@ -70,7 +70,7 @@ extension String: PostgresValue {
     }
   }
 
-  package init(field: Field) throws(PostgresError) {
+  package init(field: ResultField) throws(PostgresError) {
     self.init(decoding: try field.content(of: PostgresType.textual, as: Self.self), as: UTF8.self)
   }
 }
@@ -79,11 +79,11 @@ extension Bytes: PostgresValue {
   package static var postgresType: PostgresType { .bytea }
   private static let readable = [.bytea] + PostgresType.textual
 
-  package func encode(into parameter: inout Parameter) {
+  package func encode(into parameter: inout BoundValue) {
     bytes.withUnsafeBytes { parameter.append(field: $0) }
   }
 
-  package init(field: Field) throws(PostgresError) {
+  package init(field: ResultField) throws(PostgresError) {
     self.init(Array(try field.content(of: Self.readable, as: Self.self)))
   }
 }
@@ -91,11 +91,11 @@ extension Bytes: PostgresValue {
 extension UUID: PostgresValue {
   package static var postgresType: PostgresType { .uuid }
 
-  package func encode(into parameter: inout Parameter) {
+  package func encode(into parameter: inout BoundValue) {
     withUnsafeBytes(of: uuid) { parameter.append(field: $0) }
   }
 
-  package init(field: Field) throws(PostgresError) {
+  package init(field: ResultField) throws(PostgresError) {
     var bytes = try field.content(of: CollectionOfOne(.uuid), as: Self.self)
     self.init(uuid: try bytes.take(16).loadUnaligned(as: uuid_t.self))
   }
@@ -106,13 +106,13 @@ extension Date: PostgresValue {
   /// PostgreSQL counts microseconds from 2000; this is that moment, counted from 1970.
   private static let postgresEpoch = 946_684_800e6
 
-  package func encode(into parameter: inout Parameter) {
+  package func encode(into parameter: inout BoundValue) {
     let microseconds = Int64(exactly: (timeIntervalSince1970 * 1e6).rounded() - Self.postgresEpoch)
     if microseconds == nil { parameter.refusal = "the date is out of range" }
     parameter.append(field: microseconds ?? 0)
   }
 
-  package init(field: Field) throws(PostgresError) {
+  package init(field: ResultField) throws(PostgresError) {
     let microseconds: Int64 = try field.number(of: .timestamptz, as: Self.self)
     switch microseconds {
     case .max: self = .distantFuture

@@ -3,9 +3,9 @@ package protocol PostgresValue: Sendable {
   /// The type that a parameter is declared to have.
   static var postgresType: PostgresType { get }
   /// Appends the value's length and then its bytes, which is also how arrays hold elements.
-  func encode(into parameter: inout Parameter)
+  func encode(into parameter: inout BoundValue)
   /// Reads a field, refusing one of another type.
-  init(field: Field) throws(PostgresError)
+  init(field: ResultField) throws(PostgresError)
 }
 
 /// A built-in type, by the fixed OIDs of `pg_type`.

@@ -7,7 +7,7 @@
 package struct SQL: ExpressibleByStringInterpolation, StringInterpolationProtocol, Sendable {
   /// The text around the parameters: one more piece than there are parameters.
   private var pieces = [""]
-  private(set) var parameters: [Parameter] = []
+  private(set) var parameters: [BoundValue] = []
 
   package init(stringLiteral text: String) {
     pieces = [text]
@@ -25,7 +25,7 @@ package struct SQL: ExpressibleByStringInterpolation, StringInterpolationProtoco
 
   /// Binds a value, or NULL for nil.
   package mutating func appendInterpolation<Value: PostgresValue>(_ value: Value?) {
-    var parameter = Parameter(type: Value.postgresType)
+    var parameter = BoundValue(type: Value.postgresType)
     value.encode(into: &parameter)
     parameters.append(parameter)
     pieces.append("")

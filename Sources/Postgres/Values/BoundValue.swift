@@ -1,5 +1,5 @@
 /// One bound value: four bytes of length (-1 for NULL), then its binary form.
-package struct Parameter: Sendable {
+package struct BoundValue: Sendable {
   let type: PostgresType
   private(set) var bytes: [UInt8] = []
   /// Why the value cannot be sent. Interpolation does not throw, so the query does.
@@ -26,7 +26,7 @@ package struct Parameter: Sendable {
   }
 
   /// Appends a field whose length is known only once it is written.
-  mutating func appendField(_ write: (inout Parameter) -> Void) {
+  mutating func appendField(_ write: (inout BoundValue) -> Void) {
     let start = bytes.count
     append(Int32(0))
     write(&self)

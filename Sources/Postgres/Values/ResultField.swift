@@ -1,5 +1,5 @@
 /// One value of a result, valid only while it is being decoded.
-package struct Field {
+package struct ResultField {
   let oid: UInt32
   /// Nil for NULL.
   let bytes: UnsafeRawBufferPointer?

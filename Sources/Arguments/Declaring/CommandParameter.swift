@@ -1,7 +1,7 @@
 /// One declared option, flag or argument, and the value that parsing gave it.
 ///
 /// Only the parser writes to it, before the command that owns it is handed to anyone.
-package final class Parameter: @unchecked Sendable {
+package final class CommandParameter: @unchecked Sendable {
   enum Kind { case option, flag, argument }
 
   /// Where a value came from.
@@ -39,8 +39,8 @@ package final class Parameter: @unchecked Sendable {
   }
 
   /// The parameters of a command or option group, in the order declared.
-  static func all(in owner: Any) -> [Parameter] {
-    Mirror(reflecting: owner).children.flatMap { child -> [Parameter] in
+  static func all(in owner: Any) -> [CommandParameter] {
+    Mirror(reflecting: owner).children.flatMap { child -> [CommandParameter] in
       if let wrapper = child.value as? any ParameterWrapper { return [wrapper.projectedValue] }
       return child.value is any OptionGroup ? all(in: child.value) : []
     }
