@@ -172,3 +172,11 @@ extension EventLoop {
     executor.perform { [self] in stopDeadline = min(stopDeadline ?? now + grace, now + grace) }
   }
 }
+
+/// A task's wait for input on a socket that is not a client's.
+struct Watch {
+  let socket: Int32
+  let deadline: ContinuousClock.Instant
+  /// Told whether there is input.
+  let waiter: CheckedContinuation<Bool, Never>
+}

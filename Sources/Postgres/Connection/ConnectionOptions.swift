@@ -67,3 +67,10 @@ struct ConnectionOptions: Sendable {
     return values
   }
 }
+
+extension String {
+  /// The text as the value of a `keyword=value` pair.
+  package var quotedForLibpq: String {
+    "'\(replacingOccurrences(of: "\\", with: "\\\\").replacingOccurrences(of: "'", with: "\\'"))'"
+  }
+}

@@ -140,3 +140,19 @@ final class Link {
     return Foundation.poll(&request, 1, milliseconds)
   }
 }
+
+extension [String] {
+  /// Lends the strings as a C array that ends with a null pointer.
+  package func withCStrings<Value>(_ body: ([UnsafeMutablePointer<CChar>?]) -> Value) -> Value {
+    let pointers = map { strdup($0) }
+    defer { for pointer in pointers { free(pointer) } }
+    return body(pointers + [nil])
+  }
+}
+
+extension Duration {
+  /// Rounded up, and within what `poll` and PostgreSQL's timeouts accept.
+  var milliseconds: Int32 {
+    Int32(max(0, min((self / .milliseconds(1)).rounded(.up), Double(Int32.max))))
+  }
+}

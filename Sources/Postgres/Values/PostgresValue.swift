@@ -31,3 +31,87 @@ package struct PostgresType: Sendable {
   static let textual = [text, varchar, name, bpchar, json]
   static let all = textual + [bool, bytea, int2, int4, int8, float4, float8, timestamptz, uuid]
 }
+
+/// One bound value: four bytes of length (-1 for NULL), then its binary form.
+package struct BoundValue: Sendable {
+  let type: PostgresType
+  private(set) var bytes: [UInt8] = []
+  /// Why the value cannot be sent. Interpolation does not throw, so the query does.
+  var refusal: String?
+
+  init(type: PostgresType) {
+    self.type = type
+  }
+
+  var isNull: Bool { bytes.first == 0xFF }
+
+  mutating func append(_ number: some FixedWidthInteger) {
+    withUnsafeBytes(of: number.bigEndian) { bytes.append(contentsOf: $0) }
+  }
+
+  mutating func append(field number: some FixedWidthInteger) {
+    append(Int32(number.bitWidth / 8))
+    append(number)
+  }
+
+  mutating func append(field content: UnsafeRawBufferPointer) {
+    append(length(content.count))
+    bytes.append(contentsOf: content)
+  }
+
+  /// Appends a field whose length is known only once it is written.
+  mutating func appendField(_ write: (inout BoundValue) -> Void) {
+    let start = bytes.count
+    append(Int32(0))
+    write(&self)
+    withUnsafeBytes(of: length(bytes.count - start - 4).bigEndian) {
+      bytes.replaceSubrange(start..<start + 4, with: $0)
+    }
+  }
+
+  private mutating func length(_ count: Int) -> Int32 {
+    if count >= 1 << 30 { refusal = "it is larger than PostgreSQL's limit of 1 GiB" }
+    return Int32(clamping: count)
+  }
+}
+
+/// One value of a result, valid only while it is being decoded.
+package struct ResultField {
+  let oid: UInt32
+  /// Nil for NULL.
+  let bytes: UnsafeRawBufferPointer?
+
+  /// The bytes, provided that the field has one of the types that `value` reads.
+  func content(
+    of types: some Sequence<PostgresType>, as value: Any.Type
+  ) throws(PostgresError) -> UnsafeRawBufferPointer {
+    guard let bytes, types.contains(where: { $0.oid == oid }) else { throw mismatch(value) }
+    return bytes
+  }
+
+  /// The bytes of a fixed-width type, as a number.
+  func number<Number: FixedWidthInteger & BitwiseCopyable>(
+    of type: PostgresType, as value: Any.Type
+  ) throws(PostgresError) -> Number {
+    guard var bytes, oid == type.oid else { throw mismatch(value) }
+    return try bytes.takeNumber()
+  }
+
+  func mismatch(_ value: Any.Type) -> PostgresError {
+    PostgresError("\(bytes == nil ? "NULL" : "the type with OID \(oid)") is not a \(value)")
+  }
+}
+
+extension UnsafeRawBufferPointer {
+  mutating func take(_ length: Int) throws(PostgresError) -> Self {
+    guard (0...count).contains(length) else { throw PostgresError("the value is cut short") }
+    defer { self = Self(rebasing: self[length...]) }
+    return Self(rebasing: self[..<length])
+  }
+
+  mutating func takeNumber<Number: FixedWidthInteger & BitwiseCopyable>() throws(PostgresError)
+    -> Number
+  {
+    Number(bigEndian: try take(MemoryLayout<Number>.size).loadUnaligned(as: Number.self))
+  }
+}
