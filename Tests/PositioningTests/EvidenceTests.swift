@@ -1,3 +1,4 @@
+import Foundation
 import TestSupport
 import Testing
 
@@ -23,15 +24,15 @@ struct EvidenceTests {
     for round in 0..<80 {
       let readings = readings(&random)
       var rest = (readings + readings.prefix(50)).shuffled(using: &random)[...]
-      var evidence = Evidence()
+      var (evidence, stored) = (Evidence(), [Reading]())
       while !rest.isEmpty {
         let size = random.integer(1..<30)
         evidence = try Evidence(bytes: evidence.bytes)
-        evidence.add(Array(rest.prefix(size)))
+        evidence.ingest(Array(rest.prefix(size)), stored: &stored)
         rest = rest.dropFirst(size)
       }
       #expect(evidence == Evidence(readings), "round \(round)")
-      #expect(evidence.bytes.count <= 1905)
+      #expect(evidence.bytes.count <= 2753)
       #expect(evidence.estimate?.accuracy.isFinite ?? evidence.samples.isEmpty)
     }
   }
@@ -46,6 +47,35 @@ struct EvidenceTests {
       #expect(evidence.samples.allSatisfy { $0.contributor != -1 })
       evidence.add(others)
       #expect(evidence.bytes == Evidence(others).bytes)
+    }
+  }
+
+  /// Two addresses heard by turns, as written by each version. Never change these.
+  @Test(arguments: [
+    (
+      "AboKAKjadpsBAGXNHQDh9QUBAAAAAQAAALoKwHzcdpsBAGXNHQDh9QUBAAAAUn6n2LoKgFHedpsBAGXNHQDh9QUBAAAAAQAAALoKQCbgdpsBAGXNHQDh9QUBAAAAUn6n2NiRLspkvzIc",
+      4
+    ),
+    (
+      "AroKAKjadpsBAGXNHQDh9QUBAAAAAQAAALoKwHzcdpsBAGXNHQDh9QUBAAAAUn6n2LoKgFHedpsBAGXNHQDh9QUBAAAAAQAAALoKQCbgdpsBAGXNHQDh9QUBAAAAUn6n2LoKAPvhdpsBAGXNHQDh9QUBAAAAAQAAALoKwM/jdpsBAGXNHQDh9QUBAAAAUn6n2OdPAAAAAAAArz45frQD44M=",
+      6
+    ),
+  ])
+  func everyStoredVersionIsReadWhole(base64: String, count: Int) throws {
+    var evidence = try Evidence(bytes: Array(try #require(Data(base64Encoded: base64))))
+    let readings = (0..<count).map { Spot.home.reading(at: $0 * 2 * minute, mac: UInt64($0 % 2)) }
+    #expect(evidence.samples == Evidence(readings).samples)
+    evidence.add(Spot.home.readings(200, from: day, rssi: -50))
+    #expect(evidence.estimate?.isShared == true)
+  }
+
+  @Test func aSteadyBeaconNeverAsksForOldReadings() {
+    var random = SeededGenerator(seed: 5)
+    var evidence = Evidence()
+    for var reading in random.survey(of: .home).shuffled(using: &random) {
+      reading.mac = 7
+      #expect(evidence.periodsToReread(adding: [reading]).isEmpty)
+      evidence.add([reading])
     }
   }
 

@@ -75,6 +75,13 @@ extension Evidence {
     self.init()
     add(readings)
   }
+
+  /// Adds readings as the server does, which keeps them all in `stored`.
+  mutating func ingest(_ readings: [Reading], stored: inout [Reading]) {
+    let periods = periodsToReread(adding: readings)
+    add(readings + periods.flatMap { period in stored.filter { period ~= $0.milliseconds } })
+    stored += readings
+  }
 }
 
 /// The flags that readings raise, as text that reads well in a failure.

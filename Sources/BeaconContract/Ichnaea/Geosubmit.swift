@@ -40,6 +40,12 @@ package enum Geosubmit {
     return ((meters ?? 0) + abs(secondsApart * (speed ?? walkingSpeed))).rounded()
   }
 
+  /// When a beacon was heard. A time cut to midnight is a date, which no age turns into its eve.
+  package static func time(milliseconds: Double, age: Double) -> Date {
+    let isDate = milliseconds.truncatingRemainder(dividingBy: 86_400_000) == 0
+    return Date(timeIntervalSince1970: (isDate ? milliseconds : milliseconds - age) / 1_000)
+  }
+
   private static func sighting(of id: BeaconID, _ entry: JSONNode, by listener: Listener)
     -> Sighting
   {
@@ -49,7 +55,7 @@ package enum Geosubmit {
       accuracy: accuracy(
         listener.accuracy, secondsApart: (age - listener.fixAge) / 1_000, speed: listener.speed),
       rssi: signalStrength(of: entry),
-      observedAt: listener.timestamp.map { Date(timeIntervalSince1970: ($0 - age) / 1_000) },
+      observedAt: listener.timestamp.map { time(milliseconds: $0, age: age) },
       mac: entry["macAddress"]?.string.flatMap(MACAddress.init), name: entry["name"]?.string)
   }
 

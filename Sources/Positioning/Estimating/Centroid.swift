@@ -16,11 +16,11 @@ struct Centroid {
     var weight = 1.0
   }
 
-  init(_ place: Place) {
-    var listeners = Retention.best(of: place.samples).map { index in
-      let sample = place.samples[index]
+  init(_ haunt: Haunt) {
+    var listeners = Retention.best(of: haunt.samples).map { index in
+      let sample = haunt.samples[index]
       return Listener(
-        offset: place.plane.offset(of: sample), accuracy: sample.accuracy, signal: sample.signal,
+        offset: haunt.plane.offset(of: sample), accuracy: sample.accuracy, signal: sample.signal,
         milliseconds: sample.milliseconds)
     }.withoutStrays()
 

@@ -6,11 +6,11 @@ enum ShortMove {
   private static let leastSlots = Sample.slotsPerDay
 
   /// The index of the first sample after the move, if there was one.
-  static func start(in place: Place) -> Int? {
-    let samples = place.samples
+  static func start(in haunt: Haunt) -> Int? {
+    let samples = haunt.samples
     let latestStart = samples[samples.count - 1].slot - leastSlots
     guard samples[0].slot < latestStart else { return nil }
-    let singles = samples.map { Moments($0, at: place.plane.offset(of: $0)) }
+    let singles = samples.map { Moments($0, at: haunt.plane.offset(of: $0)) }
     let whole = singles.reduce(Moments(), +)
 
     var running = Moments()
@@ -30,7 +30,7 @@ enum ShortMove {
     let after = whole - before
     let meters = (before.mean - after.mean).length
     let hearings = min(samples[..<index].hearings.count, samples[index...].hearings.count)
-    guard hearings >= Place.confirmingHearings else { return nil }
+    guard hearings >= Haunt.confirmingHearings else { return nil }
     // The fainter side sets the doubt for both, since the beacon's power is unknown, and the
     // fewer the hearings, the wider the gap must be.
     let doubt = 2 * max(before.doubt, after.doubt) * (1 + 3 / Double(hearings))

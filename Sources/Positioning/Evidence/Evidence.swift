@@ -1,14 +1,18 @@
 /// The few readings of a beacon that are worth keeping to place it.
 ///
 /// Its size is bounded, and it depends only on the set of readings added: not on their order,
-/// their batching or their repetition, and not on the clock.
+/// their batching or their repetition, and not on the clock. No bounded state can notice every
+/// proof of sharing in every order, so it now and then asks for a day's readings again.
 package struct Evidence: Hashable, Sendable {
-  /// Sorted and distinct.
-  private(set) var samples: [Sample]
+  /// How far back, from the last hearing, signs of several devices count.
+  static let sharingDays = 60
 
-  package init() {
-    samples = []
-  }
+  /// Sorted and distinct.
+  private(set) var samples: [Sample] = []
+  /// The last day whose readings prove several devices, while that still counts.
+  private var sharedDay: Int?
+
+  package init() {}
 
   /// Nil unless the samples are sorted, distinct and few enough.
   init?(samples: [Sample]) {
@@ -18,12 +22,24 @@ package struct Evidence: Hashable, Sendable {
     self.samples = samples
   }
 
+  /// The periods, in milliseconds since 1970, whose earlier readings must be added again along
+  /// with `readings`. There are none unless the address or the area changes.
+  package func periodsToReread(adding readings: [Reading]) -> [Range<Int>] {
+    guard !samples.isEmpty else { return [] }
+    let new = readings.compactMap(Sample.init)
+    let days = Clue.allCases.flatMap { $0.turning(new, after: samples) }.map(\.day)
+    return Set(days).filter(isUnproven).sorted().map {
+      $0 * Sample.millisecondsPerDay..<($0 + 1) * Sample.millisecondsPerDay
+    }
+  }
+
   /// Takes readings into account. Those at 0/0, off the globe or worse than 100 m are ignored.
   package mutating func add(_ readings: [Reading]) {
+    let new = readings.compactMap(Sample.init).sorted()
     var merged: [Sample] = []
-    merged.reserveCapacity(samples.count + readings.count)
+    merged.reserveCapacity(samples.count + new.count)
     var next = 0
-    for sample in readings.compactMap(Sample.init).sorted() {
+    for sample in new {
       while next < samples.count, !(sample < samples[next]) {
         merged.append(samples[next])
         next += 1
@@ -32,13 +48,97 @@ package struct Evidence: Hashable, Sendable {
     }
     merged += samples[next...]
     samples = Retention.keep(from: merged)
+
+    if let day = sharedDay, day < oldestDay { sharedDay = nil }
+    for day in Set(new.lazy.map(\.day)).sorted(by: >) where isUnproven(day) {
+      let hearings = merged.lazy.filter { $0.day == day }
+      if Clue.allCases.contains(where: { $0.proves(hearings) }) { sharedDay = day }
+    }
   }
 
-  /// Drops a contributor's readings. Add the others' again to bring back any that they displaced.
+  /// Drops a contributor's readings, and any proof of sharing, which may rest on them. Add the
+  /// others' again to bring back what still holds.
   package mutating func forget(contributor: Int32) {
     samples.removeAll { $0.contributor == contributor }
+    sharedDay = nil
   }
 
   /// Where the beacon is, or nil if no reading places it.
-  package var estimate: Estimate? { Estimate(samples) }
+  package var estimate: Estimate? {
+    let isShared = sharedDay != nil || Clue.address.proves(samples.drop { $0.day < oldestDay })
+    return Estimate(samples, isProvenShared: isShared)
+  }
+
+  private var oldestDay: Int { (samples.last?.day ?? 0) - Self.sharingDays }
+
+  private func isUnproven(_ day: Int) -> Bool { day >= oldestDay && day > sharedDay ?? -1 }
+}
+
+// MARK: - Stored form
+
+/// Stored evidence that cannot be read.
+package struct DamagedEvidence: Error, Equatable, CustomStringConvertible {
+  package let reason: String
+  package var description: String { "The stored evidence is damaged: \(reason)." }
+}
+
+// The form is a version byte and then little-endian 64-bit words: three for each sample, one more
+// than the shared day or else zero, and a checksum. Version 1 has no word for the day.
+extension Evidence {
+  private static let version: UInt8 = 2
+
+  package var bytes: [UInt8] {
+    var words: [UInt64] = []
+    words.reserveCapacity(3 * samples.count + 2)
+    for sample in samples {
+      let (first, second, third) = sample.words
+      words.append(first.littleEndian)
+      words.append(second.littleEndian)
+      words.append(third.littleEndian)
+    }
+    words.append(UInt64((sharedDay ?? -1) + 1).littleEndian)
+    words.append(Self.checksum(words[...]).littleEndian)
+    return words.withUnsafeBytes { [Self.version] + $0 }
+  }
+
+  package init(bytes: [UInt8]) throws {
+    let version = bytes.first ?? Self.version
+    guard (1...Self.version).contains(version) else {
+      throw DamagedEvidence(reason: "version \(version) is unknown")
+    }
+    guard bytes.count % 24 == (version == 1 ? 9 : 17), bytes.count / 24 <= Retention.capacity else {
+      throw DamagedEvidence(reason: "it cannot be \(bytes.count) bytes long")
+    }
+    var words = [UInt64](repeating: 0, count: bytes.count / 8)
+    words.withUnsafeMutableBytes { target in
+      bytes.dropFirst().withUnsafeBytes { target.copyMemory(from: $0) }
+    }
+    guard words.last == Self.checksum(words.dropLast()).littleEndian else {
+      throw DamagedEvidence(reason: "the checksum does not match")
+    }
+    func word(_ index: Int) -> UInt64 { UInt64(littleEndian: words[index]) }
+    let samples = try (0..<words.count / 3).map { index in
+      guard let sample = Sample(words: (word(3 * index), word(3 * index + 1), word(3 * index + 2)))
+      else { throw DamagedEvidence(reason: "a reading is out of range") }
+      return sample
+    }
+    guard let evidence = Evidence(samples: samples) else {
+      throw DamagedEvidence(reason: "the readings are out of order")
+    }
+    self = evidence
+    if version == 1 {
+      // Its flag must outlive the change of rule. The proof is no newer than the last address
+      // but one.
+      let recent = samples.filter { $0.day > oldestDay }
+      guard Clue.spansOverlap(in: recent) else { return }
+      sharedDay = Clue.address.lastHearings(in: recent).last.map { recent[$0.index].day }
+    } else if word(words.count - 2) != 0 {
+      sharedDay = Int(clamping: word(words.count - 2) - 1)
+      guard sharedDay ?? 0 < 1 << 32 else { throw DamagedEvidence(reason: "a day is out of range") }
+    }
+  }
+
+  private static func checksum(_ words: ArraySlice<UInt64>) -> UInt64 {
+    words.reduce(1) { $0 &* 31 &+ scrambled(UInt64(littleEndian: $1)) }
+  }
 }

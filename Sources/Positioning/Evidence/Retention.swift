@@ -1,11 +1,13 @@
 import Foundation
 
-/// Chooses the samples to keep: the union of five short lists.
+/// Chooses the samples to keep: the union of a few short lists.
 ///
 /// Under every rule, a sample that has missed the list can never make it when more arrive. That is
 /// why dropping it early changes nothing, and a new rule must have the same property.
 enum Retention {
-  static let capacity = lasting + recent + latest + periods * perPeriod + 2 * devices
+  static let capacity =
+    lasting + recent + latest * perDate + periods * perPeriod + 4 * devices
+    + Clue.address.followed + Clue.area.followed
 
   /// The best of all time, which place a beacon that stays put.
   private static let lasting = 32
@@ -13,9 +15,11 @@ enum Retention {
   private static let recent = 18
   /// The last slots however faint, which notice a move at once.
   private static let latest = 4
+  /// A slot that may stand for a whole day counts with its best few.
+  private static let perDate = 3
   /// The first slots of the last periods heard, which remember where it was a month ago.
-  private static let (periods, perPeriod) = (5, 3)
-  /// The first and last hearing of some MAC addresses, which show if they were on air together.
+  private static let (periods, perPeriod) = (5, 5)
+  /// The first and last two hearings of some MAC addresses, which show if they were on air together.
   private static let devices = 5
 
   /// Takes and gives sorted, distinct samples.
@@ -26,6 +30,9 @@ enum Retention {
     for index in best(recent, of: samples, merits: merits, dailyBonus: 600) { isKept[index] = true }
     markHistory(samples, &isKept)
     markDevices(samples, &isKept)
+    for clue in Clue.allCases {
+      for last in clue.lastHearings(in: samples) { isKept[last.index] = true }
+    }
 
     var kept: [Sample] = []
     kept.reserveCapacity(capacity)
@@ -62,11 +69,16 @@ enum Retention {
   private static func markHistory(_ samples: [Sample], _ isKept: inout [Bool]) {
     var leaders: [Int] = []
     leaders.reserveCapacity(samples.count)
-    for index in samples.indices where index == 0 || samples[index - 1].slot != samples[index].slot
-    {
-      leaders.append(index)
+    for index in samples.indices {
+      let rival = index - (samples[index].mayBeDate ? perDate : 1)
+      if rival < 0 || samples[rival].slot != samples[index].slot { leaders.append(index) }
     }
-    for index in leaders.suffix(latest) { isKept[index] = true }
+    var (slot, slots) = (-1, 0)
+    for index in leaders.reversed() {
+      if samples[index].slot != slot { (slot, slots) = (samples[index].slot, slots + 1) }
+      guard slots <= latest else { break }
+      isKept[index] = true
+    }
 
     func period(_ index: Int) -> Int { samples[index].slot / (10 * Sample.slotsPerDay) }
     var earlier = leaders[...]
@@ -80,21 +92,20 @@ enum Retention {
 
   /// Follows the addresses with the lowest hashes in the latest 30-day period, then the one before.
   private static func markDevices(_ samples: [Sample], _ isKept: inout [Bool]) {
-    var followed: [(key: Int, first: Int, last: Int)] = []
-    for index in samples.indices.reversed() where samples[index].device != 0 {
-      let time = samples[index].milliseconds
-      let key = Int(samples[index].device) - (samples[index].slot / (30 * Sample.slotsPerDay)) << 32
-      let position = followed.firstIndex { $0.key >= key } ?? followed.count
-      if position < followed.count, followed[position].key == key {
-        if time <= samples[followed[position].first].milliseconds {
-          followed[position].first = index
-        }
-        if time >= samples[followed[position].last].milliseconds { followed[position].last = index }
-      } else if position < devices {
-        followed.insert((key, index, index), at: position)
-        if followed.count > devices { followed.removeLast() }
-      }
+    func key(_ sample: Sample) -> Int { Int(sample.device) - (sample.day / 30) << 32 }
+    var followed: [Int] = []
+    for sample in samples.reversed() where sample.device != 0 {
+      let position = followed.firstIndex { $0 >= key(sample) } ?? followed.count
+      guard position < devices, !followed.contains(key(sample)) else { continue }
+      followed.insert(key(sample), at: position)
+      if followed.count > devices { followed.removeLast() }
     }
-    for device in followed { (isKept[device.first], isKept[device.last]) = (true, true) }
+    for device in followed {
+      let hearings = samples.indices.filter {
+        samples[$0].device != 0 && key(samples[$0]) == device
+      }
+      .sorted { (samples[$0].milliseconds, $0) < (samples[$1].milliseconds, $1) }
+      for index in hearings.prefix(2) + hearings.suffix(2) { isKept[index] = true }
+    }
   }
 }

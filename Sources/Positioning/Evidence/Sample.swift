@@ -3,6 +3,7 @@ import Foundation
 /// A usable reading, rounded to what is stored.
 struct Sample: Hashable, Comparable {
   static let slotsPerDay = 8640
+  static let millisecondsPerDay = 86_400_000
 
   private static let worstAccuracy = 100.0
   private static let assumedAccuracy = 10.0
@@ -18,12 +19,16 @@ struct Sample: Hashable, Comparable {
   let quality: Int16
   let signal: Signal
   private let halfMeters: UInt8
-  private let east: Int32
-  private let north: Int32
+  /// In ten-millionths of a degree.
+  let east: Int32
+  let north: Int32
 
   var longitude: Double { Double(east) / 1e7 }
   var latitude: Double { Double(north) / 1e7 }
   var accuracy: Double { Double(halfMeters) / 2 }
+  var day: Int { slot / Self.slotsPerDay }
+  /// Its slot starts at midnight in some time zone, which is where times cut to a date fall.
+  var mayBeDate: Bool { slot % 90 == 0 }
 
   /// Nil for a reading that places nothing.
   init?(_ reading: Reading) {

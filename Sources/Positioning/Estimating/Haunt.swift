@@ -1,5 +1,5 @@
-/// Samples near enough to one another to come from one device.
-struct Place {
+/// A place where a beacon is heard: samples near enough to one another to come from one device.
+struct Haunt {
   /// How many separate hearings rule out a wild fix.
   static let confirmingHearings = 3
 
@@ -11,17 +11,17 @@ struct Place {
   var samples: [Sample]
 
   /// Gathers sorted samples around the best one, then the rest around the best of those, and so on.
-  static func all(in samples: [Sample]) -> [Place] {
-    var places: [Place] = []
+  static func all(in samples: [Sample]) -> [Haunt] {
+    var haunts: [Haunt] = []
     var rest = samples
     while let best = rest.max(by: { $0.quality < $1.quality }) {
       let plane = Plane(longitude: best.longitude, latitude: best.latitude)
       let isMember = membership(of: rest, around: plane)
-      guard isMember.contains(false) else { return places + [Place(plane: plane, samples: rest)] }
-      places.append(Place(plane: plane, samples: zip(rest, isMember).filter(\.1).map(\.0)))
+      guard isMember.contains(false) else { return haunts + [Haunt(plane: plane, samples: rest)] }
+      haunts.append(Haunt(plane: plane, samples: zip(rest, isMember).filter(\.1).map(\.0)))
       rest = zip(rest, isMember).filter { !$0.1 }.map(\.0)
     }
-    return places
+    return haunts
   }
 
   /// The links keep the rim from cutting a group in two, which would pass for twins.
@@ -46,13 +46,15 @@ extension Plane {
 
 extension RandomAccessCollection<Sample> {
   /// The sorted samples that do not merely repeat the fix before them: one for each slot, and
-  /// more where different positions carry the very same time, as in a file without times.
+  /// more where the time cannot tell them apart: different positions at the very same time, as in
+  /// a file without times, and any that carry only a date.
   var hearings: [Sample] {
     var previous: Sample?
     return filter { sample in
       defer { previous = sample }
       guard let previous, previous.slot == sample.slot else { return true }
-      return previous.milliseconds == sample.milliseconds && !previous.hasPosition(of: sample)
+      return previous.milliseconds == sample.milliseconds
+        && (sample.mayBeDate || !previous.hasPosition(of: sample))
     }
   }
 }
