@@ -87,6 +87,12 @@ import Testing
     }
   }
 
+  @Test(arguments: [(1_767_225_600.0, 1_767_225_600.0), (1_767_225_601, 1_767_225_598)])
+  func anAgeDoesNotTurnADateIntoItsEve(reported: Double, heard: Double) {
+    let time = Geosubmit.time(milliseconds: reported * 1_000, age: 3_000)
+    #expect(time.timeIntervalSince1970 == heard)
+  }
+
   @Test func aStaleFixIsWidenedAndATimestampInSecondsIsRefused() throws {
     func sighting(timestamp: Int, fixAge: Int) throws -> Sighting? {
       let report = """
@@ -96,8 +102,6 @@ import Testing
       return try Geosubmit.sightings(in: JSONNode(parsing: Array(report.utf8))).first?.get()
     }
     #expect(try sighting(timestamp: 1_760_000_000_000, fixAge: 400)?.accuracy == 5)
-    let midnight = try sighting(timestamp: 1_767_225_600_000, fixAge: 0)?.observedAt
-    #expect(midnight?.timeIntervalSince1970 == 1_767_225_600)
     #expect(try sighting(timestamp: 1_760_000_000_000, fixAge: 60_000)?.accuracy == 125)
     let refusal = #expect(throws: InvalidValue.self) {
       try sighting(timestamp: 1_760_000_000, fixAge: 0)
