@@ -1,4 +1,4 @@
-import Foundation
+package import Foundation
 package import RestMapping
 
 /// Ichnaea's geosubmit reports, with an iBeacon's identity as NeoStumbler adds it or by its own names.
