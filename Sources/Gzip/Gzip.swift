@@ -11,7 +11,7 @@ package enum Gzip {
   package static func compress(_ bytes: [UInt8]) -> [UInt8] {
     var stream = z_stream()
     return withUnsafeMutablePointer(to: &stream) { stream in
-      precondition(gzip_deflate_init(stream) == Z_OK, "zlib is out of memory")
+      guard gzip_deflate_init(stream) == Z_OK else { fatalError("zlib is out of memory") }
       defer { deflateEnd(stream) }
       var compressed: [UInt8] = []
       var rest = bytes[...]

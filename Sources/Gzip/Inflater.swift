@@ -19,7 +19,7 @@ package final class Inflater {
 
   package init() {
     stream.initialize(to: z_stream())
-    precondition(gzip_inflate_init(stream) == Z_OK, "zlib is out of memory")
+    guard gzip_inflate_init(stream) == Z_OK else { fatalError("zlib is out of memory") }
   }
 
   deinit {
