@@ -25,12 +25,24 @@ extension Connection {
   /// It is one transaction with the two scripts, and is committed only once the archive has been
   /// read to its end, so any failure or interruption leaves the database as it was.
   ///
+  /// Those of `tables` that exist after `before` are emptied together. The rows come in the archive's
+  /// order, so a foreign key between them must be `deferrable`. It is checked before `after` runs.
+  ///
   /// - Parameter after: Given the tables that the archive held. It may throw to give up.
   package func load(
     _ archive: Archive, tables: [String], before: String, after: (Set<String>) throws -> String
   ) throws {
     let session = try ScriptSession(connectingLike: self)
     try session.send("begin isolation level read committed;\n\(before);\n".utf8)
+    // Restarting a sequence makes its later change part of the transaction too.
+    try session.send(
+      """
+      select 'truncate ' || string_agg(name, ', ') || ' restart identity'
+      from unnest('{\(tables.joined(separator: ","))}'::text[]) name
+      where to_regclass(name) is not null \\gexec
+      set constraints all deferred;
+
+      """.utf8)
     var loaded: Set<String> = []
     var isWanted = false
     try archive.read { piece in
@@ -41,9 +53,7 @@ extension Connection {
         guard loaded.insert(name).inserted else {
           throw PostgresError("the file holds several tables named \(name)")
         }
-        // Restarting a sequence makes its later change part of the transaction too.
-        try session.send(
-          "truncate \(name) restart identity;\ncopy \(name) \(columns) from stdin;\n".utf8)
+        try session.send("copy \(name) \(columns) from stdin;\n".utf8)
       case .row(let line):
         if isWanted { try session.send(line) }
       case .endOfTable:
@@ -53,7 +63,7 @@ extension Connection {
         try session.send("select setval('\(name)', \(state));\n".utf8)
       }
     }
-    try session.send("\(after(loaded));\ncommit;\n".utf8)
+    try session.send("set constraints all immediate;\n\(after(loaded));\ncommit;\n".utf8)
     try session.finish()
   }
 }
