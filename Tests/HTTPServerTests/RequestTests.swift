@@ -27,7 +27,8 @@ import Testing
       Response(text: "\($0.method) \($0.target) \($0.headers["x-a"] ?? "-") \($0.remoteAddress)")
     }
     let client = try await server.connect()
-    for target in ["/a%2Fb%00c?Key=1&key=%26+", "/?" + String(repeating: "a&", count: 4_000)] {
+    let crowded = "/?" + String(repeating: "a&", count: 4_000)
+    for target in ["/a%2Fb%00c?Key=1&key=%26+", "/100%", "/%zz%0?a=%", crowded] {
       let reply = try await client.request("PATCH", target, headers: ["X-A": "b c "])
       #expect(reply.text == "PATCH \(target) b c 127.0.0.1")
     }

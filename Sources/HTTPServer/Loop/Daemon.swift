@@ -86,6 +86,12 @@ private func onTarget(loop: Context, target: Text, connection: OpaquePointer?) -
   // It goes on to parse the query in place, and hangs up if a few hundred parameters fill its
   // buffer. Nothing here reads them, so it is left an empty query.
   if let target, let mark = strchr(target, Int32(UInt8(ascii: "?"))) { mark[1] = 0 }
+  // Nor is it left an escape: later versions refuse `%00` and a bare `%` with a page of their own.
+  var rest = target.map(UnsafeMutablePointer.init(mutating:))
+  while let escape = rest.flatMap({ strchr($0, Int32(UInt8(ascii: "%"))) }) {
+    escape.pointee = CChar(UInt8(ascii: "_"))
+    rest = escape
+  }
   return Unmanaged.passUnretained(peer).toOpaque()
 }
 
