@@ -12,10 +12,11 @@ struct AdminKey: Command {
     Revoke any other with `beacon keys revoke`.
     """
 
+  var old = OldDatabaseOptions()
   var storage = StorageOptions()
 
   func run() async throws {
-    try storage.requireExistingDatabase()
+    try storage.requireLiveDatabase(old)
     try await storage.withRegistry(sharing: true, log: Output.error.note) { registry in
       let saved = SavedKey(of: registry, in: storage)
       try await saved.replace()

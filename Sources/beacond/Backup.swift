@@ -2,6 +2,7 @@ import Arguments
 import BeaconRegistry
 import Foundation
 import LocalFiles
+import Postgres
 
 struct Backup: Command {
   static let name = "backup"
@@ -14,10 +15,13 @@ struct Backup: Command {
 
   @Argument("FILE", "Where to write; - for standard output.") var path: String
   @Flag("replace", "Overwrite the file, once the new backup is complete.") var isReplacing
+  @Flag("direct", "The connection is shared with nobody, although a proxy makes it look pooled.")
+  var isDirect
+  var old = OldDatabaseOptions()
   var storage = StorageOptions()
 
   func run() async throws {
-    try storage.requireExistingDatabase()
+    try storage.requireLiveDatabase(old)
     do {
       try await cancellingOnSignal { try await path == "-" ? writeToOutput() : writeFile() }
     } catch is CancellationError {
@@ -50,7 +54,19 @@ struct Backup: Command {
 
   private func write(to descriptor: Int32) async throws {
     try await storage.withDatabase(sharing: true) {
+      if !isDirect { try await refusePooler($0) }
       try await Backups.write(from: $0, to: descriptor)
     }
+  }
+
+  private func refusePooler(_ connectionString: String) async throws {
+    let pool = Pool(connectionString: connectionString, size: 1)
+    guard try await pool.withConnection(timeout: .seconds(60), { try $0.isPooled() }) else {
+      return
+    }
+    throw CommandFailure(
+      "this connection seems to go through a pooler such as PgBouncer, where pg_dump would change "
+        + "the settings of connections that others use; connect to PostgreSQL itself, or add "
+        + "--direct if it is a proxy that shares no connections")
   }
 }

@@ -32,5 +32,9 @@ struct Restore: Command {
       Output.error.note(
         "The keys are now those of the backup. If you hold none, run `beacond admin-key`.")
     }
+    if storage.isLeftBehind {
+      Output.error.note(
+        "The server last ran with DATABASE_URL, and serves this only once started without it.")
+    }
   }
 }

@@ -40,6 +40,11 @@ struct Serve: Command {
   private func serve(
     _ registry: Registry, _ settings: Settings, _ configuration: Server.Configuration, log: Log
   ) async throws {
+    do {
+      try storage.recordWhichDatabaseIsServed()
+    } catch {
+      log.event("a backup without DATABASE_URL would save the old private database: \(error)")
+    }
     let savedKey = settings.adminKey == nil ? SavedKey(of: registry, in: storage) : nil
     let isKeyNew = try await savedKey?.createIfNeeded()
     let service = Service(registry: registry, settings: settings, log: log)

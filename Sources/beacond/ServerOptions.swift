@@ -44,7 +44,7 @@ struct ServerOptions: OptionGroup {
   var tileURL = Self.openStreetMapTiles
 
   @Option(
-    "tile-attribution", "The credit for those tiles.", value: "TEXT",
+    "tile-attribution", "The credit for those tiles, as plain text.", value: "TEXT",
     environment: "BEACON_TILE_ATTRIBUTION")
   var tileAttribution: String?
 
@@ -68,7 +68,8 @@ struct ServerOptions: OptionGroup {
     environment: "BEACON_THREADS")
   var threads: Int?
 
-  @Option("log-format", "How to write the log.", environment: "BEACON_LOG_FORMAT")
+  @Option(
+    "log-format", "How to write the log, on standard error.", environment: "BEACON_LOG_FORMAT")
   var logFormat = Log.Format.text
 
   private static let openStreetMapTiles = "https://tile.openstreetmap.org/{z}/{x}/{y}.png"

@@ -9,11 +9,14 @@ struct StorageOptions: OptionGroup {
   @Option(
     "data-dir",
     "Where the private database and the saved admin key are kept. The default is "
-      + "~/.local/share/beacond.", value: "DIR", environment: "BEACON_DATA_DIR")
+      + "$XDG_DATA_HOME/beacond, or ~/.local/share/beacond.", value: "DIR",
+    environment: "BEACON_DATA_DIR")
   var dataDirectoryPath: String?
 
   @Option(
-    "database-url", "A libpq connection string. Without it, a private PostgreSQL is run.",
+    "database-url",
+    "A libpq connection string, to which PGPASSWORD and the like apply. Without it, a private "
+      + "PostgreSQL is run.",
     value: "URL", environment: "DATABASE_URL", isSecret: true)
   var databaseURL: String?
 
@@ -24,11 +27,35 @@ struct StorageOptions: OptionGroup {
 
   private var clusterDirectory: URL { dataDirectory.appending(path: "postgres") }
 
-  /// For commands to which a new, empty database would only hide a wrong path or user.
-  func requireExistingDatabase() throws {
-    guard databaseURL == nil, !PrivateCluster.exists(in: clusterDirectory) else { return }
-    throw CommandFailure(
-      "there is no database in \(dataDirectory.path); give the server's --data-dir or DATABASE_URL")
+  /// There while the last server to start here passed over the private database.
+  private var leftBehindMark: URL { dataDirectory.appending(path: "postgres.left-behind") }
+
+  /// Whether a command would reach the private database, although the server has moved on.
+  var isLeftBehind: Bool {
+    databaseURL == nil && FileManager.default.fileExists(atPath: leftBehindMark.path)
+      && PrivateCluster.connectionString(ofRunning: clusterDirectory) == nil
+  }
+
+  func recordWhichDatabaseIsServed() throws {
+    if databaseURL != nil, PrivateCluster.exists(in: clusterDirectory) {
+      try DraftFile(for: leftBehindMark.path).publish()
+    } else {
+      unlink(leftBehindMark.path)
+    }
+  }
+
+  /// For commands to which a new or an outdated database would only hide a wrong setting or user.
+  func requireLiveDatabase(_ old: OldDatabaseOptions) throws {
+    guard databaseURL != nil || PrivateCluster.exists(in: clusterDirectory) else {
+      throw CommandFailure(
+        "there is no database in \(dataDirectory.path); give the server's --data-dir or DATABASE_URL"
+      )
+    }
+    guard !isLeftBehind || old.isWanted else {
+      throw CommandFailure(
+        "the server of \(dataDirectory.path) last ran with DATABASE_URL; give that here too, or add "
+          + "--old-database for the private database that it left behind")
+    }
   }
 
   /// Runs `body` with a connection string, keeping a private database running meanwhile.
@@ -66,6 +93,11 @@ struct StorageOptions: OptionGroup {
         "cannot create \(dataDirectory.path): \(cause(of: error)); choose another --data-dir")
     }
   }
+}
+
+struct OldDatabaseOptions: OptionGroup {
+  @Flag("old-database", "Use the private database, although the server has moved to DATABASE_URL.")
+  var isWanted
 }
 
 /// `defer` for a clean-up that must be awaited.

@@ -122,6 +122,8 @@ class Relay:
         self.port = self.listener.getsockname()[1]
         # Given what has just been passed on to the destination, says whether to cut.
         self.cuts_after = lambda _: False
+        # Given what the destination has sent, says what to pass on.
+        self.answer = lambda data: data
         self.cuts = 0
         self.closing = False
         self.thread = threading.Thread(target=self.run)
@@ -149,8 +151,11 @@ class Relay:
                 source = select.select([client, server], [], [])[0][0]
                 if not (data := source.recv(1 << 16)):
                     break
-                (server if source is client else client).sendall(data)
-                if source is client and self.cuts_after(data):
+                if source is server:
+                    client.sendall(self.answer(data))
+                    continue
+                server.sendall(data)
+                if self.cuts_after(data):
                     self.cuts += 1
                     break
         abort(client)

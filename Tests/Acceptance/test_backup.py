@@ -2,9 +2,11 @@
 
 import gzip
 import os
+import re
 import subprocess
 
 import pytest
+from breakage import Relay
 from operations import (
     PHOTO,
     Load,
@@ -16,7 +18,7 @@ from operations import (
     sighting,
     stored_minors,
 )
-from servers import BIN, Beacond, eventually, postgres_program
+from servers import BIN, CHECKOUT, Beacond, eventually, postgres_program
 
 
 def assert_keys_and_photo(server, keys):
@@ -231,3 +233,66 @@ def test_a_restore_needs_no_superuser_and_leaves_neighbours_alone(postgres, samp
     saved = [line.split()[5:7] for line in contents.decode().splitlines() if "TABLE DATA" in line]
     tables = postgres.sql("select tablename from pg_tables where schemaname = 'tenant'", database)
     assert sorted(saved) == [["tenant", table] for table in sorted(tables.split())]
+
+
+def test_a_private_database_that_the_server_has_left_is_not_taken_for_the_live_one(postgres):
+    def saved_minors(*flags):
+        backup = beacond(server, "backup", "-", *flags).stdout
+        beacond(copy, "restore", "--replace", "-", input=backup)
+        return [row["value"]["minor"] for row in copy.json("GET", "/v1/beacons")["rows"]]
+
+    def restart(*flags):
+        server.stop()
+        server.flags = flags
+        server.start()
+
+    external = ("--database-url", postgres.new_database())
+    with Beacond() as server, Beacond(database=postgres.new_database()) as copy:
+        report(server, [sighting(1, 1)])
+        restart(*external)
+        report(server, [sighting(1, 2)])
+        for command in (["backup", "-"], ["admin-key"]):
+            refused = beacond(server, *command, check=False)
+            assert (refused.returncode, refused.stdout) == (1, b"")
+            assert "last ran with DATABASE_URL" in refused.stderr
+        assert saved_minors(*external) == [2]
+        assert saved_minors("--old-database") == [1]
+        old = beacond(server, "backup", "-", "--old-database").stdout
+        assert "DATABASE_URL" in beacond(server, "restore", "--replace", "-", input=old).stderr
+
+        restart()
+        server.stop()
+        assert saved_minors() == [1]
+
+
+def test_the_documented_backup_under_systemd_has_the_settings_of_the_unit():
+    unit = (CHECKOUT / "scripts/beacond.service").read_text()
+    manual = (CHECKOUT / "docs/backup.md").read_text()
+    command = re.search(r"systemd-run (.*?) beacond backup", manual, re.S)[1].split()
+    spellings = {
+        "User": "--uid=",
+        "Environment": "--setenv=",
+        "EnvironmentFile": "EnvironmentFile=",
+    }
+    settings = re.findall(r"^(User|Environment\w*)=-?(.*)", unit, re.M)
+    assert {name for name, _ in settings} == spellings.keys()
+    assert {spellings[name] + value for name, value in settings} <= set(command)
+
+
+def test_a_proxy_that_invents_process_ids_needs_a_flag(postgres, tmp_path):
+    database = postgres.new_database()
+    path = tmp_path / "proxied.dump"
+    with Beacond(database=database) as server, Relay(postgres.port) as proxy:
+        fill(server)
+        expected = answers(server)
+        # BackendKeyData: its letter, its length, and then the process's id.
+        proxy.answer = lambda data: re.sub(rb"(?s)(?<=K\0\0\0\x0c)....", b"fake", data)
+        proxied = database.replace(f":{postgres.port}/", f":{proxy.port}/")
+        refused = beacond(server, "backup", path, "--database-url", proxied, check=False)
+        assert refused.returncode == 1
+        assert "--direct" in refused.stderr
+        assert not path.exists()
+        beacond(server, "backup", path, "--database-url", proxied, "--direct")
+        report(server, [sighting(2, 1)])
+        beacond(server, "restore", "--replace", path)
+        assert answers(server) == expected
