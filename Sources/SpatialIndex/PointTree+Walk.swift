@@ -29,13 +29,12 @@ extension PointTree {
           path[depth].pending &= pending - 1
           let node = nodes + pending.trailingZeroBitCount
           if box.contains(node.pointee.totals.bounds), takesWhole(node) { continue }
-          switch node.pointee.borrowed {
-          case .entries(let entries):
-            guard leaf(entries) else { return }
-          case .children(let children):
-            guard let first = children.baseAddress else { continue }
+          let children = UnsafeBufferPointer(node.pointee.children.memory)
+          if let first = children.baseAddress {
             depth += 1
             path[depth] = (first, Self.fetch(children, reaching: box))
+          } else if !leaf(Entries(node.pointee.entries.memory)) {
+            return
           }
         }
       }
@@ -48,10 +47,8 @@ extension PointTree {
     var bits: UInt64 = 0
     for index in nodes.indices where box.intersects(nodes[index].totals.bounds) {
       bits |= 1 &<< index
-      switch nodes[index].borrowed {
-      case .entries(let entries): fetch(UnsafeRawBufferPointer(entries))
-      case .children(let children): fetch(UnsafeRawBufferPointer(children))
-      }
+      fetch(UnsafeRawBufferPointer(nodes[index].entries.memory))
+      fetch(UnsafeRawBufferPointer(nodes[index].children.memory))
     }
     return bits
   }

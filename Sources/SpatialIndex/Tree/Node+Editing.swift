@@ -6,7 +6,7 @@ extension Node {
   ) -> Entry? {
     editRoot(isPast) { entries, index in
       guard index > 0, matches(entries[index - 1]) else {
-        entries.insert(entry, at: index)
+        entries.replaceSubrange(index..<index, with: [entry])
         return nil
       }
       defer { entries[index - 1] = entry }
@@ -18,12 +18,14 @@ extension Node {
   @inlinable
   mutating func remove(before isPast: (Entry) -> Bool, matches: (Entry) -> Bool) -> Entry? {
     editRoot(isPast) { entries, index in
-      index > 0 && matches(entries[index - 1]) ? entries.remove(at: index - 1) : nil
+      guard index > 0, matches(entries[index - 1]) else { return nil }
+      defer { entries.replaceSubrange(index - 1..<index, with: []) }
+      return entries[index - 1]
     }
   }
 
   /// Changes a leaf, given the index of its first entry that is past.
-  @usableFromInline typealias Change = (inout [Entry], Int) -> Entry?
+  @usableFromInline typealias Change = (inout Items<Entry>, Int) -> Entry?
 
   @inlinable
   mutating func editRoot(_ isPast: (Entry) -> Bool, _ change: Change) -> Entry? {
@@ -51,13 +53,14 @@ extension Node {
     var index = index
     if children[index].width < Self.minimumWidth {
       index = max(index - 1, 0)
-      let right = children.remove(at: index + 1)
-      children[index] = Node(
-        entries: children[index].entries + right.entries,
-        children: children[index].children + right.children)
+      let (left, right) = (children[index], children[index + 1])
+      let joined = Node(
+        entries: Array(left.entries) + right.entries,
+        children: Array(left.children) + right.children)
+      children.replaceSubrange(index..<index + 2, with: [joined])
     }
     if children[index].width > Self.maximumWidth {
-      children.replaceSubrange(index...index, with: children[index].halves())
+      children.replaceSubrange(index..<index + 1, with: children[index].halves())
     }
   }
 

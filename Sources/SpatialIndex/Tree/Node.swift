@@ -2,27 +2,17 @@
 ///
 /// The node does not know how entries are ordered. Callers steer it with `isPast`, which tells
 /// whether an entry sorts after the one that they seek.
-///
-/// Unchecked because `borrowed` only points at the node's own arrays, and is never written through.
 @usableFromInline
-struct Node<Totals: Summary>: @unchecked Sendable {
+struct Node<Totals: Summary>: Sendable {
   @usableFromInline typealias Entry = Totals.Entry
 
   @usableFromInline var totals = Totals()
   @usableFromInline var count = 0
   @usableFromInline var first: Entry?
   /// Empty in a branch.
-  @usableFromInline var entries: [Entry]
+  @usableFromInline var entries: Items<Entry>
   /// Empty in a leaf.
-  @usableFromInline var children: [Node]
-  /// The two arrays' items, for reading without retaining. `summarize` follows every change.
-  @usableFromInline var borrowed = Borrowed.entries(UnsafeBufferPointer(start: nil, count: 0))
-
-  @usableFromInline
-  enum Borrowed {
-    case entries(UnsafeBufferPointer<Entry>)
-    case children(UnsafeBufferPointer<Node>)
-  }
+  @usableFromInline var children: Items<Node>
 
   @inlinable static var maximumWidth: Int { 32 }
   @inlinable static var minimumWidth: Int { 12 }
@@ -31,8 +21,8 @@ struct Node<Totals: Summary>: @unchecked Sendable {
 
   @inlinable
   init(entries: [Entry] = [], children: [Node] = []) {
-    self.entries = entries
-    self.children = children
+    self.entries = Items(entries)
+    self.children = Items(children)
     summarize()
   }
 
@@ -64,10 +54,6 @@ struct Node<Totals: Summary>: @unchecked Sendable {
     self.totals = totals
     self.count = count
     first = isLeaf ? entries.first : children[0].first
-    borrowed =
-      isLeaf
-      ? .entries(entries.withUnsafeBufferPointer { $0 })
-      : .children(children.withUnsafeBufferPointer { $0 })
   }
 }
 

@@ -1,0 +1,57 @@
+/// A copy-on-write array that keeps the address and count of its items beside its reference to
+/// them. So they can be read, or prefetched, without first waiting for the memory of a header.
+///
+/// Unchecked because the items are written only by the one value that holds their `Owner`.
+@usableFromInline
+struct Items<Element: Sendable>: RandomAccessCollection, @unchecked Sendable {
+  @usableFromInline
+  final class Owner {
+    @usableFromInline let memory: UnsafeMutableBufferPointer<Element>
+
+    @inlinable
+    init(_ memory: UnsafeMutableBufferPointer<Element>) {
+      self.memory = memory
+    }
+
+    @inlinable
+    deinit {
+      memory.deinitialize().deallocate()
+    }
+  }
+
+  /// Valid for as long as this value lives unchanged.
+  @usableFromInline var memory = UnsafeMutableBufferPointer<Element>(start: nil, count: 0)
+  @usableFromInline var owner: Owner?
+
+  @inlinable
+  init(_ elements: [Element]) {
+    if !elements.isEmpty { replaceSubrange(0..<0, with: elements) }
+  }
+
+  @inlinable var startIndex: Int { 0 }
+  @inlinable var endIndex: Int { memory.count }
+
+  @inlinable
+  subscript(index: Int) -> Element {
+    _read {
+      precondition(indices.contains(index))
+      yield memory[index]
+    }
+    _modify {
+      precondition(indices.contains(index))
+      if !isKnownUniquelyReferenced(&owner) { replaceSubrange(0..<0, with: []) }
+      yield &memory[index]
+    }
+  }
+
+  @inlinable
+  mutating func replaceSubrange(_ range: Range<Int>, with elements: [Element]) {
+    precondition(range.lowerBound >= 0 && range.upperBound <= count)
+    let new = UnsafeMutableBufferPointer<Element>.allocate(
+      capacity: count - range.count + elements.count)
+    var end = new.initialize(from: memory.extracting(..<range.lowerBound)).index
+    end += new.extracting(end...).initialize(from: elements).index
+    _ = new.extracting(end...).initialize(from: memory.extracting(range.upperBound...))
+    (memory, owner) = (new, Owner(new))
+  }
+}
