@@ -9,7 +9,7 @@ export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 export PYTHONDONTWRITEBYTECODE := 1
 
 .PHONY: build demo test test-swift test-consumer test-acceptance test-browser lint format bench
-.PHONY: bench-mapping soak fuzz sanitize install dist integration compare-api
+.PHONY: bench-mapping soak fuzz sanitize install dist integration compare-api reference
 
 build:
 	@scripts/setup.sh build
@@ -59,6 +59,10 @@ lint: $(VENV)
 format: $(VENV)
 	swift format --in-place --parallel --recursive Package.swift Plugins Sources sql Tests Benchmarks
 	ruff format --no-cache .
+
+reference:
+	swift build $(SWIFT_FLAGS)
+	(.build/debug/beacon help --markdown; echo; .build/debug/beacond help --markdown) >docs/commands.md
 
 bench: build
 	@scripts/setup.sh bench

@@ -25,9 +25,15 @@ def test_the_installed_programs_run_and_complete(tmp_path):
     assert "ExecStart=beacond serve" in (prefix / "lib/systemd/system/beacond.service").read_text()
 
 
-def test_the_manual_lists_every_flag_with_its_variable():
-    row = r"^\| `(--[\w-]+)[^|]*\|.*?([A-Z]+_[A-Z_]+)[`.] \|"
-    reference = output(BIN / "beacond", "help", "--markdown").split("## beacond ")[1]
-    documented = re.findall(row, (CHECKOUT / "docs/deploy.md").read_text(), re.M)
-    assert ("--port", "BEACON_PORT") in documented
-    assert sorted(documented) == sorted(re.findall(row, reference, re.M))
+def test_every_link_in_the_manual_leads_to_a_file_and_its_heading():
+    pages = [CHECKOUT / "README.md", *(CHECKOUT / "docs").glob("*.md")]
+    link = r"\]\((?!http)([^)#]*)#?([^)]*)\)"
+    links = [(page, *found) for page in pages for found in re.findall(link, page.read_text())]
+    assert links
+    for page, name, anchor in links:
+        target = page.parent / (name or page.name)
+        assert target.exists(), (page.name, name)
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+            anchors = [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+            assert anchor in anchors, (page.name, name, anchor)

@@ -4,10 +4,12 @@ import TestSupport
 import Testing
 
 @Suite struct UsageTests {
-  /// To bring it up to date: `beacon help --markdown >docs/commands.md`.
+  /// To bring it up to date: `make reference`.
   @Test func theReferenceIsTheProgramsOwnHelp() async throws {
     let page = try String(contentsOf: checkout.appending(path: "docs/commands.md"), encoding: .utf8)
-    #expect(try await beaconAlone(["help", "--markdown"]).output == page)
+    let help = ["help", "--markdown"]
+    let server = try await RunningProgram(RunningProgram.product("beacond"), help).finished()
+    #expect(try await beaconAlone(help).output + "\n" + server.output == page)
   }
 
   @Test func itNamesItsVersionAndCompletesInBash() async throws {
