@@ -14,8 +14,8 @@ SMALL_QUERY = f"GET {POINTS}?bbox=20,50,22,54 HTTP/1.1\r\nHost: a\r\n\r\n".encod
 
 def upload(length, framing="Content-Length"):
     """The head of a request whose body the server wants."""
-    key = f"Authorization: Bearer {ADMIN_KEY}"
-    return f"POST /v1/sightings HTTP/1.1\r\n{key}\r\n{framing}: {length}\r\n\r\n".encode()
+    headers = f"Host: a\r\nAuthorization: Bearer {ADMIN_KEY}"
+    return f"POST /v1/sightings HTTP/1.1\r\n{headers}\r\n{framing}: {length}\r\n\r\n".encode()
 
 
 # What a client has sent at each point of a request's life.
@@ -24,9 +24,9 @@ MOMENTS = [
     b"GET /pla",
     SMALL_QUERY,
     upload(MIB) + b" " * 100_000,
-    b"GET /places/_changes?feed=continuous&since=now&heartbeat=true HTTP/1.1\r\n\r\n",
-    b"GET /places/_changes?feed=longpoll&since=now HTTP/1.1\r\n\r\n",
-    b"GET /v1/changes?wait=60 HTTP/1.1\r\n\r\n",
+    b"GET /places/_changes?feed=continuous&since=now&heartbeat=true HTTP/1.1\r\nHost: a\r\n\r\n",
+    b"GET /places/_changes?feed=longpoll&since=now HTTP/1.1\r\nHost: a\r\n\r\n",
+    b"GET /v1/changes?wait=60 HTTP/1.1\r\nHost: a\r\n\r\n",
 ]
 
 

@@ -92,7 +92,7 @@ def test_readers_that_never_read(server, crowd, others, rows):
     assert server.json("POST", "/v1/beacons", {"beacons": beacons})["accepted"] == rows
     large = f"{POINTS}?bbox=99,-41,101,-39"
     with Cap(server, mebibytes=600, seconds=30):
-        crowd.join(2500, sending=f"GET {large} HTTP/1.1\r\n\r\n".encode() * 2)
+        crowd.join(2500, sending=f"GET {large} HTTP/1.1\r\nHost: a\r\n\r\n".encode() * 2)
         eventually(lambda: len(crowd.answered()) == len(crowd))
         others.wait_until_served()
         eventually(lambda: server.call("GET", large).status == 200)

@@ -27,7 +27,7 @@ import Testing
     }
     let clients = try await connect(count, to: server, sending: get)
     for client in clients { _ = try await client.readReply() }
-    let freezer = try await server.connect(sending: "GET /freeze HTTP/1.1\r\n\r\n")
+    let freezer = try await server.connect(sending: "GET /freeze HTTP/1.1\r\nHost: a\r\n\r\n")
     try await eventually { frozen.value == 1 }
     for client in clients { try await client.send(get) }
     thaw.signal()
@@ -69,7 +69,7 @@ import Testing
     await server.stop(grace: .zero)
   }
 
-  @Test(arguments: ["", "GET /feed HTTP/1.1\r\n\r\n"])
+  @Test(arguments: ["", "GET /feed HTTP/1.1\r\nHost: a\r\n\r\n"])
   func idleConnectionsAndFeedsGiveWayAtTheLimit(opening: String) async throws {
     let server = try Server.start(
       limits: .with {

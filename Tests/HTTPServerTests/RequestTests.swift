@@ -32,21 +32,31 @@ import Testing
       let reply = try await client.request("PATCH", target, headers: ["X-A": "b c "])
       #expect(reply.text == "PATCH \(target) b c 127.0.0.1")
     }
-    try await client.send("GET /".utf8 + [0xFF] + " HTTP/1.1\r\n\r\n\(get)".utf8)
+    try await client.send("GET /".utf8 + [0xFF] + " HTTP/1.1\r\nHost: a\r\n\r\n\(get)".utf8)
     #expect(try await client.readReply().text == "GET /%FF - 127.0.0.1")
     #expect(try await client.readReply().text == "GET / - 127.0.0.1")
     await server.stop(grace: .zero)
   }
 
+  /// Later versions of libmicrohttpd answer this before we do, with 501.
+  @Test func refusesAnUnknownTransferEncodingAndCloses() async throws {
+    let server = try Server.start(handler: echo(limit: 100))
+    let client = try await server.connect(sending: post("Transfer-Encoding: gzip"))
+    let reply = try await client.readReply()
+    #expect(reply.status == (reply.text.hasPrefix("<html>") ? 501 : 400))
+    try await client.waitUntilDropped()
+    await server.stop(grace: .zero)
+  }
+
   @Test(
     arguments: [
-      ("GET /\(String(repeating: "a", count: 100_000)) HTTP/1.1\r\n\r\n", 414),
+      ("GET /\(String(repeating: "a", count: 100_000)) HTTP/1.1\r\nHost: a\r\n\r\n", 414),
       (post("X: " + String(repeating: "a", count: 100_000)), 431),
       (post("Cookie: " + String(repeating: "a=b;", count: 2_000)), 431),
       (post("Content-Length: x"), 400),
       (post("Content-Length: 1", "Content-Length: 2") + "ab", 400),
       (post("Content-Length: 5", "Transfer-Encoding: chunked") + "0\r\n\r\n", 400),
-      (post("Transfer-Encoding: gzip"), 400), (post("Transfer-Encoding: chunked") + "zz\r\n", 400),
+      (post("Transfer-Encoding: chunked") + "zz\r\n", 400),
     ].enumerated().map { Malformed(number: $0, text: $1.0, status: $1.1) })
   func refusesWhatIsMalformedAndCloses(request: Malformed) async throws {
     let server = try Server.start(handler: echo(limit: 100))

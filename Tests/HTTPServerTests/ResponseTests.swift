@@ -65,7 +65,7 @@ import Testing
           if fails { throw CancellationError() }
         })
     }
-    let client = try await server.connect(sending: "GET / HTTP/\(version)\r\n\r\n")
+    let client = try await server.connect(sending: "GET / HTTP/\(version)\r\nHost: a\r\n\r\n")
     let body = try? await client.readReply().body
     #expect(body == (fails ? nil : Array(repeatElement(piece, count: 5).joined())))
     await server.stop(grace: .zero)
@@ -122,12 +122,12 @@ import Testing
       }
       return Response(body: .bytes([UInt8](repeating: 0, count: size)))
     }
-    let hoarder = try await server.connect(sending: "GET /9000000 HTTP/1.1\r\n\r\n")
+    let hoarder = try await server.connect(sending: "GET /9000000 HTTP/1.1\r\nHost: a\r\n\r\n")
     try await eventually { progress.value == 1 }
     // A hoarder is dropped after a second, so these are sent together with what starts it.
     let requests = ["GET /open", "GET /100000", "GET /100", "POST /100000"]
     let client = try await server.connect(
-      sending: requests.map { "\($0) HTTP/1.1\r\n\r\n" }.joined())
+      sending: requests.map { "\($0) HTTP/1.1\r\nHost: a\r\n\r\n" }.joined())
     for status in [200, 503, 200, 200] {
       let reply = try await client.readReply()
       #expect(reply.status == status && reply.headers["retry-after"] == (status == 503 ? "1" : nil))
