@@ -63,6 +63,7 @@ format: $(VENV)
 reference:
 	swift build $(SWIFT_FLAGS)
 	(.build/debug/beacon help --markdown; echo; .build/debug/beacond help --markdown) >docs/commands.md
+	BEACON_WRITE=1 swift test $(SWIFT_FLAGS) --filter MapFieldsTests
 
 bench: build
 	@scripts/setup.sh bench

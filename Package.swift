@@ -36,7 +36,7 @@ let serverTargets: [Target] = [
       "PostgresTools", "SpatialIndex",
     ]),
   .target(
-    name: "BeaconServer", dependencies: ["BeaconFiles", "BeaconRegistry", "HTTPServer", "MapPage"]),
+    name: "BeaconServer", dependencies: ["BeaconRegistry", "HTTPServer", "MapPage"]),
   .executableTarget(name: "beacond", dependencies: ["Arguments", "BeaconServer", "LocalFiles"]),
 ]
 
@@ -62,6 +62,7 @@ let testTargets: [Target] =
       name: "TestDatabase", dependencies: ["PostgresTools", "TestSupport"],
       path: "Tests/TestDatabase"),
     .testTarget(name: "PostgresTests", dependencies: ["TestDatabase"]),
+    .testTarget(name: "BeaconServerTests", dependencies: ["BeaconServer", "TestDatabase"]),
     .testTarget(name: "BeaconRegistryTests", dependencies: ["BeaconRegistry", "TestDatabase"]),
     .target(
       name: "TestServer", dependencies: ["RestMapping", "TestDatabase"], path: "Tests/TestServer"),

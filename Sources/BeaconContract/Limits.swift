@@ -22,3 +22,6 @@ public enum Limits {
   /// As many as iOS can monitor.
   package static let regions = 20
 }
+
+/// The version of the server, the command and the API that they share.
+package let registryVersion = "0.1.0"

@@ -2,13 +2,14 @@ import BeaconContract
 package import Foundation
 package import Postgres
 
-/// The registry in one PostgreSQL database. Each topic extends it from its own folder.
+/// The registry in one PostgreSQL database. Each of `Features` extends it.
 package final class Registry: Sendable {
   /// The identity of the database, which survives a backup and restore.
   package let id: UUID
   package let follower: Follower
   package let pool: Pool
 
+  let writer: Writer
   let sightingWrites: Coalescer<Submission, Receipt>
   let documentWrites: Coalescer<[Mutation], MutationResults>
 
@@ -24,16 +25,14 @@ package final class Registry: Sendable {
       await pool.close()
       throw error
     }
-    let follower = Follower(connectionString: connectionString, log: log)
     self.pool = pool
-    self.follower = follower
-    sightingWrites = Coalescer(weight: \.sightings.count) { submissions in
-      defer { follower.wakeFeeds() }
-      return try await pool.write { try Ingest.store(submissions, on: $0) }
+    follower = Follower(connectionString: connectionString, log: log)
+    writer = Writer(pool: pool, follower: follower)
+    sightingWrites = Coalescer(weight: \.sightings.count) { [writer] submissions in
+      try await writer.write { try Ingest.store(submissions, in: $0) }
     }
-    documentWrites = Coalescer(weight: \.count) { requests in
-      defer { follower.wakeFeeds() }
-      return try await pool.write { try Mutation.apply(requests, on: $0) }
+    documentWrites = Coalescer(weight: \.count) { [writer] requests in
+      try await writer.write { try Mutation.apply(requests, in: $0) }
     }
   }
 

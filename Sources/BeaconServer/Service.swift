@@ -1,5 +1,6 @@
 import BeaconContract
 package import BeaconRegistry
+package import Foundation
 package import HTTPServer
 import RestRouting
 
@@ -36,7 +37,8 @@ package final class Service: Sendable {
     return server
   }
 
-  private func respond(to request: Request) async -> Response {
+  /// It needs no socket, so a test can call it with a `Request` of its own.
+  package func respond(to request: Request) async -> Response {
     var call = Call(service: self, request: request)
     var response = await answer(&call)
     cors.allow(request, toRead: &response)
@@ -76,4 +78,25 @@ extension APIError {
   /// Nobody receives this; the status is for the log, and is the one that nginx logs.
   static let clientGone = APIError(
     status: 499, name: "client_closed_request", reason: "The client went away.")
+}
+
+/// What the operator has chosen about how requests are answered.
+package struct Settings: Sendable {
+  /// Whether reading needs a key.
+  package var isPrivate = false
+  /// An admin key that works without being in the database.
+  package var adminKey: String?
+  /// Origins whose pages may call the API; `*` is any.
+  package var corsOrigins: [String] = []
+  /// The address that clients use, when a proxy stands in front.
+  package var publicURL: URL?
+  package var isTLS = false
+  /// Requests a second for each key.
+  package var rateLimit: Double?
+  /// The base map's tile template. Nil for no base map.
+  package var tileURL: String?
+  package var tileAttribution = ""
+  package var leafletDirectory = "/usr/share/javascript/leaflet"
+
+  package init() {}
 }

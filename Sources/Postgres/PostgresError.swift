@@ -17,7 +17,7 @@ package struct PostgresError: Error, Hashable, CustomStringConvertible {
 
   /// Whether the transaction lost a race, and may succeed if it is run again.
   package var isRetryableConflict: Bool {
-    ["23505", "40001", "40P01"].contains(sqlState)
+    ["40001", "40P01"].contains(sqlState)
   }
 
   package var description: String {

@@ -16,15 +16,15 @@ struct BeaconEntryTests {
       entry.appendRow(to: &row)
       #expect(row == "before".utf8 + Array(try Mapper().encode(beacon)))
       #expect(entry.name == beacon.name)
-      #expect(entry.floor == beacon.floor)
+      #expect(entry.row == beacon)
+      for field in BeaconField.all { #expect(entry[field] == beacon[field]) }
       #expect(entry.coordinate == beacon.coordinate)
     }
   }
 
-  /// A new field must be added to `RowParts`, and to the beacons made here.
-  @Test func everyFieldIsCovered() throws {
-    var random = SeededGenerator(seed: 1)
-    #expect(Mirror(reflecting: try random.beacon()).children.count == 16)
+  /// All but the id, the position and the distance.
+  @Test func everyPropertyOfABeaconIsInTheTableOfFields() throws {
+    #expect(Mirror(reflecting: Beacon(id: .blank)).children.count == BeaconField.all.count + 3)
   }
 }
 
@@ -51,7 +51,7 @@ extension SeededGenerator {
     beacon.status = maybe(.planned, .retired) ?? .active
     beacon.source = maybe(.surveyed, .estimated)
     beacon.accuracy = maybe(0, 4.2, 1e7)
-    beacon.floor = text()
+    for field in BeaconField.all where field.isText { beacon[field] = text().map(FieldValue.text) }
     beacon.sightings = maybe(1, 1_000_000_000_000) ?? 0
     beacon.firstSeen = maybe(Date(timeIntervalSince1970: 0))
     beacon.lastSeen = maybe(Date(timeIntervalSince1970: 1_767_225_600.5))

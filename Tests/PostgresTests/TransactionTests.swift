@@ -19,7 +19,8 @@ import Testing
         try $0.query("INSERT INTO t VALUES (1)")
       }
     }
-    #expect(conflict?.isRetryableConflict == true && conflict?.isUnavailable == false)
+    #expect(conflict?.sqlState == "23505")
+    #expect(conflict?.isRetryableConflict == false && conflict?.isUnavailable == false)
 
     let swallowed = await failure {
       try await pool.withTransaction(timeout: minute) {

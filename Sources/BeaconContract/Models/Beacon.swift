@@ -72,7 +72,11 @@ public struct Beacon: Hashable, Identifiable, Sendable {
   /// Whether it has an installation photo.
   public package(set) var hasPhoto = false
   /// The owner's own fields.
-  public package(set) var properties: JSONObject = [:]
+  public package(set) var properties: JSONObject {
+    get { ownFields.object }
+    set { ownFields = .parsed(newValue) }
+  }
+  var ownFields = OwnFields.parsed([:])
   /// Metres from the point asked about, in a nearest-first list.
   public package(set) var distance: Double?
 

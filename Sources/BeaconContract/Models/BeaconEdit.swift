@@ -41,9 +41,7 @@ public struct BeaconEdit: Hashable, Sendable {
 }
 
 extension BeaconEdit: Codable {
-  private enum CodingKeys: String, CodingKey, CaseIterable {
-    case name, latitude, longitude, floor, status, properties
-  }
+  private static let latitude = AnyKey("latitude"), longitude = AnyKey("longitude")
 
   /// Decodes the wire form. A misspelt field is an error, since ignoring it would lose data.
   public init(from decoder: any Decoder) throws {
@@ -51,71 +49,29 @@ extension BeaconEdit: Codable {
   }
 
   init(from decoder: any Decoder, beside otherFields: [String]) throws {
-    let known = CodingKeys.allCases.map(\.rawValue)
-    let given = try decoder.container(keyedBy: AnyKey.self).allKeys.map(\.stringValue)
-    if let unknown = given.first(where: { !known.contains($0) && !otherFields.contains($0) }) {
-      throw InvalidValue(
-        "unknown field \(unknown.quoted); a beacon has \(known.joined(separator: ", "))")
+    self.init()
+    try decoder.refuseFields(
+      otherThan: BeaconField.owners.map(\.name) + ["latitude", "longitude"], or: otherFields,
+      of: "a beacon")
+    let fields = try decoder.container(keyedBy: AnyKey.self)
+    for field in BeaconField.owners where fields.contains(AnyKey(field.name)) {
+      self[field] = try fields.holds(field.name) ? .set(field.value(in: fields)) : .clear
     }
-    let fields = try decoder.container(keyedBy: CodingKeys.self)
-    name = try fields.change(.name)
-    properties = try fields.change(.properties)
-    floor = try fields.change(.floor, Self.floor)
-    status = try fields.change(.status, Beacon.Status.init(parsing:))
     let point = try Coordinate(
-      optionalLongitude: fields.decodeIfPresent(Double.self, forKey: .longitude),
-      latitude: fields.decodeIfPresent(Double.self, forKey: .latitude))
-    let isGiven = fields.contains(.latitude) || fields.contains(.longitude)
+      optionalLongitude: fields.decodeIfPresent(Double.self, forKey: Self.longitude),
+      latitude: fields.decodeIfPresent(Double.self, forKey: Self.latitude))
+    let isGiven = fields.contains(Self.latitude) || fields.contains(Self.longitude)
     coordinate = point.map(Change.set) ?? (isGiven ? .clear : .keep)
   }
 
   /// Encodes the wire form.
   public func encode(to encoder: any Encoder) throws {
-    var fields = encoder.container(keyedBy: CodingKeys.self)
-    if name != .keep { try fields.encode(name.value, forKey: .name) }
-    if coordinate != .keep {
-      try fields.encode(coordinate.value?.latitude, forKey: .latitude)
-      try fields.encode(coordinate.value?.longitude, forKey: .longitude)
+    var fields = encoder.container(keyedBy: AnyKey.self)
+    for field in BeaconField.owners {
+      if self[field] != .keep { try fields.encode(self[field].value, forKey: AnyKey(field.name)) }
+      guard field == .name, coordinate != .keep else { continue }
+      try fields.encode(coordinate.value?.latitude, forKey: Self.latitude)
+      try fields.encode(coordinate.value?.longitude, forKey: Self.longitude)
     }
-    if floor != .keep { try fields.encode(floor.value, forKey: .floor) }
-    if status != .keep { try fields.encode(status.value, forKey: .status) }
-    if properties != .keep { try fields.encode(properties.value, forKey: .properties) }
-  }
-
-  private static func floor(_ value: JSONValue) throws -> String {
-    guard let text = value.string ?? value.int?.description ?? value.double?.description else {
-      throw InvalidValue("floor must be text or a number")
-    }
-    return text
-  }
-}
-
-extension Beacon.Status {
-  package init(parsing text: String) throws(InvalidValue) {
-    guard let status = Self(rawValue: text) else {
-      throw InvalidValue("status \(text.quoted) is not planned, active or retired")
-    }
-    self = status
-  }
-}
-
-private struct AnyKey: CodingKey {
-  let stringValue: String
-  var intValue: Int? { nil }
-
-  init(stringValue: String) { self.stringValue = stringValue }
-  init?(intValue: Int) { nil }
-}
-
-extension KeyedDecodingContainer {
-  fileprivate func change<Value: Decodable>(_ key: Key) throws -> BeaconEdit.Change<Value> {
-    try change(key) { (value: Value) in value }
-  }
-
-  fileprivate func change<Raw: Decodable, Value>(
-    _ key: Key, _ convert: (Raw) throws -> Value
-  ) throws -> BeaconEdit.Change<Value> {
-    guard contains(key) else { return .keep }
-    return try decodeIfPresent(Raw.self, forKey: key).map { .set(try convert($0)) } ?? .clear
   }
 }

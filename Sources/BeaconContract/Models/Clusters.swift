@@ -37,3 +37,13 @@ public struct Clusters: Hashable, Codable, Sendable {
     self.clusters = clusters
   }
 }
+
+extension Clusters {
+  package var brief: Clusters {
+    Clusters(
+      updateSeq: updateSeq,
+      clusters: clusters.map {
+        Cluster(count: $0.count, center: $0.center, bbox: $0.bbox, row: $0.row?.brief)
+      })
+  }
+}

@@ -57,6 +57,12 @@ public struct Changes: Hashable, Codable, Sendable {
     self.rows = rows
     self.removed = removed
   }
+
+  package var brief: Changes {
+    Changes(
+      updateSeq: updateSeq, epoch: epoch, reset: reset, more: more, rows: rows.map(\.brief),
+      removed: removed)
+  }
 }
 
 package struct Count: Codable, Sendable {

@@ -123,14 +123,3 @@ extension Sighting: Codable {
     if isUntimed { try fields.encode(true, forKey: .isUntimed) }
   }
 }
-
-extension KeyedDecodingContainer {
-  /// Some gateways average their readings, and so send fractions.
-  func decodeRounded(_ key: Key) throws -> Int? {
-    guard let number = try decodeIfPresent(Double.self, forKey: key) else { return nil }
-    guard let rounded = Int(exactly: number.rounded()) else {
-      throw InvalidValue("\(key.stringValue) \(number) is too large")
-    }
-    return rounded
-  }
-}

@@ -13,7 +13,10 @@ public struct BeaconFilter: Hashable, Sendable {
   /// With this minor.
   public var minor: UInt16?
   /// On exactly this floor.
-  public var floor: String?
+  public var floor: String? {
+    get { values[.floor]?.text }
+    set { values[.floor] = newValue.map(FieldValue.text) }
+  }
   /// With this status. Without it, retired beacons are left out.
   public var status: Beacon.Status?
   /// With this flag.
@@ -31,6 +34,8 @@ public struct BeaconFilter: Hashable, Sendable {
   public var needsVisitSince: Date?
   /// Last heard within these times, or never heard: OGC's `datetime`, which `/v1` does not take.
   package var lastSeenIfEver: ClosedRange<Date>?
+  /// With exactly these values, in fields that are declared as filters.
+  package var values: [BeaconField: FieldValue] = [:]
   private var nameSearch: Search?
 
   /// Makes a filter from the conditions given.
@@ -69,7 +74,8 @@ public struct BeaconFilter: Hashable, Sendable {
     {
       return false
     }
-    if let floor, beacon.floor != floor { return false }
+    // A row leaves out what is false.
+    for (field, value) in values where beacon[field] ?? .boolean(false) != value { return false }
     if let nameSearch, !nameSearch.isFound(in: beacon.name) { return false }
     return true
   }
@@ -81,9 +87,9 @@ package protocol Filterable {
   var name: String { get }
   var status: Beacon.Status { get }
   var coordinate: Coordinate? { get }
-  var floor: String? { get }
   var lastSeen: Date? { get }
   var flags: [Beacon.Flag] { get }
+  subscript(field: BeaconField) -> FieldValue? { get }
 }
 
 extension Beacon: Filterable {}
@@ -110,17 +116,20 @@ extension String.UTF8View {
 }
 
 extension BeaconFilter: EndpointInput {
-  package static let parameters: [Parameter] = [
-    .bbox, .uuid, .major, .minor, .floor, .status, .flag, .name, .seenBefore, .seenAfter,
-    .needsVisitSince,
-  ]
+  package static let parameters: [Parameter] =
+    [.bbox] + equalities + [.name, .seenBefore, .seenAfter, .needsVisitSince]
+  /// Those that test a value for equality.
+  static let equalities: [Parameter] =
+    [.uuid, .major, .minor] + BeaconField.filters.map(Parameter.init) + [.status, .flag]
 
   package init(pathValues: [String], query: Query) throws {
     box = try query.value(.bbox, BoundingBox.init(parsing:))
     uuid = try query.value(.uuid) { try UUID(parsing: $0) }
     major = try query.integer(.major).map(UInt16.init)
     minor = try query.integer(.minor).map(UInt16.init)
-    floor = query[.floor]
+    for field in BeaconField.filters {
+      values[field] = try query.value(Parameter(field), field.value(parsing:))
+    }
     status = try query.choice(.status).flatMap(Beacon.Status.init(rawValue:))
     flag = try query.choice(.flag).map(Beacon.Flag.init(rawValue:))
     name = query[.name]
@@ -135,7 +144,9 @@ extension BeaconFilter: EndpointInput {
     query[.uuid] = uuid?.lowercased
     query[.major] = major?.description
     query[.minor] = minor?.description
-    query[.floor] = floor
+    for field in BeaconField.filters {
+      query[field.name] = values[field].map { $0.text ?? $0.json.description }
+    }
     query[.status] = status?.rawValue
     query[.flag] = flag?.rawValue
     query[.name] = name
@@ -147,12 +158,17 @@ extension BeaconFilter: EndpointInput {
 }
 
 extension Parameter {
+  package init(_ field: BeaconField) {
+    let isBoolean = field.kind == .boolean
+    let summary = isBoolean ? "Only those that are \(field.name), or are not" : nil
+    self.init(field.name, isBoolean ? .boolean : .text, summary ?? "Only this \(field.name)")
+  }
+
   package static let bbox = Parameter(
     "bbox", .box, "west,south,east,north in degrees; west above east crosses 180")
   static let uuid = Parameter("uuid", .uuid, "Only this proximity UUID")
   static let major = Parameter("major", .integer(0...65_535), "Only this major")
   static let minor = Parameter("minor", .integer(0...65_535), "Only this minor")
-  static let floor = Parameter("floor", .text, "Only this floor")
   static let status = Parameter(
     "status", .choice(Beacon.Status.allCases.map(\.rawValue)),
     "Only this status; without it, all but retired")

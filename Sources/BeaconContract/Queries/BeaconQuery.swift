@@ -104,6 +104,7 @@ extension Parameter {
     Parameter("lon", .number(-180...180), required: required, "Longitude of the point to look from")
   }
 
+  static let brief = Parameter("brief", .boolean, "Leave out properties, and cut long text short")
   static let radius = Parameter("radius", .number(0...1e9), "How far to look, in metres")
   package static let limit = Parameter(
     "limit", .integer(1...Limits.pageRows), "Rows in a page; \(Limits.defaultPageRows) by default")

@@ -25,9 +25,7 @@ extension FeatureQuery: EndpointInput {
     "Only last heard at this time or in start/end, where .. is open; or never heard")
 
   // GDAL takes a parameter that is named like a column for a test of equality, which `name` is not.
-  package static let parameters: [Parameter] = [
-    .bbox, period, limit, .uuid, .major, .minor, .floor, .status, .flag, .after,
-  ]
+  package static let parameters = [.bbox, period, limit] + BeaconFilter.equalities + [.after]
 
   package init(pathValues: [String], query: Query) throws {
     var shared = query

@@ -68,3 +68,48 @@ package enum API {
 extension Parameter {
   package static let key = Parameter("key", .text, "A key, for clients that cannot send a header")
 }
+
+extension API {
+  /// The page for browsers, and what only that page asks for.
+  package enum Map {
+    package static let page = Endpoint<NoInput, Void, String>(
+      .get, "map", .open, dialect: .page, "The map page")
+    package static let file = Endpoint<RawInput, Void, String>(
+      .get, "map/{file}", .open, dialect: .page, "A script or style sheet of the map page")
+    package static let role = Endpoint<NoInput, Void, String>(
+      .get, "map/role", .role(.read), dialect: .page, "The role of the key, for the map page")
+    package static let download = Endpoint<MapDownload, Void, String>(
+      .get, "map/download", .role(.read), dialect: .page, "The map page's selection as a file")
+
+    static let all = [page.operation, file.operation, role.operation, download.operation]
+  }
+}
+
+extension API {
+  /// Every route. The server refuses to start unless it handles exactly these.
+  package static let all: [APIOperation] = native + CouchDB.all + OGC.all + Map.all
+
+  private static let native = [
+    report.operation, listBeacons.operation, countBeacons.operation, register.operation,
+    lookUp.operation, beacon.operation, replaceBeacon.operation, editBeacon.operation,
+    deleteBeacon.operation, sightings.operation, photo.operation, uploadPhoto.operation,
+    deletePhoto.operation, regions.operation, clusters.operation, changes.operation,
+    listKeys.operation, createKey.operation, revokeKey.operation, geosubmit.operation,
+    geolocate.operation, health.operation, ready.operation, metrics.operation, openAPI.operation,
+  ]
+}
+
+extension API.CouchDB {
+  fileprivate static var all: [APIOperation] {
+    let reads = [
+      welcome, allDatabases, uuids, database, createDatabase, spatialInfo, documents.get,
+      documents.delete, designDocuments.get, designDocuments.delete, allDocuments, ensureFullCommit,
+      compact,
+    ]
+    let writes = [
+      createDocument, documents.put, designDocuments.put, bulkDocuments, chosenDocuments,
+    ]
+    return [spatial.operation] + (reads + changes + cleanUps).map(\.operation)
+      + writes.map(\.operation)
+  }
+}

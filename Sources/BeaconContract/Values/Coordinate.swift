@@ -31,6 +31,10 @@ public struct Coordinate: Hashable, Sendable {
   }
 
   /// Where devices without a fix say that they are.
+  package static let nullIsland = Coordinate()
+
+  private init() { (longitude, latitude) = (0, 0) }
+
   package var isNullIsland: Bool { longitude == 0 && latitude == 0 }
 }
 

@@ -4,7 +4,7 @@ package import Foundation
 import RestMapping
 import SpatialIndex
 
-/// A beacon in the index: its row, already rendered, and what filters ask of it.
+/// A beacon in the index: its row, already rendered, and the same fields as typed values.
 ///
 /// It is one allocation, since there may be millions. Unchecked because nothing writes to
 /// `storage` after `init`.
@@ -13,8 +13,9 @@ package struct BeaconEntry: @unchecked Sendable {
     let longitude: Double
     let latitude: Double
     let lastSeen: Double
+    /// Of the record's revision.
+    let fingerprint: Int
     let id: BeaconID
-    let accuracy: Float
     let parts: RowParts
     let status: Beacon.Status
     let flagBits: UInt8
@@ -22,19 +23,19 @@ package struct BeaconEntry: @unchecked Sendable {
 
   private let storage: ManagedBuffer<Header, UInt8>
 
-  init(_ beacon: Beacon) {
+  init(_ state: BeaconState) {
+    self.init(state.row, record: state.record, fingerprint: state.revision.fingerprint)
+  }
+
+  init(_ beacon: Beacon, record: BeaconRecord? = nil, fingerprint: Int = 0) {
     var writer = JSONWriter()
     writer.bytes.reserveCapacity(400)
-    let parts = RowParts(of: beacon, writingTo: &writer)
-    let flagBits = Beacon.Flag.known.enumerated().reduce(UInt8(0)) { bits, flag in
-      beacon.flags.contains(flag.element) ? bits | 1 << flag.offset : bits
-    }
+    let parts = RowParts(of: beacon, record: record, writingTo: &writer)
     let header = Header(
       longitude: beacon.coordinate?.longitude ?? .nan,
       latitude: beacon.coordinate?.latitude ?? .nan,
-      lastSeen: beacon.lastSeen?.timeIntervalSince1970 ?? .nan, id: beacon.id,
-      accuracy: Float(beacon.accuracy ?? .nan), parts: parts, status: beacon.status,
-      flagBits: flagBits)
+      lastSeen: beacon.lastSeen?.timeIntervalSince1970 ?? .nan, fingerprint: fingerprint,
+      id: beacon.id, parts: parts, status: beacon.status, flagBits: beacon.flags.bits)
     self.init(header, bytes: writer.bytes)
   }
 
@@ -75,10 +76,26 @@ package struct BeaconEntry: @unchecked Sendable {
   @inline(__always)
   var borrowedRow: BorrowedRow { BorrowedRow(storage: .passUnretained(storage)) }
 
-  package func decoded() throws -> Beacon {
-    var row: [UInt8] = []
-    appendRow(to: &row)
-    return try Mapper().decode(Beacon.self, from: Data(row))
+  package var row: Beacon {
+    var beacon = Beacon(id: id, name: "")
+    beacon.coordinate = coordinate
+    forEachSlot { slot in
+      beacon[slot.field] = slot.value
+      return true
+    }
+    return beacon
+  }
+
+  /// As much of the owner's record as shows in a row, provided that it is of that revision.
+  func record(at revision: Revision?) -> BeaconRecord? {
+    guard revision?.fingerprint == storage.header.fingerprint else { return nil }
+    var record = BeaconRecord()
+    forEachSlot { slot in
+      if slot.isOwners { record.fields[slot.field] = slot.value }
+      return true
+    }
+    if self[.source]?.text == Beacon.Source.surveyed.rawValue { record.coordinate = coordinate }
+    return record
   }
 
   var point: Point? {
@@ -86,27 +103,22 @@ package struct BeaconEntry: @unchecked Sendable {
     return point.x.isNaN ? nil : point
   }
 
-  var accuracy: Double? {
-    storage.header.accuracy.isNaN ? nil : Double(storage.header.accuracy)
-  }
-
-  /// The value of the JSON string in that range.
-  private func text(_ range: Range<Int>) -> String? {
-    guard !range.isEmpty else { return nil }
-    return storage.withUnsafeMutablePointerToElements {
-      let quoted = UnsafeBufferPointer(start: $0 + range.lowerBound, count: range.count)
-      return quoted.contains(UInt8(ascii: "\\"))
-        ? (try? JSONNode(parsing: Array(quoted)))?.string
-        : String(decoding: quoted.dropFirst().dropLast(), as: UTF8.self)
-    }
+  private func forEachSlot(_ body: (Slot) -> Bool) {
+    storage.withUnsafeMutablePointers { $0.pointee.parts.forEachSlot(in: $1, body) }
   }
 }
 
 extension BeaconEntry: Filterable {
   package var id: BeaconID { storage.header.id }
   package var status: Beacon.Status { storage.header.status }
-  package var name: String { text(storage.header.parts.name) ?? "" }
-  package var floor: String? { text(storage.header.parts.floor) }
+  package var flags: [Beacon.Flag] { [Beacon.Flag](bits: storage.header.flagBits) }
+
+  package var name: String {
+    let range = storage.header.parts.name
+    return storage.withUnsafeMutablePointerToElements {
+      String(quoted: UnsafeBufferPointer(start: $0 + range.lowerBound, count: range.count))
+    }
+  }
 
   package var coordinate: Coordinate? {
     point.flatMap { try? Coordinate(longitude: $0.x, latitude: $0.y) }
@@ -116,10 +128,13 @@ extension BeaconEntry: Filterable {
     storage.header.lastSeen.isNaN ? nil : Date(timeIntervalSince1970: storage.header.lastSeen)
   }
 
-  package var flags: [Beacon.Flag] {
-    let bits = storage.header.flagBits
-    guard bits != 0 else { return [] }
-    return Beacon.Flag.known.enumerated().filter { bits & 1 << $0.offset != 0 }.map(\.element)
+  package subscript(field: BeaconField) -> FieldValue? {
+    var value: FieldValue?
+    forEachSlot { slot in
+      if slot.field == field { value = slot.value }
+      return value == nil
+    }
+    return value
   }
 }
 
@@ -128,4 +143,8 @@ extension BeaconEntry: Comparable, Keyed {
 
   package static func == (first: Self, second: Self) -> Bool { first.id == second.id }
   package static func < (first: Self, second: Self) -> Bool { first.id < second.id }
+}
+
+extension Revision {
+  fileprivate var fingerprint: Int { text.hashValue }
 }

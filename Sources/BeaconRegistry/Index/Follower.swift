@@ -1,37 +1,53 @@
 import Foundation
+import Postgres
 
 /// Keeps this server's snapshot level with the database, whoever writes to it.
-package final class Follower: Sendable {
+///
+/// Unchecked because `lock` guards every variable.
+package final class Follower: @unchecked Sendable {
   /// Waits until a socket is readable. False if it is not within the time given.
   package typealias InputWait = @Sendable (Int32, Duration) async -> Bool
 
-  private let published = Published()
-  private let check: StateCheck
-  private let shared: SharedCheck<Snapshot>
+  /// A connection of its own, so that no other work can hold up a read.
+  private let pool: Pool
+  private let probe: Probe
+  private let log: @Sendable (String) -> Void
+  private let checks = SharedCheck<Snapshot>()
+
+  private let lock = NSLock()
+  private var inputWait: InputWait?
+  private var newest: Snapshot?
+  private var confirmedAt = ContinuousClock.now
+  private var hasFailed = false
+  private var hasStopped = false
+  /// This server's own writes, which the next check applies.
+  private var commits: [Commit] = []
+  private var committedChanges = 0
+  private var feeds: [Int: (seq: Int, signal: AsyncStream<Void>.Continuation)] = [:]
+  private var nextFeed = 0
 
   /// How soon a feed hears of a write on another server. Polling needs no session, which LISTEN
   /// would, so it works through PgBouncer.
   private static let pollInterval = Duration.milliseconds(250)
+  /// Any more are read back from the database instead.
+  private static let mostWaitingChanges = 100_000
 
   init(connectionString: String, log: @escaping @Sendable (String) -> Void) {
-    check = StateCheck(connectionString: connectionString, published: published, log: log)
-    shared = SharedCheck { [check] in try await check.run() }
+    pool = Pool(connectionString: connectionString, size: 1)
+    probe = Probe(beside: pool, statement: RegistryState.statement)
+    self.log = log
   }
 
   /// Lets reads ask the database for news without leaving the event loop that serves them.
   package func waitForDatabase(with wait: @escaping InputWait) {
-    check.inputWait = wait
+    lock.withLock { inputWait = wait }
   }
 
   /// The newest snapshot at hand, without asking the database. Nil until the first is read.
-  package var latest: Snapshot? { published.snapshot }
+  package var latest: Snapshot? { lock.withLock { newest } }
 
   /// How long ago the database last confirmed `latest`.
-  package var staleness: Duration { published.staleness }
-
-  func current(asOf moment: ContinuousClock.Instant = .now) async throws -> Snapshot {
-    try await shared.outcome(after: moment)
-  }
+  package var staleness: Duration { lock.withLock { .now - confirmedAt } }
 
   /// Polls until cancelled, for the sake of feeds and of `stale=ok`.
   package func run() async {
@@ -40,40 +56,115 @@ package final class Follower: Sendable {
     } while (try? await Task.sleep(for: Self.pollInterval)) != nil
   }
 
+  func current(asOf moment: ContinuousClock.Instant = .now) async throws -> Snapshot {
+    try await checks.outcome(after: moment) { try await self.check() }
+  }
+
+  /// Takes a write of this server's, and tells waiting feeds now rather than at the next poll.
+  func hear(of commit: Commit) {
+    let isAwaited = lock.withLock {
+      if newest != nil, committedChanges < Self.mostWaitingChanges {
+        commits.append(commit)
+        committedChanges += commit.changes.count
+      }
+      return !feeds.isEmpty
+    }
+    if isAwaited { Task { try? await current() } }
+  }
+
+  func close() async {
+    endFeeds()
+    // It holds the server, whose handlers hold this.
+    lock.withLock { inputWait = nil }
+    probe.close()
+    await pool.close()
+  }
+
+  // MARK: Checking
+
+  /// Only one runs at a time. While nothing has changed it is a probe on a serving thread, and
+  /// otherwise it moves to a thread that can wait.
+  private func check() async throws -> Snapshot {
+    let (wait, latest, isBehind) = lock.withLock { (inputWait, newest, !commits.isEmpty) }
+    if !isBehind, let wait, let latest,
+      let rows = await probe.ask(awaitInput: { await wait($0, .seconds(1)) }),
+      let state = try? RegistryState(rows), latest.isLevel(with: state)
+    {
+      return publish(latest)
+    }
+    do {
+      let snapshot = try await pool.withConnection(timeout: .seconds(5)) { [self] connection in
+        try Snapshot.following(latest, ownCommits: takeCommits, on: connection, log: log)
+      }
+      // Only a database that answers is worth another connection.
+      if wait != nil { probe.connect() }
+      return publish(snapshot)
+    } catch {
+      let hadFailed = lock.withLock { exchange(&hasFailed, with: true) }
+      if !hadFailed { log("cannot read the database: \(error)") }
+      throw error
+    }
+  }
+
+  /// Leaves those that were made after the state was read.
+  private func takeCommits(upTo state: RegistryState) -> [Commit] {
+    lock.withLock {
+      let all = commits
+      commits = all.filter { $0.state.epoch == state.epoch && $0.state.updateSeq > state.updateSeq }
+      committedChanges = commits.reduce(0) { $0 + $1.changes.count }
+      return all.filter { $0.state.updateSeq <= state.updateSeq }
+    }
+  }
+
+  private func publish(_ snapshot: Snapshot) -> Snapshot {
+    // Returning the old snapshot frees it outside the lock.
+    let (hadFailed, due, _) = lock.withLock {
+      defer { (newest, confirmedAt, hasFailed) = (snapshot, .now, false) }
+      let due = snapshot === newest ? [] : feeds.values.filter { $0.seq != snapshot.updateSeq }
+      return (hasFailed, due, newest)
+    }
+    for feed in due { feed.signal.yield() }
+    if hadFailed { log("the database is back") }
+    return snapshot
+  }
+
+  // MARK: Feeds
+
+  package var waitingFeeds: Int { lock.withLock { feeds.count } }
+  package var isStopping: Bool { lock.withLock { hasStopped } }
+
   /// Waits until `update_seq` is no longer `seq`. False at the deadline, when cancelled, and once
   /// the server is stopping.
   package func waitForChange(from seq: Int, until deadline: ContinuousClock.Instant) async -> Bool {
     guard deadline > .now else { return false }
     // The caller read `seq` from the database, which the snapshot may not have reached yet.
     if latest?.updateSeq ?? -1 < seq { _ = try? await current() }
-    return await published.withChanges(from: seq) { changes in
-      await withTaskGroup(of: Bool.self) { group in
-        group.addTask { await changes.contains { _ in true } }
-        group.addTask {
-          try? await Task.sleep(until: deadline)
-          return false
-        }
-        defer { group.cancelAll() }
-        return await group.next() ?? false
+    let (changes, signal) = AsyncStream<Void>.makeStream(bufferingPolicy: .bufferingNewest(1))
+    let token = lock.withLock {
+      if hasStopped { signal.finish() }
+      if newest?.updateSeq ?? 0 > seq { signal.yield() }
+      nextFeed += 1
+      feeds[nextFeed] = (seq, signal)
+      return nextFeed
+    }
+    defer { lock.withLock { feeds[token] = nil } }
+    return await withTaskGroup(of: Bool.self) { group in
+      group.addTask { await changes.contains { _ in true } }
+      group.addTask {
+        try? await Task.sleep(until: deadline)
+        return false
       }
+      defer { group.cancelAll() }
+      return await group.next() ?? false
     }
   }
 
-  /// Tells waiting feeds of a local write now, rather than at the next poll.
-  func wakeFeeds() {
-    if published.waitingCount > 0 { Task { try? await current() } }
-  }
-
-  package var waitingFeeds: Int { published.waitingCount }
-  package var isStopping: Bool { published.isStopping }
-
   /// Ends every wait, now and from now on, so that feeds finish before the server does.
   package func endFeeds() {
-    published.stop()
-  }
-
-  func close() async {
-    endFeeds()
-    await check.close()
+    let all = lock.withLock {
+      hasStopped = true
+      return Array(feeds.values)
+    }
+    for feed in all { feed.signal.finish() }
   }
 }

@@ -28,17 +28,17 @@ struct Index: Sendable {
     var packer = Packer(expecting: count)
     var allPlaces: [PlaceEntry] = []
     var counts: [BeaconID: Int] = [:]
-    try connection.forEachRow("select \(Document.columns) from documents") { row in
-      let document = try Document(row)
+    try Document.forEach(changedAfter: nil, on: connection) { document in
       advance(to: document)
-      if let beacon = try document.beacon() {
-        packer.add(BeaconEntry(beacon))
+      let content = try document.content()
+      if let beacon = content?.beacon.map(BeaconEntry.init) {
+        packer.add(beacon)
         if beacon.status == .retired {
           retiredCount += 1
-        } else if beacon.coordinate != nil {
+        } else if beacon.point != nil {
           counts[beacon.id.firstOfFleet, default: 0] += 1
         }
-      } else if let place = try PlaceEntry(document) {
+      } else if let place = try PlaceEntry(document.id, content) {
         allPlaces.append(place)
       }
     }
@@ -55,18 +55,26 @@ struct Index: Sendable {
     fleets = SortedTree(counts.map(Fleet.init))
   }
 
-  /// Reads the documents that have changed. One statement sees one state of the database, so the
-  /// index never holds half of a transaction.
-  mutating func catchUp(on connection: Connection) throws {
-    try connection.forEachRow("select \(Document.columns) from documents where seq > \(seq)") {
-      let document = try Document($0)
-      advance(to: document)
-      if let id = document.id.beacon {
-        setBeacon(id, to: try document.beacon().map(BeaconEntry.init))
-      } else {
-        setPlace(document.id, to: try PlaceEntry(document))
-      }
+  /// Takes changes that follow on from `seq`.
+  mutating func apply(_ changes: [Change]) throws {
+    for change in changes {
+      seq = change.seq
+      if change.isSpatial { spatialSeq = change.seq }
+      try set(change.id, to: change.after)
     }
+  }
+
+  /// Reads the documents that have changed.
+  mutating func catchUp(on connection: Connection) throws {
+    try Document.forEach(changedAfter: seq, on: connection) { document in
+      advance(to: document)
+      try set(document.id, to: document.content())
+    }
+  }
+
+  private mutating func set(_ id: DocumentID, to content: Change.Content?) throws {
+    guard let beacon = id.beacon else { return setPlace(id, to: try PlaceEntry(id, content)) }
+    setBeacon(beacon, to: content?.beacon.map(BeaconEntry.init))
   }
 
   private mutating func advance(to document: Document) {
@@ -103,5 +111,39 @@ struct Index: Sendable {
     let old = if let new { placesByID.update(new) } else { placesByID.remove(id) }
     if let old { places.remove(old, at: old.point) }
     if let new { places.insert(new, at: new.point) }
+  }
+}
+
+/// Moves entries so that neighbours on the map are neighbours in memory, which spares a large
+/// query most of its cache misses.
+///
+/// It takes an eighth of them at a time, since a moved entry briefly exists twice.
+private struct Packer {
+  private let batchSize: Int
+  private var batch: [(Point, BeaconEntry)] = []
+  private var packed: [BeaconEntry] = []
+
+  init(expecting count: Int) {
+    batchSize = count / 8 + 1
+    packed.reserveCapacity(count)
+  }
+
+  mutating func add(_ entry: BeaconEntry) {
+    guard let point = entry.point else { return packed.append(entry) }
+    batch.append((point, entry))
+    if batch.count == batchSize { pack() }
+  }
+
+  mutating func finish() -> [BeaconEntry] {
+    pack()
+    return packed
+  }
+
+  private mutating func pack() {
+    PointTree(batch).forEach(in: .everything) {
+      packed.append($0.relocated())
+      return true
+    }
+    batch = []
   }
 }

@@ -8,11 +8,11 @@ final class PlaceEntry: Comparable, Keyed, Sendable {
   let row: [UInt8]
 
   /// Nil for a document with no point.
-  init?(_ document: Document) throws {
-    guard !document.id.isDesign, let fields = try document.body?.parsed(),
-      let position = Position(in: fields)
-    else { return nil }
-    key = document.id
+  init?(_ id: DocumentID, _ content: Change.Content?) throws {
+    guard !id.isDesign, case .plain(let body) = content else { return nil }
+    let fields = try body.parsed()
+    guard let position = Position(in: fields) else { return nil }
+    key = id
     point = position.point
 
     var pair = JSONWriter()

@@ -37,6 +37,6 @@ extension Clusters.Cluster {
       count: cell.count, center: center,
       bbox: BoundingBox(
         west: bounds.minX, south: bounds.minY, east: bounds.maxX, north: bounds.maxY),
-      row: cell.count == 1 ? cell.first.decoded() : nil)
+      row: cell.count == 1 ? cell.first.row : nil)
   }
 }

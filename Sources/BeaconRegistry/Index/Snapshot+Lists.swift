@@ -13,9 +13,7 @@ package struct Match: Sendable {
     self.meters = meters
   }
 
-  package func brief() throws -> Match {
-    try Match(entry: BeaconEntry(entry.decoded().brief), meters: meters)
-  }
+  package var brief: Match { Match(entry: BeaconEntry(entry.row.brief), meters: meters) }
 }
 
 extension Snapshot {

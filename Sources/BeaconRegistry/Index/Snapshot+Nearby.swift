@@ -28,7 +28,8 @@ extension Snapshot {
         !entry.flags.contains(.shared), !entry.flags.contains(.misplaced)
       else { return nil }
       return Heard(
-        longitude: point.x, latitude: point.y, accuracy: entry.accuracy ?? 0, rssi: reading.rssi)
+        longitude: point.x, latitude: point.y, accuracy: entry.row.accuracy ?? 0, rssi: reading.rssi
+      )
     }
     return try Locator.locate(landmarks).map { fix in
       Location(

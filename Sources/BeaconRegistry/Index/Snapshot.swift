@@ -3,18 +3,18 @@ package import Foundation
 import Postgres
 import SpatialIndex
 
-/// The index and the keys at one moment. It never changes, so a long reply can stream from it.
+/// The index and the catalogs at one moment. It never changes, so a long reply can stream from it.
 package final class Snapshot: Sendable {
   let index: Index
   package let epoch: UUID
-  private let keys: [Key.Hash: Key]
-  private let keysVersion: UUID
+  let catalogs: Catalogs
+  private let catalogsVersion: UUID
 
-  private init(index: Index, keys: [Key.Hash: Key], state: RegistryState) {
+  private init(index: Index, catalogs: Catalogs, state: RegistryState) {
     self.index = index
-    self.keys = keys
+    self.catalogs = catalogs
     epoch = state.epoch
-    keysVersion = state.keysVersion
+    catalogsVersion = state.catalogsVersion
   }
 
   package var updateSeq: Int { index.seq }
@@ -22,33 +22,43 @@ package final class Snapshot: Sendable {
   package var beaconCount: Int { index.beaconsByID.count }
   package var placeCount: Int { index.places.count }
 
-  package func key(_ hash: Key.Hash) -> Key? { keys[hash] }
+  package func key(_ hash: Key.Hash) -> Key? { catalogs.keys[hash] }
   package func beacon(_ id: BeaconID) -> BeaconEntry? { index.beaconsByID[id] }
 
   func isLevel(with state: RegistryState) -> Bool {
-    updateSeq == state.updateSeq && epoch == state.epoch && keysVersion == state.keysVersion
+    updateSeq == state.updateSeq && epoch == state.epoch && catalogsVersion == state.catalogsVersion
   }
 
-  /// The database's present state, reading no more than has changed since `previous`.
-  static func following(_ previous: Snapshot?, on connection: Connection, log: (String) -> Void)
-    throws -> Snapshot
-  {
+  /// The database's present state. It reads only what has changed since `previous`, and of that
+  /// only what this server did not write itself.
+  static func following(
+    _ previous: Snapshot?, ownCommits: (RegistryState) -> [Commit] = { _ in [] },
+    on connection: Connection,
+    log: (String) -> Void
+  ) throws -> Snapshot {
     let state = try RegistryState(reading: connection)
+    let commits = ownCommits(state).filter { $0.state.epoch == state.epoch }
     if let previous, previous.isLevel(with: state) { return previous }
-    let keptKeys = previous?.keysVersion == state.keysVersion ? previous?.keys : nil
-    let keys = try keptKeys ?? Key.loadUnrevoked(on: connection)
-    guard let previous else {
-      let index = try Index(reading: connection, expecting: state.documentCount)
-      return Snapshot(index: index, keys: keys, state: state)
-    }
-    guard try state.hasPassed(seq: previous.updateSeq, epoch: previous.epoch, on: connection) else {
+    if let previous,
+      try !state.hasPassed(seq: previous.updateSeq, epoch: previous.epoch, on: connection)
+    {
       log("the database has been restored or replaced; reading the index again")
       // However it was done, the next write must not reuse numbers within this epoch.
-      try connection.query("update registry set origin = '' where epoch = \(previous.epoch)")
+      try RegistryState.end(epoch: previous.epoch, on: connection)
       return try following(nil, on: connection, log: log)
     }
-    var index = previous.index
-    try index.catchUp(on: connection)
-    return Snapshot(index: index, keys: keys, state: state)
+    var index = try previous?.index ?? Index(reading: connection, expecting: state.documentCount)
+    for commit in commits.sorted(by: { $0.state.updateSeq < $1.state.updateSeq })
+    where commit.changes.first?.seq == index.seq + 1 {
+      try index.apply(commit.changes)
+    }
+    if index.seq < state.updateSeq { try index.catchUp(on: connection) }
+
+    let isSameEpoch = previous?.epoch == state.epoch
+    var catalogs = (isSameEpoch ? previous?.catalogs : nil) ?? Catalogs()
+    if !isSameEpoch || previous?.catalogsVersion != state.catalogsVersion {
+      try catalogs.catchUp(on: connection)
+    }
+    return Snapshot(index: index, catalogs: catalogs, state: state)
   }
 }

@@ -1,5 +1,4 @@
 import BeaconContract
-import BeaconFiles
 import BeaconRegistry
 import HTTPServer
 import RestRouting
@@ -46,7 +45,7 @@ enum MapHandlers {
       let (matches, next) = snapshot.page(state.query)
       for match in matches {
         guard piece.count < Call.pieceBytes else { return true }
-        piece += try state.writer.bytes(for: [match.entry.decoded()])
+        piece += try state.writer.bytes(for: [match.entry.row])
         state.query.after = BeaconQuery.Cursor(id: match.entry.id)
       }
       if next == nil { piece += state.writer.ending() }

@@ -26,7 +26,7 @@ extension Feature {
         try Task.checkCancellation()
         let (matches, cursor) = snapshot.page(query)
         for match in matches {
-          for (name, value) in try Feature(match.entry).ownColumns {
+          for (name, value) in ownColumns(of: match.entry) {
             guard let type = ColumnType(value), types[name] != nil || types.count < mostOwnColumns
             else { continue }
             types[name] = type.widened(toHold: types[name] ?? type)
@@ -42,8 +42,8 @@ extension Feature {
 private enum ColumnType {
   case boolean, integer, number, text, mixed
 
-  init?(_ value: JSONNode) {
-    switch value.kind {
+  init?(_ value: JSONValue) {
+    switch value {
     case .null: return nil
     case .bool: self = .boolean
     // GDAL reads a schema's integer as 32 bits wide.

@@ -6,56 +6,58 @@ import RestMapping
 struct Feature {
   static let mediaType = "application/geo+json"
 
+  private static let fields = BeaconField.all.filter { $0 != .properties }
+
   /// Every feature has all of these, since clients learn a layer's columns from its first page.
-  static let columns: [(key: String, value: Schema)] = [
-    ("name", .string), ("uuid", .string), ("major", .integer), ("minor", .integer),
-    ("status", .string), ("source", .string), ("accuracy", .number.orNull),
-    ("floor", .string.orNull), ("sightings", .integer), ("first_seen", .time.orNull),
-    ("last_seen", .time.orNull), ("battery", .integer.orNull), ("flags", .string.orNull),
-    ("heard_longitude", .number.orNull), ("heard_latitude", .number.orNull), ("photo", .boolean),
-  ]
+  static let columns: [Schema.Member] = fields.flatMap { field -> [Schema.Member] in
+    let schema: Schema =
+      switch field.kind {
+      case .text, .label, .choice, .flags, .object: .string
+      case .integer: .integer
+      case .number, .point: .number
+      case .time: .time
+      case .boolean: .boolean
+      }
+    let isNeverNull = field.isInEveryRow || field == .source || field.kind == .boolean
+    let own = field.columnNames.map { ($0, isNeverNull ? schema : schema.orNull) }
+    return own
+      + (field == .name ? [("uuid", .string), ("major", .integer), ("minor", .integer)] : [])
+  }
 
   /// With the names that GDAL and GeoPackage give to columns of their own.
   private static let takenNames = Set(columns.map(\.key) + ["", "id", "fid", "geom", "geometry"])
   private static let prefix = "properties_"
 
-  private let row: JSONNode
+  private let beacon: Beacon
 
-  init(_ entry: BeaconEntry) throws {
-    var bytes: [UInt8] = []
-    entry.appendRow(to: &bytes)
-    // A row holds the owner's properties one level deeper than their document does.
-    row = try JSONNode(parsing: bytes, maxDepth: Limits.nesting + 1)
+  init(_ entry: BeaconEntry) {
+    beacon = entry.row
   }
 
   /// The owner's properties, under names that no other column has.
-  var ownColumns: [(key: String, value: JSONNode)] {
-    guard let properties = row["value"]?["properties"] else { return [] }
-    return properties.members.map { name, value in
-      let isTaken = Self.takenNames.contains(name.lowercased()) || name.hasPrefix(Self.prefix)
-      return (isTaken ? Self.prefix + name : name, value)
+  static func ownColumns(of entry: BeaconEntry) -> [(String, JSONValue)] {
+    guard case .object(let properties) = entry[.properties] else { return [] }
+    return ownColumns(properties.object)
+  }
+
+  private static func ownColumns(_ properties: JSONObject) -> [(String, JSONValue)] {
+    properties.map { name, value in
+      let isTaken = takenNames.contains(name.lowercased()) || name.hasPrefix(prefix)
+      return (isTaken ? prefix + name : name, value)
     }
   }
 
   func write(to writer: inout JSONWriter, links: JSONValue? = nil) {
     writer.raw(#"{"type":"Feature","id":"#)
-    writer.node(row["id"])
-    writer.raw(#","geometry":"#)
-    writer.node(row["geometry"])
-    writer.raw(#","properties":"#)
-    writer.object(Self.columns.lazy.map { ($0.key, $0.key) }) { write($1, to: &$0) }
-    writer.bytes.removeLast()
-    for (name, value) in ownColumns {
-      writer.raw(",")
-      writer.string(name)
-      writer.raw(":")
-      if value.kind == .array || value.kind == .object {
-        writer.string(value.value.description)
-      } else {
-        writer.node(value)
-      }
+    writer.string(beacon.id.description)
+    writer.raw(#","geometry":{"type":"Point","coordinates":"#)
+    writer.value(beacon.coordinate.map { FieldValue.point($0).json } ?? .null)
+    writer.raw(#"},"properties":"#)
+    let own = Self.ownColumns(beacon.properties).map { name, value in
+      (name, value.array != nil || value.object != nil ? .string(value.description) : value)
     }
-    writer.raw("}")
+    let cells = Array(zip(Self.columns.map(\.key), Self.fields.flatMap(cells))) + own
+    writer.object(cells.lazy.map { (key: $0, value: $1) }) { $0.value($1) }
     if let links {
       writer.raw(#","links":"#)
       writer.value(links)
@@ -63,29 +65,26 @@ struct Feature {
     writer.raw("}")
   }
 
-  private func write(_ column: String, to writer: inout JSONWriter) {
-    let value = row["value"]
-    func heardAt(_ axis: Int) -> Double? { value?["heard_at"]?.value[axis]?.double }
-    switch column {
-    case "accuracy": writer.real(value?[column]?.double)
-    case "heard_longitude": writer.real(heardAt(0))
-    case "heard_latitude": writer.real(heardAt(1))
-    case "photo": writer.value(.bool(value?[column] != nil))
-    case "flags":
-      let names = value?[column]?.elements.compactMap(\.string)
-      writer.value(names.map { .string($0.joined(separator: " ")) } ?? .null)
-    default: writer.node(value?[column])
+  private func cells(of field: BeaconField) -> [JSONValue] {
+    /// Writes 4 as `4.0`, or a client that guesses types would cut the fractions off later rows.
+    func real(_ number: Double) -> JSONValue {
+      JSONNumber(number.description).map(JSONValue.number) ?? .null
+    }
+    return switch beacon[field] {
+    case nil: field.columnNames.map { _ in field.kind == .boolean ? false : .null }
+    case .number(let number): [real(number)]
+    case .point(let point): [real(point.longitude), real(point.latitude)]
+    case let value? where field == .name:
+      [value.cell] + ["uuid", "major", "minor"].compactMap(beacon.cell)
+    case let value?: [value.cell]
     }
   }
 }
 
-extension JSONWriter {
-  fileprivate mutating func node(_ node: JSONNode?) {
-    if let node { node.appendCompact(to: &bytes) } else { raw("null") }
-  }
-
-  /// Writes 4 as `4.0`, or a client that guesses types would cut the fractions off later rows.
-  fileprivate mutating func real(_ number: Double?) {
-    raw((number?.description ?? "null").utf8)
+extension BeaconField {
+  /// A point such as `heard_at` takes two: `heard_longitude` and `heard_latitude`.
+  fileprivate var columnNames: [String] {
+    kind == .point
+      ? ["longitude", "latitude"].map { name.prefix { $0 != "_" } + "_" + $0 } : [name]
   }
 }

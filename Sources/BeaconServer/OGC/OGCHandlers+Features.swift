@@ -21,7 +21,7 @@ extension OGCHandlers {
       }
       head["numberReturned"] = JSONValue(matches.count)
       head["links"] = .array(links)
-      return try await call.json(
+      return await call.json(
         page(of: matches, head: head), headers: ["Content-Type": Feature.mediaType])
     },
 
@@ -33,7 +33,7 @@ extension OGCHandlers {
         throw APIError.notFound("Beacon \(id.beacon) has no position, so it is not a feature.")
       }
       var writer = JSONWriter()
-      try Feature(entry).write(
+      Feature(entry).write(
         to: &writer,
         links: [
           call.link("self", to: Routes.feature, id, type: Feature.mediaType),
@@ -44,8 +44,8 @@ extension OGCHandlers {
     },
   ]
 
-  private static func page(of matches: [Match], head: JSONObject) async throws -> Response.Body {
-    try await .pieces(from: 0) { written, piece in
+  private static func page(of matches: [Match], head: JSONObject) async -> Response.Body {
+    await .pieces(from: 0) { written, piece in
       var writer = JSONWriter()
       if written == 0 {
         writer.value(.object(head))
@@ -54,7 +54,7 @@ extension OGCHandlers {
       }
       while written < matches.count, writer.bytes.count < Call.pieceBytes {
         writer.bytes.beginRow(isFirst: written == 0)
-        try Feature(matches[written].entry).write(to: &writer)
+        Feature(matches[written].entry).write(to: &writer)
         written += 1
       }
       if written == matches.count { writer.raw("\n]}\n") }

@@ -75,11 +75,16 @@ struct OperationDescription {
     return Set(statuses).sorted()
   }
 
+  /// What `{id}` stands for, by the collection that it is in.
+  private var idSchema: Schema {
+    let segments = operation.path.segments
+    if segments.contains(.literal("beacons")) { return .beaconID }
+    return segments.contains(.literal("keys")) ? .integer : .string.with("minLength", 1)
+  }
+
   private func parameters(adding components: inout Components) -> [JSONValue] {
     var list: [JSONValue] = operation.path.placeholders.map { name in
-      let isKey = operation.name == API.revokeKey.operation.name
-      let schema: Schema =
-        name != "id" ? .string.with("minLength", 1) : isKey ? .integer : .beaconID
+      let schema = name == "id" ? idSchema : Schema.string.with("minLength", 1)
       return [
         "name": .string(name), "in": "path", "required": true, "schema": components.add(schema),
       ]

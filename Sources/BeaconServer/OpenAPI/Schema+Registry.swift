@@ -23,23 +23,16 @@ extension Schema {
   private static let part = integer(0...65_535)
   private static let percent = integer(0...100)
   private static let label = string.with("maxLength", JSONValue(Limits.labelBytes))
-  private static let status = choice(Beacon.Status.allCases.map(\.rawValue))
-  private static let flags = array(string).noting(
-    "So far: \(Beacon.Flag.known.map(\.rawValue).joined(separator: ", "))")
 
   static func batch(of item: Schema) -> Schema { array(item, count: 0...Limits.batchItems) }
 
   static let beacon = object([
     "id": beaconID, "bbox?": box, "geometry": object(pointMembers).orNull,
-    "value": object([
-      "name": string.noting("The owner's name for it, else its maker, else its id"),
-      "uuid": uuid, "major": part, "minor": part, "status": status,
-      "source?": choice(["surveyed", "estimated"]),
-      "accuracy?": number.noting("The radius of an estimated position, in metres"),
-      "heard_at?": position.noting("Where a misplaced beacon is heard"), "floor?": string,
-      "sightings": count, "first_seen?": time, "last_seen?": time, "battery?": percent,
-      "flags?": flags, "photo?": boolean, "properties?": anyObject,
-    ]),
+    "value": object(
+      members: [("uuid", uuid), ("major", part), ("minor", part)]
+        + BeaconField.all.map {
+          ($0.name + ($0.isInEveryRow ? "" : "?"), Schema($0.kind).noting($0.summary))
+        }),
     "distance?": number.noting("Metres from the point asked about"),
   ]).named("Beacon")
 
@@ -57,19 +50,40 @@ extension Schema {
   ]).with("anyOf", [["required": ["uuid", "major", "minor"]], ["required": ["advertisement"]]])
     .named("Sighting")
 
-  private static let record: [Member] = [
-    ("id?", beaconID), ("uuid?", uuid), ("major?", part), ("minor?", part),
-    ("name?", label.orNull), ("latitude?", latitude.orNull), ("longitude?", longitude.orNull),
-    ("floor?", anyOf(label.orNull, number)), ("status?", status.orNull),
-    ("properties?", anyObject.orNull.noting("Merged by name; a null value removes one")),
-  ]
+  private static let record: [Member] =
+    [
+      ("id?", beaconID), ("uuid?", uuid), ("major?", part), ("minor?", part),
+      ("latitude?", latitude.orNull), ("longitude?", longitude.orNull),
+    ]
+    + BeaconField.owners.map { field in
+      let schema = (field.isText ? label : Schema(field.kind)).orNull
+      return (
+        field.name + "?",
+        (field.kind == .label ? anyOf(schema, number) : schema).noting(field.summary)
+      )
+    }
+
+  private init(_ kind: BeaconField.Kind) {
+    self =
+      switch kind {
+      case .text, .label: .string
+      case .choice(let names): .choice(names)
+      case .integer(let range): .integer(range)
+      case .number: .number
+      case .time: .time
+      case .boolean: .boolean
+      case .point: .position
+      case .flags: .array(.string)
+      case .object: .anyObject
+      }
+  }
 
   static let edit = object(members: record).refusingOthers
     .noting("Null clears a field. An identity here must be the path's.").named("BeaconEdit")
 
   private static let observed = object([
     "estimate?": position, "accuracy?": number(0...1e7), "sightings?": count, "first_seen?": time,
-    "last_seen?": time, "battery?": percent, "flags?": flags,
+    "last_seen?": time, "battery?": percent, "flags?": array(string),
   ]).noting("What another registry observed; taken only for a beacon never heard here")
 
   static let registration = object(members: record + [("observed?", observed)]).refusingOthers

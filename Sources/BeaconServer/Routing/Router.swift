@@ -2,6 +2,19 @@ import BeaconContract
 import HTTPServer
 import RestRouting
 
+extension Handler {
+  /// Every route that the server answers, a line for each folder.
+  static let all: [Handler] = [
+    CouchDBHandlers.all,
+    V1Handlers.all,
+    IchnaeaHandlers.all,
+    MapHandlers.all,
+    OGCHandlers.all,
+    OpenAPI.handlers,
+    OperationsHandlers.all,
+  ].flatMap { $0 }
+}
+
 /// Finds the handler for a request. A literal path wins over one with a placeholder.
 struct Router: Sendable {
   private let paths: [(pattern: PathPattern, handlers: [Handler])]

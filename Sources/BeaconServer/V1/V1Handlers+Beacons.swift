@@ -63,11 +63,9 @@ extension Call {
 extension Call {
   fileprivate func row(of id: BeaconID, in document: Document, status: Int = 200) throws -> Response
   {
-    guard let beacon = try document.beacon(), let revision = document.revision else {
-      throw APIError.unknown(id)
-    }
-    let row = Array(try Mapper().encode(beacon)) + [.newline]
-    let tag = "\"\(revision.text).\(Hashing.digest(row).prefix(8).hex)\""
+    guard let beacon = try document.beacon() else { throw APIError.unknown(id) }
+    let row = Array(try Mapper().encode(beacon.row)) + [.newline]
+    let tag = "\"\(beacon.revision.text).\(Hashing.digest(row).prefix(8).hex)\""
     if isRead, let unchanged = notModified(tag) {
       return unchanged
     }

@@ -11,7 +11,7 @@ extension V1Handlers {
       var next = query
       next.after = cursor
       let link = cursor.map { _ in call.pathPrefix + API.listBeacons.link(next) }
-      let rows = query.isBrief ? try matches.map { try $0.brief() } : matches
+      let rows = query.isBrief ? matches.map(\.brief) : matches
       return await call.json(page(of: rows, updateSeq: snapshot.updateSeq, next: link))
     },
 

@@ -1,9 +1,12 @@
 // A beacon's record as the text of a form, and that text as an edit.
 
-/** @typedef {Record<"name" | "floor" | "status" | "latitude" | "longitude", string>} Draft */
+import { textFields } from "../registry/fields.js";
 
-/** @type {(keyof Draft)[]} */
-export const draftFields = ["name", "floor", "status", "latitude", "longitude"];
+/** @typedef {Record<string, string>} Draft */
+
+export const ownersTexts = textFields.filter(({ isOwners }) => isOwners);
+const texts = ["name", ...ownersTexts.map(({ name }) => name)];
+export const draftFields = [...texts, "status", "latitude", "longitude"];
 
 /**
  * @param {Row | undefined} row
@@ -15,7 +18,7 @@ export function draftOf(row) {
   const line = (text = "") => text.replace(/[\r\n]+/g, " ");
   return {
     name: row?.value.name === row?.id ? "" : line(row?.value.name),
-    floor: line(row?.value.floor),
+    ...Object.fromEntries(ownersTexts.map(({ name }) => [name, line(row?.value[name])])),
     status: row?.value.status ?? "active",
     latitude: surveyed ? `${surveyed[1]}` : "",
     longitude: surveyed ? `${surveyed[0]}` : "",
@@ -66,8 +69,9 @@ export function positionOf({ latitude, longitude }) {
  */
 export function editBetween(before, after) {
   const [longitude, latitude] = positionOf(after) ?? [null, null];
-  const [name, floor] = [after.name, after.floor].map((text) => text.trim() || null);
-  const values = { name, floor, status: after.status, latitude, longitude };
+  /** @type {Record<string, unknown>} */
+  const values = { status: after.status, latitude, longitude };
+  for (const name of texts) values[name] = after[name].trim() || null;
   return Object.fromEntries(differences(before, after).map((key) => [key, values[key]]));
 }
 

@@ -1,8 +1,10 @@
 // The form that edits a beacon or registers one, and its marker to drag.
 
 import { beacon, hasStatus, write } from "../registry/api.js";
-import { byId, element, field, onClick, show, typed } from "../common/dom.js";
-import { differences, draftFields, draftOf, editBetween, idOf, positionOf } from "./draft.js";
+import { byId, element, field, onClick, show, textInput, typed } from "../common/dom.js";
+import {
+  differences, draftFields, draftOf, editBetween, idOf, ownersTexts, positionOf,
+} from "./draft.js";
 import { refreshNow, reportFailure } from "../registry/live.js";
 import { explain, notify } from "../page/notices.js";
 import { update } from "../page/state.js";
@@ -11,6 +13,10 @@ import { map, place, reveal } from "../map/view.js";
 /** @typedef {import("./draft.js").Draft} Draft */
 
 const form = byId("editor");
+for (const { name, title } of ownersTexts) {
+  const label = element("label", "", `${title} `, textInput("edit", name));
+  byId("edit-status").parentElement?.before(label);
+}
 const saveButton = typed("save", HTMLButtonElement);
 const identity = ["uuid", "major", "minor"].map((name) => field(`edit-${name}`));
 const icon = L.divIcon({

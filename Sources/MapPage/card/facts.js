@@ -3,6 +3,7 @@
 import { element } from "../common/dom.js";
 import { concerns } from "../common/health.js";
 import { ago, capitalized, date, distance, whole } from "../common/words.js";
+import { textFields } from "../registry/fields.js";
 
 /** @typedef {[string, ...(Node | string | undefined)[]]} Fact A term, then what is known of it. */
 
@@ -53,7 +54,7 @@ export function facts(row) {
     ),
     ...table([
       ["Status", capitalized(value.status)],
-      ["Floor", value.floor],
+      ...textFields.map(({ name, title }) => /** @type {Fact} */ ([title, value[name]])),
       placement(row),
       ["Heard at", value.heard_at && coordinates(value.heard_at)],
     ]),

@@ -76,3 +76,15 @@ export function onClick(id, action) {
     if (button.getAttribute("aria-disabled") !== "true") action();
   });
 }
+
+/**
+ * An input for one of a beacon's text fields. A datalist named as `floors` is suggests its values.
+ * @param {string} purpose
+ * @param {string} name
+ */
+export function textInput(purpose, name) {
+  const input = element("input", "");
+  Object.assign(input, { id: `${purpose}-${name}`, maxLength: 1000 });
+  input.setAttribute("list", `${name}s`);
+  return input;
+}

@@ -1,15 +1,22 @@
 // The search box, the filters and the tabs.
 
-import { byId, element, field, fill, onClick } from "../common/dom.js";
-import { state, update, watch } from "../page/state.js";
+import { byId, element, field, fill, onClick, textInput } from "../common/dom.js";
+import { filterFields, filterNames, noFilters, state, update, watch } from "../page/state.js";
 
 const typingMilliseconds = 200;
 const mostFloors = 200;
 
+const textControls = filterFields.map(({ name, title }) => {
+  const input = Object.assign(textInput("filter", name), { placeholder: title });
+  input.setAttribute("aria-label", `Filter by ${name}`);
+  byId("filter-status").before(input);
+  return /** @type {[typeof name, HTMLInputElement]} */ ([name, input]);
+});
+
 /** @type {[import("../page/state.js").Name, HTMLInputElement | HTMLSelectElement][]} */
 const controls = [
   ["q", field("search")],
-  ["floor", field("filter-floor")],
+  ...textControls,
   ["status", field("filter-status")],
   ["flag", field("filter-flag")],
   ["days", field("filter-days")],
@@ -30,7 +37,7 @@ function markControls() {
     if (control.value !== state[name]) control.value = state[name];
     control.classList.toggle("is-set", name !== "days" && state[name] !== "");
   }
-  const isNarrowed = Boolean(state.floor || state.status || state.flag);
+  const isNarrowed = filterNames.some((name) => name !== "q" && state[name]);
   byId("more-filters").classList.toggle("is-set", isNarrowed);
 }
 
@@ -68,7 +75,7 @@ export function startFilters(goToMatches) {
   });
   for (const list of tabs) onClick(`tab-${list}`, () => update({ list, spot: "" }));
   onClick("leave-spot", () => update({ spot: "" }));
-  onClick("clear-filters", () => update({ q: "", floor: "", status: "", flag: "" }));
+  onClick("clear-filters", () => update(noFilters));
   onClick("more-filters", () => {
     const button = byId("more-filters");
     button.setAttribute("aria-expanded", `${button.getAttribute("aria-expanded") === "false"}`);

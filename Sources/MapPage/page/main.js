@@ -13,7 +13,7 @@ import { refreshMarkers } from "../map/markers.js";
 import { attempt } from "./notices.js";
 import { chosenPosition, closePanel, refreshPanel } from "../card/panel.js";
 import { startSession } from "./session.js";
-import { state, update, watch } from "./state.js";
+import { filterNames, state, update, watch } from "./state.js";
 import { addTiles } from "../map/tiles.js";
 import { refreshTotals, scheduleTotals } from "../list/totals.js";
 import { buildingZoom, frame, map } from "../map/view.js";
@@ -79,9 +79,9 @@ function followChanges() {
     hasView = false;
     refreshNow();
   });
-  watch(["q", "floor", "status", "flag", "days", "list", "spot"], relist);
-  watch(["q", "floor", "status", "flag", "days", "list"], () => run(refreshMarkers));
-  watch(["q", "floor", "status", "flag", "days"], () => run(refreshTotals));
+  watch([...filterNames, "days", "list", "spot"], relist);
+  watch([...filterNames, "days", "list"], () => run(refreshMarkers));
+  watch([...filterNames, "days"], () => run(refreshTotals));
   watch(["beacon", "days"], () => run(refreshPanel));
 }
 

@@ -1,15 +1,26 @@
 // What the page shows, kept in the address's fragment so that a link shows the same.
 
+import { textFields } from "../registry/fields.js";
+
 /** No name or floor is longer. */
 const mostLetters = 1000;
+
+export const filterFields = textFields.filter(({ isFilter }) => isFilter);
+/** What each filter is when it lets every beacon through. */
+export const noFilters = {
+  q: "",
+  status: "",
+  flag: "",
+  .../** @type {Record<(typeof filterFields)[number]["name"], string>} */ (
+    Object.fromEntries(filterFields.map(({ name }) => [name, ""]))
+  ),
+};
+export const filterNames = /** @type {(keyof typeof noFilters)[]} */ (Object.keys(noFilters));
 
 const defaults = {
   /** Zoom, latitude and longitude, between slashes. */
   at: "",
-  q: "",
-  floor: "",
-  status: "",
-  flag: "",
+  ...noFilters,
   /** Which beacons are listed: view, all or visit. */
   list: "view",
   /** How long a beacon may be silent before it needs a visit. */

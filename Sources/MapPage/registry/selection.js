@@ -2,7 +2,7 @@
 
 import { boxParameter } from "../map/geo.js";
 import { silentSince } from "../common/health.js";
-import { state } from "../page/state.js";
+import { filterFields, state } from "../page/state.js";
 import { viewBox } from "../map/view.js";
 
 const identity = /^\{?((?:[\da-f]-?){31}[\da-f])\}?(?:[:\s]+(\d+)(?:[:\s]+(\d+))?)?[:\s]*$/i;
@@ -23,7 +23,8 @@ function search() {
  * @returns {Query}
  */
 export function filtered() {
-  return { ...search(), floor: state.floor.trim(), status: state.status, flag: state.flag };
+  const texts = Object.fromEntries(filterFields.map(({ name }) => [name, state[name].trim()]));
+  return { ...search(), ...texts, status: state.status, flag: state.flag };
 }
 
 export function isFiltered() {

@@ -8,24 +8,7 @@ type Box = [number, number, number, number];
 interface Row {
   id: string;
   geometry: { coordinates: Position } | null;
-  value: {
-    name: string;
-    uuid: string;
-    major: number;
-    minor: number;
-    status: "planned" | "active" | "retired";
-    source?: "surveyed" | "estimated";
-    accuracy?: number;
-    heard_at?: Position;
-    floor?: string;
-    sightings: number;
-    first_seen?: string;
-    last_seen?: string;
-    battery?: number;
-    flags?: string[];
-    photo?: boolean;
-    properties?: Record<string, unknown>;
-  };
+  value: import("../registry/fields.js").Fields & { uuid: string; major: number; minor: number };
 }
 
 /** A row with the ETag that guards a write to it. */

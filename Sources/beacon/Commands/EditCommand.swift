@@ -2,7 +2,17 @@ import Arguments
 import BeaconClient
 
 struct EditCommand: ServerCommand {
-  enum Field: String, CaseIterable, ArgumentValue { case name, position, floor, properties }
+  struct Clearable: ArgumentValue {
+    static let choices = ["position"] + BeaconField.owners.map(\.name)
+    let name: String
+
+    init(argument: String) throws {
+      name = argument.lowercased()
+      guard Self.choices.contains(name) else {
+        throw UsageError("expected one of \(Self.choices.joined(separator: ", "))")
+      }
+    }
+  }
 
   static let name = "edit"
   static let summary = "Change some fields of a beacon, and keep the others."
@@ -17,18 +27,17 @@ struct EditCommand: ServerCommand {
   var isAcceptingPosition: Bool
   @Option(
     "clear", "Remove a field. Without a position, it is placed by its sightings.", value: "FIELD")
-  var cleared: [Field]
+  var cleared: [Clearable]
   var output = PlainFormatOptions()
   var server = ServerOptions()
 
   func run(with client: BeaconClient) async throws {
     var edit = try record.edit()
-    for field in Set(cleared) {
-      switch field {
-      case .name: try Self.clear(&edit.name, field)
-      case .position: try Self.clear(&edit.coordinate, field)
-      case .floor: try Self.clear(&edit.floor, field)
-      case .properties: try Self.clear(&edit.properties, field)
+    for name in cleared.map(\.name) {
+      if let field = BeaconField.named(name) {
+        try Self.clear(&edit[field], name)
+      } else {
+        try Self.clear(&edit.coordinate, name)
       }
     }
     guard edit != BeaconEdit() || isAcceptingPosition else {
@@ -43,7 +52,7 @@ struct EditCommand: ServerCommand {
     try output.print(beacon, table: beacon.printDetails)
   }
 
-  private static func clear<Value>(_ change: inout BeaconEdit.Change<Value>, _ field: Field) throws
+  private static func clear<Value>(_ change: inout BeaconEdit.Change<Value>, _ field: String) throws
   {
     guard change.value == nil else { throw UsageError("cannot both set and clear the \(field)") }
     change = .clear

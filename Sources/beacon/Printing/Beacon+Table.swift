@@ -28,15 +28,18 @@ extension Beacon {
   /// Prints every field that is set, one to a line.
   func printDetails() throws {
     let origin = source == .surveyed ? "surveyed" : accuracy.map { "within \($0.asDistance)" }
-    let fields: [(String, String?)] = [
-      ("Name", ownName), ("ID", id.description), ("Status", status.rawValue),
-      ("Position", coordinate.map { "\($0.asText) (\(origin ?? "estimated"))" } ?? "unknown"),
-      ("Floor", floor), ("Sightings", sightings.description),
-      ("First heard", firstSeen.map { "\($0.asTime) (\($0.asAge))" }),
-      ("Last heard", lastSeen.map { "\($0.asTime) (\($0.asAge))" }),
-      ("Battery", battery.map { "\($0)%" }),
-      ("Photo", hasPhoto ? "yes" : nil),
+    func time(_ date: Date?) -> String? { date.map { "\($0.asTime) (\($0.asAge))" } }
+    let worded = [
+      "name", "source", "accuracy", "heard_at", "first_seen", "last_seen", "flags", "properties",
     ]
+    let plain = BeaconField.all.filter { !worded.contains($0.name) }.map { field in
+      (field.title, self[field].map(field.words))
+    }
+    let fields: [(String, String?)] =
+      [
+        ("Name", ownName), ("ID", id.description),
+        ("Position", coordinate.map { "\($0.asText) (\(origin ?? "estimated"))" } ?? "unknown"),
+      ] + plain + [("First heard", time(firstSeen)), ("Last heard", time(lastSeen))]
     let warnings = flags.map { ("Flag", "\($0.rawValue): \(explanation(of: $0))") }
     let own = properties.map { ("Property", "\($0.key) = \($0.value.string ?? "\($0.value)")") }
     let known = fields.compactMap { label, value in value.map { (label, $0) } }
@@ -44,5 +47,12 @@ extension Beacon {
       let column = label.padding(toLength: 13, withPad: " ", startingAt: 0)
       try Output.standard.print(column + value.terminalSafe)
     }
+  }
+}
+
+extension BeaconField {
+  fileprivate func words(for value: FieldValue) -> String {
+    let text = value == .boolean(true) ? "yes" : value.cell.string ?? value.cell.description
+    return text + (unit.map { $0 == "%" ? $0 : " " + $0 } ?? "")
   }
 }

@@ -49,12 +49,13 @@ extension Visit: Record {
 
   static let listName = "rows"
   static let columns: [Table.Column] = ["NAME", "ID", "FLOOR", "PROBLEM", "WHY"]
-  static let fieldNames = [
-    "uuid", "major", "minor", "name", "floor", "latitude", "longitude", "problems", "why",
-    // With these, `import` knows the list for an export, and leaves an estimate an estimate.
-    "status", "source", "accuracy", "sightings", "first_seen", "last_seen", "battery", "flags",
-    "heard_at",
-  ]
+  static let fieldNames =
+    [
+      "uuid", "major", "minor", "name", "floor", "latitude", "longitude", "problems", "why",
+      // With these, `import` knows the list for an export, and leaves an estimate an estimate.
+      "status", "source", "accuracy", "sightings", "first_seen", "last_seen", "battery", "flags",
+      "heard_at",
+    ] + BeaconWriter.laterColumns
 
   var cells: [String?] {
     let kinds = problems.map { Kind(rawValue: $0.kind)?.words ?? $0.kind }
@@ -64,21 +65,8 @@ extension Visit: Record {
   }
 
   var fields: [JSONValue?] {
-    beacon.id.asFields + [
-      beacon.name.asField, beacon.floor?.asField, point?.latitude.asField, point?.longitude.asField,
-      problems.map(\.kind).joined(separator: " ").asField, why.asField,
-    ] + observations
-  }
-
-  private var observations: [JSONValue?] {
-    func time(_ date: Date?) -> JSONValue? { date.map(ISO8601.string)?.asField }
-    let heardAt = beacon.heardAt.map { "POINT(\($0.longitude.asField) \($0.latitude.asField))" }
-    return [
-      beacon.status.rawValue.asField, beacon.source?.rawValue.asField, beacon.accuracy?.asField,
-      beacon.sightings.asField, time(beacon.firstSeen), time(beacon.lastSeen),
-      beacon.battery?.asField, beacon.flags.map(\.rawValue).joined(separator: " ").asField,
-      heardAt?.asField,
-    ]
+    let own = ["problems": problems.map(\.kind).joined(separator: " "), "why": why]
+    return Self.fieldNames.map { own[$0]?.asField ?? beacon.cell($0) ?? ($0 == "flags" ? "" : nil) }
   }
 
   var point: Coordinate? { beacon.coordinate }

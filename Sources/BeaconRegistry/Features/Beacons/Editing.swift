@@ -1,0 +1,120 @@
+package import BeaconContract
+import RestMapping
+
+extension Registry {
+  /// Registers or updates many beacons in one transaction, and says what became of each item.
+  package func register(_ items: [Result<Registration, InvalidValue>], keepingExisting: Bool)
+    async throws -> Receipt
+  {
+    let valid = items.compactMap { try? $0.get() }
+    let results = try await apply(valid.map { .register($0, keepingExisting: keepingExisting) })
+    var outcomes = results.outcomes[...]
+    var receipt = Receipt(updateSeq: results.updateSeq)
+    for (index, item) in items.enumerated() {
+      let outcome = item.flatMap { _ in outcomes.removeFirst().mapError { InvalidValue($0.reason) }
+      }
+      switch outcome {
+      case .success(let outcome) where outcome.isChanged: receipt.accepted += 1
+      case .success: receipt.duplicates += 1
+      case .failure(let error): receipt.rejected.append(.init(index: index, reason: error.reason))
+      }
+    }
+    return receipt
+  }
+}
+
+extension Mutation {
+  /// What `If-Match` asks of the current revision, which is nil for an absent beacon.
+  package typealias Precondition = @Sendable (Revision?) -> Bool
+
+  /// `PUT`: what the edit does not set is cleared.
+  package static func replace(
+    _ id: BeaconID, with edit: BeaconEdit, if precondition: @escaping Precondition
+  ) -> Self {
+    Mutation(id: DocumentID(id)) { document, _ in
+      try document.require(precondition)
+      var blank = BeaconEdit(coordinate: edit.coordinate == .keep ? .clear : .keep)
+      for field in BeaconField.owners { blank[field] = .clear }
+      try document.apply([blank, edit], to: id)
+    }
+  }
+
+  /// `PATCH`.
+  package static func edit(
+    _ id: BeaconID, with edit: BeaconEdit, if precondition: @escaping Precondition
+  ) -> Self {
+    Mutation(id: DocumentID(id)) { document, _ in
+      guard document.body != nil else { throw APIError.unknown(id) }
+      try document.require(precondition)
+      try document.apply([edit], to: id)
+    }
+  }
+
+  package static func delete(_ id: BeaconID, if precondition: @escaping Precondition) -> Self {
+    Mutation(id: DocumentID(id)) { document, _ in
+      guard document.body != nil else { throw APIError.unknown(id) }
+      try document.require(precondition)
+      document.revise(to: nil)
+    }
+  }
+
+  package static func register(_ registration: Registration, keepingExisting: Bool) -> Self {
+    Mutation(id: DocumentID(registration.id)) { document, _ in
+      if keepingExisting, document.isAuthored { return }
+      if try !document.shows(registration) {
+        try document.apply([registration.edit], to: registration.id)
+      }
+      guard let observed = registration.observed else { return }
+      try observed.validate()
+      if document.observation.sightings == 0 { document.observation.adopt(observed) }
+    }
+  }
+}
+
+extension APIError {
+  package static func unknown(_ id: BeaconID) -> Self {
+    .notFound("There is no beacon \(id).")
+  }
+}
+
+extension Document {
+  fileprivate func require(_ precondition: Mutation.Precondition) throws {
+    guard precondition(body == nil ? nil : revision) else {
+      throw APIError.preconditionFailed(
+        "The beacon is not as If-Match or If-None-Match expects: someone else has changed it.")
+    }
+  }
+
+  /// Whether the row says all this already, though the record may leave it to a default.
+  fileprivate func shows(_ registration: Registration) throws -> Bool {
+    // An owner who registers a heard beacon claims it and fixes its name. A copy of its row does not.
+    let isCopy = registration.observed != nil
+    guard isCopy || isAuthored, let state = try beacon() else { return false }
+    let (row, edit) = (state.row, registration.edit)
+    return (edit.coordinate == .keep || edit.coordinate == state.record.coordinate.map { .set($0) })
+      && BeaconField.owners.allSatisfy { field in
+        if edit[field] == .keep { return true }
+        if field == .properties {
+          return edit.properties.value?.allSatisfy { row.properties[$0.key] == $0.value } == true
+        }
+        let shown = isCopy || field == .status ? row[field] : state.record.fields[field]
+        return edit[field] == shown.map { .set($0) }
+      }
+  }
+
+  /// Edits that change nothing make no revision.
+  mutating func apply(_ edits: [BeaconEdit], to id: BeaconID) throws {
+    let edited = try (body ?? DocumentBody(identifying: id)).applying(edits)
+    if edited != body || !isAuthored { revise(to: edited) }
+  }
+}
+
+extension Observation {
+  /// Takes what another registry observed.
+  fileprivate mutating func adopt(_ observed: Observed) {
+    (longitude, latitude) = (observed.estimate?.longitude, observed.estimate?.latitude)
+    (accuracy, sightings, battery) = (observed.accuracy, observed.sightings, observed.battery)
+    (firstSeen, lastSeen) = (observed.firstSeen, observed.lastSeen)
+    (isMoved, isShared) = (observed.flags.contains(.moved), observed.flags.contains(.shared))
+  }
+}

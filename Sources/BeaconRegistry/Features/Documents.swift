@@ -1,0 +1,94 @@
+package import BeaconContract
+
+/// A change to one document, decided once that document is locked.
+package struct Mutation: Sendable {
+  package let id: DocumentID
+  /// Throws an `APIError` or an `InvalidValue` to refuse this change alone.
+  let change: @Sendable (inout Document, Ledger) throws -> Void
+
+  package struct Outcome: Sendable {
+    package let document: Document
+    package let isCreated: Bool
+    let isChanged: Bool
+  }
+
+  /// CouchDB's write: `body`, or deletion when it is nil, provided that `base` is current.
+  package static func write(_ id: DocumentID, body: DocumentBody?, over base: Revision?) -> Self {
+    Mutation(id: id) { document, _ in
+      if document.revision == nil { document.revision = base }
+      guard document.isCurrent(base, forDeletion: body == nil) else { throw APIError.conflict }
+      document.revise(to: body)
+    }
+  }
+
+  /// CouchDB's `DELETE`, which unlike a write refuses a document that is not there.
+  package static func delete(_ id: DocumentID, over base: Revision?) -> Self {
+    Mutation(id: id) { document, ledger in
+      guard document.body != nil else { throw document.absence }
+      try write(id, body: nil, over: base).change(&document, ledger)
+    }
+  }
+
+  /// Applies the mutations of several requests in order, in the caller's transaction.
+  static func apply(_ requests: [[Mutation]], in ledger: Ledger) throws -> [MutationResults] {
+    try ledger.lock(requests.joined().map(\.id))
+    let outcomes = try requests.map { mutations in
+      // Every version stays in memory, and a tiny edit makes a version of a large document.
+      var rewrittenBytes = 0
+      return try mutations.map { mutation in
+        guard ledger.hasChanged(mutation.id) else { return try mutation.apply(to: ledger) }
+        rewrittenBytes += ledger[mutation.id].body?.bytes.count ?? 0
+        guard rewrittenBytes <= Limits.bodyBytes else { return .failure(tooManyRewrites) }
+        return try mutation.apply(to: ledger)
+      }
+    }
+    let updateSeq = try ledger.save().state.updateSeq
+    return outcomes.map { MutationResults(outcomes: $0, updateSeq: updateSeq) }
+  }
+
+  private static let tooManyRewrites = APIError.tooLarge(
+    "The batch repeats ids whose documents add up to over \(Limits.bodyBytes >> 20) MiB.")
+
+  private func apply(to ledger: Ledger) throws -> Result<Outcome, APIError> {
+    let before = ledger[id]
+    var document = before
+    do {
+      try change(&document, ledger)
+    } catch {
+      guard error is APIError || error is InvalidValue, let refusal = APIError(error) else {
+        throw error
+      }
+      return .failure(refusal)
+    }
+    ledger.record(document)
+    return .success(
+      Outcome(document: document, isCreated: before.body == nil, isChanged: document != before))
+  }
+}
+
+extension Document {
+  /// Whether someone who last saw `base` has missed no edit. The record that a first sighting
+  /// makes is no edit, but only those who have seen it may delete it.
+  fileprivate func isCurrent(_ base: Revision?, forDeletion: Bool) -> Bool {
+    if base == revision { return true }
+    guard body != nil else { return base == nil }
+    return !isAuthored && !forDeletion
+      && (base == nil || Revision(after: base, body: body) == revision)
+  }
+}
+
+package struct MutationResults: Sendable {
+  package let outcomes: [Result<Mutation.Outcome, APIError>]
+  package let updateSeq: Int
+}
+
+extension Registry {
+  /// Commits the mutations that are not refused.
+  package func apply(_ mutations: [Mutation]) async throws -> MutationResults {
+    try await documentWrites.submit(mutations)
+  }
+
+  package func apply(_ mutation: Mutation) async throws -> Mutation.Outcome {
+    try await apply([mutation]).outcomes[0].get()
+  }
+}

@@ -1,0 +1,129 @@
+package import BeaconContract
+import Foundation
+import Positioning
+import Postgres
+import RestMapping
+
+extension Registry {
+  /// Stores the valid sightings in one transaction, and says what became of each item.
+  package func report(_ items: [Result<Sighting, InvalidValue>], by key: Key) async throws
+    -> Receipt
+  {
+    let now = Date()
+    var submission = Submission(keyID: key.id)
+    for (index, item) in items.enumerated() {
+      do throws(InvalidValue) {
+        let sighting = try item.get()
+        try sighting.validate(now: now)
+        submission.sightings.append(
+          (index, StoredSighting(sighting, receivedAt: now, keyID: key.id)))
+      } catch {
+        submission.rejected.append(Receipt.Rejection(index: index, reason: error.reason))
+      }
+    }
+    return try await sightingWrites.submit(submission)
+  }
+
+  /// A page of raw sightings, newest first, and the cursor for the next.
+  package func sightings(_ query: SightingsQuery) async throws -> (
+    sightings: [Sighting], next: SightingsQuery.Cursor?
+  ) {
+    let limit = query.limit ?? Limits.defaultPageRows
+    let rows = try await pool.withConnection {
+      try StoredSighting.page(of: query.beacon, after: query.after, limit: limit + 1, on: $0)
+    }
+    let last = rows.count > limit ? rows[limit - 1] : nil
+    return (
+      rows.prefix(limit).map(\.sighting),
+      last.map { SightingsQuery.Cursor(milliseconds: $0.time.milliseconds, digest: $0.digest) }
+    )
+  }
+}
+
+/// The sightings of one request.
+struct Submission: Sendable {
+  let keyID: Int32
+  var sightings: [(index: Int, row: StoredSighting)] = []
+  var rejected: [Receipt.Rejection] = []
+}
+
+/// The transaction that turns sightings into positions.
+enum Ingest {
+  static func store(_ submissions: [Submission], in ledger: Ledger) throws -> [Receipt] {
+    let connection = ledger.connection
+    let offered = submissions.flatMap { $0.sightings.lazy.map { $0.row } }
+    let byBeacon = Dictionary(grouping: offered) { $0.sighting.beacon }.sorted { $0.key < $1.key }
+    try ledger.lockToObserve(byBeacon.map(\.key))
+    let stored = try StoredEvidence.load(byBeacon.map(\.key), on: connection)
+    let prunedThrough = stored.compactMapValues(\.prunedThrough)
+    func isTooOld(_ row: StoredSighting) -> Bool {
+      prunedThrough[row.sighting.beacon].map { row.time <= $0 } ?? false
+    }
+
+    let inserted = try StoredSighting.insert(
+      byBeacon.flatMap { $0.value.lazy.filter { !isTooOld($0) } }, on: connection)
+
+    var uncounted = inserted
+    var changedEvidence: [(id: BeaconID, evidence: Evidence)] = []
+    var contributions: [Contribution] = []
+    for (id, rows) in byBeacon {
+      let new = rows.filter { uncounted.remove($0.digest) != nil }
+      guard !new.isEmpty else { continue }
+      var evidence = stored[id]?.evidence ?? Evidence()
+      evidence.add(new.map { $0.reading })
+      if evidence != stored[id]?.evidence { changedEvidence.append((id, evidence)) }
+      ledger.observe(id) { $0.add(new, estimate: evidence.estimate) }
+      contributions += Contribution.summing(new, of: id)
+    }
+    try StoredEvidence.save(changedEvidence, on: connection)
+    try Contribution.add(contributions, on: connection)
+    let updateSeq = try ledger.save().state.updateSeq
+    try Key.requireUnrevoked(submissions.map(\.keyID), on: connection)
+
+    uncounted = inserted
+    return submissions.map { submission in
+      var receipt = Receipt(rejected: submission.rejected, updateSeq: updateSeq)
+      for (index, row) in submission.sightings {
+        if isTooOld(row) {
+          receipt.rejected.append(Receipt.Rejection(index: index, reason: tooOld))
+        } else if uncounted.remove(row.digest) != nil {
+          receipt.accepted += 1
+        } else {
+          receipt.duplicates += 1
+        }
+      }
+      receipt.rejected.sort { $0.index < $1.index }
+      return receipt
+    }
+  }
+
+  private static let tooOld =
+    "this beacon's sightings from that time have been pruned, so it may be counted already"
+}
+
+extension Observation {
+  fileprivate mutating func add(_ rows: [StoredSighting], estimate: Estimate?) {
+    // An imported estimate stands until a sighting places the beacon.
+    if let estimate { adopt(estimate) }
+    sightings += rows.count
+    for row in rows {
+      firstSeen = min(firstSeen ?? row.time, row.time)
+      lastSeen = max(lastSeen ?? row.time, row.time)
+      noteNameAndBattery(of: row)
+    }
+  }
+
+  mutating func adopt(_ estimate: Estimate?) {
+    (longitude, latitude, accuracy) = (estimate?.longitude, estimate?.latitude, estimate?.accuracy)
+    (isMoved, isShared) = (estimate?.isMoved == true, estimate?.isShared == true)
+  }
+
+  /// Takes the name from the first sighting that has one, and the battery from the latest.
+  mutating func noteNameAndBattery(of row: StoredSighting) {
+    name = name ?? row.sighting.name
+    guard let level = row.sighting.battery else { return }
+    if (row.time, -level) > (batterySeen ?? .distantPast, -(battery ?? 100)) {
+      (battery, batterySeen) = (level, row.time)
+    }
+  }
+}

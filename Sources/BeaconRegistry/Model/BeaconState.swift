@@ -1,0 +1,99 @@
+package import BeaconContract
+import Foundation
+
+/// All that the registry holds of a live beacon, from which its row follows.
+package struct BeaconState: Hashable, Sendable {
+  package let id: BeaconID
+  /// Of the record.
+  package let revision: Revision
+  let record: BeaconRecord
+  var observation: Observation
+  let hasPhoto: Bool
+  /// False while only sightings have touched it.
+  let isAuthored: Bool
+
+  private static let lowBatteryPercent = 20
+  private static let leastMisplacedMeters = 50.0
+
+  /// What was observed, and over it what the owner says.
+  package var row: Beacon {
+    var beacon = Beacon(id: id, name: record.fields[.name]?.text ?? observation.name)
+    beacon.sightings = observation.sightings
+    (beacon.firstSeen, beacon.lastSeen) = (observation.firstSeen, observation.lastSeen)
+    beacon.battery = observation.battery
+    beacon.hasPhoto = hasPhoto
+    for (field, value) in record.fields { beacon[field] = value }
+
+    if let surveyed = record.coordinate {
+      (beacon.coordinate, beacon.source, beacon.heardAt) = (surveyed, .surveyed, heardElsewhere)
+    } else if let estimate = observation.estimate {
+      (beacon.coordinate, beacon.source) = (estimate, .estimated)
+      beacon.accuracy = observation.accuracy
+    }
+    // If it is heard where its owner says it is, a move is no news.
+    if observation.isMoved, beacon.source != .surveyed || beacon.heardAt != nil {
+      beacon.flags.append(.moved)
+    }
+    if observation.isShared { beacon.flags.append(.shared) }
+    if beacon.heardAt != nil { beacon.flags.append(.misplaced) }
+    if observation.battery ?? 100 <= Self.lowBatteryPercent { beacon.flags.append(.lowBattery) }
+    return beacon
+  }
+
+  /// Whether the spatial query lists it.
+  var isOnMap: Bool { !record.isRetired && (record.coordinate ?? observation.estimate) != nil }
+
+  private var heardElsewhere: Coordinate? {
+    guard let surveyed = record.coordinate, let estimate = observation.estimate else { return nil }
+    let tolerance = max(Self.leastMisplacedMeters, 3 * (observation.accuracy ?? 0))
+    return estimate.meters(to: surveyed) > tolerance ? estimate : nil
+  }
+}
+
+/// What the sightings of a beacon add up to. It advances `update_seq` but never the revision.
+struct Observation: Hashable, Sendable {
+  var longitude: Double?
+  var latitude: Double?
+  var accuracy: Double?
+  var isMoved = false
+  var isShared = false
+  var sightings = 0
+  var firstSeen: Date?
+  var lastSeen: Date?
+  var name: String?
+  var battery: Int?
+  var batterySeen: Date?
+
+  var estimate: Coordinate? { try? Coordinate(optionalLongitude: longitude, latitude: latitude) }
+}
+
+/// What one transaction did to one document. The index and every feature that reacts to writes
+/// consume these.
+struct Change: Sendable {
+  enum Content: Sendable {
+    case beacon(BeaconState)
+    /// Any other document.
+    case plain(DocumentBody)
+
+    var beacon: BeaconState? { if case .beacon(let state) = self { state } else { nil } }
+  }
+
+  var seq = 0
+  let id: DocumentID
+  /// Nil where the document is deleted or absent.
+  let before: Content?
+  let after: Content?
+  /// Whether the spatial query could see the change.
+  let isSpatial: Bool
+
+  init(of id: DocumentID, from before: Content?, to after: Content?) throws {
+    (self.id, self.before, self.after) = (id, before, after)
+    isSpatial = try [after, before].contains { content in
+      switch content {
+      case .beacon(let state): state.isOnMap
+      case .plain(let body): try !id.isDesign && Position(in: body.parsed()) != nil
+      case nil: false
+      }
+    }
+  }
+}

@@ -1,0 +1,79 @@
+package import BeaconContract
+
+/// A document's id. Ids are equal only byte for byte, unlike strings.
+package struct DocumentID: Hashable, Comparable, Sendable {
+  package let text: String
+  /// The beacon whose record this is.
+  package let beacon: BeaconID?
+
+  package static let designPrefix = "_design/"
+
+  package init(_ beacon: BeaconID) {
+    text = beacon.description
+    self.beacon = beacon
+  }
+
+  /// Checks an id from a client. Every spelling of a beacon's id names the one record.
+  package init(parsing text: String) throws(APIError) {
+    guard !text.isEmpty, !text.utf8.contains(0) else {
+      throw .badRequest("A document id must not be empty or hold a NUL character.")
+    }
+    guard text.utf8.count <= Limits.documentIDBytes else {
+      throw .badRequest("The id is longer than the limit of \(Limits.documentIDBytes) bytes.")
+    }
+    self = BeaconID(text).map(DocumentID.init) ?? DocumentID(stored: text)
+    if text.utf8.starts(with: "_local/".utf8) {
+      throw .unsupported("Local documents serve replication, which is not supported.")
+    }
+    guard text.utf8.first != UInt8(ascii: "_") || isDesign else {
+      throw .badRequest("Only reserved document ids may start with an underscore.")
+    }
+  }
+
+  init(stored text: String) {
+    self.text = text
+    beacon = BeaconID(text)
+  }
+
+  package static func random() -> DocumentID {
+    DocumentID(stored: Hashing.randomBytes(16).hex)
+  }
+
+  var isDesign: Bool {
+    text.utf8.starts(with: Self.designPrefix.utf8) && text != Self.designPrefix
+  }
+
+  package static func == (first: Self, second: Self) -> Bool {
+    first.text.utf8.elementsEqual(second.text.utf8)
+  }
+
+  package static func < (first: Self, second: Self) -> Bool {
+    first.text.utf8.lexicographicallyPrecedes(second.text.utf8)
+  }
+
+  package func hash(into hasher: inout Hasher) {
+    hasher.combine(text)
+  }
+}
+
+/// A version of a document's body: a count of its writes, a dash and a hash.
+package struct Revision: Hashable, Sendable {
+  package let text: String
+  let generation: Int
+
+  package init(parsing text: String) throws(APIError) {
+    let parts = text.split(separator: "-", maxSplits: 1)
+    guard parts.count == 2, let generation = Int(parts[0]), (0..<1 << 53).contains(generation),
+      text.utf8.allSatisfy({ $0 > 32 && $0 < 127 })
+    else { throw .badRequest("Invalid rev format: \(text.quoted)") }
+    self.text = text
+    self.generation = generation
+  }
+
+  /// Nil `body` is a deletion.
+  init(after previous: Revision?, body: DocumentBody?) {
+    generation = (previous?.generation ?? 0) % (1 << 53 - 1) + 1
+    let hash = Hashing.digest(Array((previous?.text ?? "").utf8) + (body?.bytes ?? []))
+    text = "\(generation)-\(hash.hex)"
+  }
+}

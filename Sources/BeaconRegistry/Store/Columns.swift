@@ -1,0 +1,58 @@
+import Postgres
+
+/// A column of a table, and the property of a record that holds it. A table lists its columns once,
+/// and its statements take their names and values from that list.
+struct Column<Record>: Sendable {
+  let name: String
+  fileprivate let values: @Sendable ([Record]) -> SQL
+  fileprivate let read: @Sendable (inout Record, Row, Int) throws -> Void
+
+  init<Value: PostgresValue>(_ name: String, _ path: any WritableKeyPath<Record, Value> & Sendable)
+  {
+    self.init(name, get: { $0[keyPath: path] }, set: { $0[keyPath: path] = $1 })
+  }
+
+  /// For a property that is stored as another type.
+  init<Value: PostgresValue>(
+    _ name: String, get: @escaping @Sendable (Record) -> Value,
+    set: @escaping @Sendable (inout Record, Value) throws -> Void
+  ) {
+    self.name = name
+    values = { "\($0.map(get))" }
+    read = { try set(&$0, $1.get($2)) }
+  }
+}
+
+struct Columns<Record>: Sendable, ExpressibleByArrayLiteral {
+  private let columns: [Column<Record>]
+  /// For a `select` or an `insert`.
+  let names: SQL
+
+  init(arrayLiteral columns: Column<Record>...) {
+    self.columns = columns
+    names = "\(unsafe: columns.map(\.name).joined(separator: ", "))"
+  }
+
+  /// An expression for each column's name, or none to leave it out.
+  func list(_ expression: (String) -> String?) -> SQL {
+    "\(unsafe: columns.compactMap { expression($0.name) }.joined(separator: ", "))"
+  }
+
+  /// The records as rows to select from, in one parameter for each column.
+  func unnest(_ records: [Record]) -> SQL {
+    var sql: SQL = "unnest("
+    for (offset, column) in columns.enumerated() {
+      if offset > 0 { sql.appendLiteral(", ") }
+      sql.appendInterpolation(column.values(records))
+    }
+    sql.appendLiteral(")")
+    return sql
+  }
+
+  /// Fills in a record from a row that begins with these columns.
+  func read(_ row: Row, into blank: Record) throws -> Record {
+    var record = blank
+    for offset in columns.indices { try columns[offset].read(&record, row, offset) }
+    return record
+  }
+}

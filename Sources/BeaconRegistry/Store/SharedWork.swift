@@ -1,0 +1,166 @@
+import BeaconContract
+import Foundation
+
+/// Serves the jobs that arrive together with one piece of work, begun after they all arrived.
+///
+/// Writers share a commit this way.
+///
+/// Unchecked because `lock` guards `waiting`, `waitingWeight` and `isRunning`.
+final class Coalescer<Job: Sendable, Outcome: Sendable>: @unchecked Sendable {
+  private typealias Waiter = (job: Job, continuation: CheckedContinuation<Outcome, any Error>)
+
+  private let weight: @Sendable (Job) -> Int
+  private let perform: @Sendable ([Job]) async throws -> [Outcome]
+  private let lock = NSLock()
+  private var waiting: [Waiter] = []
+  private var waitingWeight = 0
+  private var isRunning = false
+
+  private static var groupWeight: Int { Limits.batchItems }
+  private static var queueWeight: Int { 8 * Limits.batchItems }
+
+  /// `perform` gives one outcome for each job, or throws having done nothing. It runs on whichever
+  /// thread wakes it, so it must hand any real work to the database's pool.
+  init(
+    weight: @escaping @Sendable (Job) -> Int = { _ in 1 },
+    perform: @escaping @Sendable ([Job]) async throws -> [Outcome]
+  ) {
+    self.weight = weight
+    self.perform = perform
+  }
+
+  func submit(_ job: Job) async throws -> Outcome {
+    try await withCheckedThrowingContinuation { continuation in
+      let mustStart = lock.withLock {
+        guard waitingWeight < Self.queueWeight else {
+          continuation.resume(throwing: APIError.unavailable("The server is overloaded."))
+          return false
+        }
+        waiting.append((job, continuation))
+        waitingWeight += weight(job)
+        defer { isRunning = true }
+        return !isRunning
+      }
+      if mustStart {
+        Task.detached(executorPreference: CallingThread.executor) {
+          while let group = self.nextGroup() { await self.serve(group) }
+        }
+      }
+    }
+  }
+
+  private func nextGroup() -> [Waiter]? {
+    lock.withLock {
+      var total = 0
+      let count = waiting.prefix { waiter in
+        defer { total += weight(waiter.job) }
+        return total == 0 || total + weight(waiter.job) <= Self.groupWeight
+      }.count
+      isRunning = count > 0
+      return isRunning ? take(count) : nil
+    }
+  }
+
+  private func take(_ count: Int) -> [Waiter] {
+    let taken = Array(waiting.prefix(count))
+    waiting.removeFirst(count)
+    waitingWeight -= taken.reduce(0) { $0 + weight($1.job) }
+    return taken
+  }
+
+  private func serve(_ group: [Waiter]) async {
+    do {
+      for (waiter, outcome) in zip(group, try await perform(group.map(\.job))) {
+        waiter.continuation.resume(returning: outcome)
+      }
+    } catch  where APIError(error)?.status == 503 {
+      // Those behind would only wait out a deadline of their own, one group after another.
+      for waiter in group + lock.withLock({ take(waiting.count) }) {
+        waiter.continuation.resume(throwing: error)
+      }
+    } catch  where group.count == 1 {
+      group[0].continuation.resume(throwing: error)
+    } catch {
+      // One bad job must not fail its neighbours.
+      await serve(Array(group[..<(group.count / 2)]))
+      await serve(Array(group[(group.count / 2)...]))
+    }
+  }
+}
+
+/// Answers each caller with a check that began after the caller's request arrived. One check serves
+/// all the requests that arrived before it, if their callers ask before it ends.
+///
+/// Unchecked because `lock` guards `waiting` and `isRunning`.
+final class SharedCheck<Outcome: Sendable>: @unchecked Sendable {
+  private typealias Waiter = (
+    arrival: ContinuousClock.Instant, continuation: CheckedContinuation<Outcome, any Error>
+  )
+
+  private let waiterLimit: Int
+  private let lock = NSLock()
+  private var waiting: [Waiter] = []
+  private var isRunning = false
+
+  init(waiterLimit: Int = 50_000) {
+    self.waiterLimit = waiterLimit
+  }
+
+  /// Every caller passes the same `check`. It runs on whichever thread wakes it, so it must hand
+  /// any real work to another.
+  func outcome(
+    after arrival: ContinuousClock.Instant, of check: @escaping @Sendable () async throws -> Outcome
+  ) async throws -> Outcome {
+    try await withCheckedThrowingContinuation { continuation in
+      let mustStart = lock.withLock {
+        guard waiting.count < waiterLimit else {
+          continuation.resume(throwing: APIError.unavailable("The server is overloaded."))
+          return false
+        }
+        waiting.append((arrival, continuation))
+        defer { isRunning = true }
+        return !isRunning
+      }
+      if mustStart {
+        Task.detached(executorPreference: CallingThread.executor) {
+          while await self.serve(check) {}
+        }
+      }
+    }
+  }
+
+  /// Checks once, and returns whether anyone is still waiting.
+  private func serve(_ check: () async throws -> Outcome) async -> Bool {
+    let begun = ContinuousClock.now
+    do {
+      let outcome = try await check()
+      return answer(with: .success(outcome)) { $0.arrival < begun }
+    } catch {
+      // Later arrivals would only wait out a deadline of their own.
+      return answer(with: .failure(error)) { _ in true }
+    }
+  }
+
+  private func answer(with result: Result<Outcome, any Error>, to isDue: (Waiter) -> Bool) -> Bool {
+    let (due, hasMore) = lock.withLock {
+      let due = waiting.filter(isDue)
+      waiting.removeAll(where: isDue)
+      isRunning = !waiting.isEmpty
+      return (due, isRunning)
+    }
+    for waiter in due { waiter.continuation.resume(with: result) }
+    return hasMore
+  }
+}
+
+/// Runs a task on the thread that starts or resumes it.
+///
+/// For a task that only passes messages between other threads, waking one of its own would cost
+/// more than its work does.
+private final class CallingThread: TaskExecutor {
+  static let executor = CallingThread()
+
+  func enqueue(_ job: consuming ExecutorJob) {
+    job.runSynchronously(on: asUnownedTaskExecutor())
+  }
+}

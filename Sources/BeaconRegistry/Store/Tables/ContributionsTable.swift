@@ -1,0 +1,65 @@
+import BeaconContract
+import Foundation
+import Postgres
+
+/// What one key has sent about one beacon.
+struct Contribution {
+  var beacon = BeaconID.blank
+  var keyID: Int32 = 0
+  var sightings = 0
+  var firstSeen = Date.distantFuture
+  var lastSeen = Date.distantPast
+
+  static func summing(_ rows: [StoredSighting], of beacon: BeaconID) -> [Contribution] {
+    var byKey: [Int32: Contribution] = [:]
+    for row in rows {
+      byKey[row.keyID, default: Contribution(beacon: beacon, keyID: row.keyID)].count(row.time)
+    }
+    return Array(byKey.values)
+  }
+
+  private mutating func count(_ time: Date) {
+    sightings += 1
+    firstSeen = min(firstSeen, time)
+    lastSeen = max(lastSeen, time)
+  }
+}
+
+extension Contribution {
+  private static let columns: Columns<Self> = [
+    Column("beacon", get: \.beacon.column, set: { $0.beacon = try BeaconID(column: $1) }),
+    Column("key_id", \.keyID),
+    Column("sightings", \.sightings),
+    Column("first_seen", \.firstSeen),
+    Column("last_seen", \.lastSeen),
+  ]
+
+  static func add(_ more: [Self], on connection: Connection) throws {
+    guard !more.isEmpty else { return }
+    try connection.query(
+      """
+      insert into contributions as old (\(columns.names)) select * from \(columns.unnest(more))
+      on conflict (beacon, key_id) do update set
+        sightings = old.sightings + excluded.sightings,
+        first_seen = least(old.first_seen, excluded.first_seen),
+        last_seen = greatest(old.last_seen, excluded.last_seen)
+      """)
+  }
+
+  static func beacons(heardBy keyID: Int32, limit: Int, on connection: Connection) throws
+    -> [BeaconID]
+  {
+    try connection.query("select beacon from contributions where key_id = \(keyID) limit \(limit)")
+      .map { try BeaconID(column: $0.get(0)) }
+  }
+
+  static func all(to id: BeaconID, on connection: Connection) throws -> [Self] {
+    try connection.query("select \(columns.names) from contributions where beacon = \(id.column)")
+      .map { try columns.read($0, into: Self()) }
+  }
+
+  func delete(on connection: Connection) throws {
+    try connection.query(
+      "delete from contributions where beacon = \(beacon.column) and key_id = \(keyID)")
+  }
+}

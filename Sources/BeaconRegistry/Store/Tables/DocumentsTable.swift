@@ -1,0 +1,131 @@
+import BeaconContract
+import Foundation
+import Postgres
+
+extension Document {
+  private static let columns: Columns<Document> = [
+    Column("id", get: \.id.text, set: { $0.id = DocumentID(stored: $1) }),
+    Column(
+      "rev", get: \.revision?.text, set: { $0.revision = try $1.map(Revision.init(parsing:)) }),
+    Column(
+      "body", get: \.body?.text, set: { $0.body = $1.map { DocumentBody(stored: Array($0.utf8)) } }),
+    Column("seq", \.seq),
+    Column("spatial_seq", \.spatialSeq),
+    Column("authored", \.isAuthored),
+    Column("has_photo", \.hasPhoto),
+    Column("longitude", \.observation.longitude),
+    Column("latitude", \.observation.latitude),
+    Column("accuracy", \.observation.accuracy),
+    Column("moved", \.observation.isMoved),
+    Column("shared", \.observation.isShared),
+    Column("sightings", \.observation.sightings),
+    Column("first_seen", \.observation.firstSeen),
+    Column("last_seen", \.observation.lastSeen),
+    Column("heard_name", \.observation.name),
+    Column("battery", \.observation.battery),
+    Column("battery_seen", \.observation.batterySeen),
+  ]
+
+  private static let blank = Document(absent: DocumentID(stored: ""))
+  private static let withoutBody = columns.list {
+    $0 == "body" ? "case when body is not null then '' end" : $0
+  }
+  private static let assignments = columns.list {
+    $0 == "id" || $0 == "body" ? nil : "\($0) = excluded.\($0)"
+  }
+  private static let keptRevisions = 10
+
+  static var names: SQL { columns.names }
+
+  init(_ row: Row) throws {
+    self = try Self.columns.read(row, into: Self.blank)
+  }
+
+  /// Those whose last change is after a sequence number, or all. One statement sees one state of
+  /// the database, so they never hold half of a transaction.
+  static func forEach(
+    changedAfter seq: Int?, on connection: Connection, _ body: (Document) throws -> Void
+  ) throws {
+    let condition: SQL = seq.map { "where seq > \($0)" } ?? ""
+    try connection.forEachRow("select \(names) from documents \(condition)") {
+      try body(Document($0))
+    }
+  }
+
+  static func lock(_ ids: [DocumentID], readingBodies: Bool, on connection: Connection) throws
+    -> [Document]
+  {
+    try connection.query(
+      """
+      select \(readingBodies ? names : withoutBody) from documents
+      where id = any(\(ids.map(\.text))) order by id for update
+      """
+    ).map(Document.init)
+  }
+
+  static func lockTable(on connection: Connection) throws {
+    try connection.query("lock table documents in exclusive mode")
+  }
+
+  /// Writes rows, and counts those that were not there before. A body that is not revised stays
+  /// as it is, so it may be unread.
+  static func save(_ documents: [Document], on connection: Connection) throws -> (
+    created: Int, state: RegistryState
+  ) {
+    let rows = try connection.query(
+      """
+      with saved as (
+        insert into documents as old (\(names)) select * from \(columns.unnest(documents))
+        on conflict (id) do update set \(assignments),
+          body = case when old.rev = excluded.rev then old.body else excluded.body end
+        returning xmax = 0 as is_new)
+      select *, (select count(*) from saved where is_new)
+      from (\(unsafe: RegistryState.statement.description)) state
+      """)
+    return (try rows[0].get(RegistryState.columnCount), try RegistryState(rows))
+  }
+
+  /// Keeps the last few revisions of each document.
+  static func archive(_ superseded: [Document], on connection: Connection) throws {
+    guard !superseded.isEmpty else { return }
+    let ids = superseded.map(\.id.text)
+    let generations = superseded.map(\.revision?.generation)
+    try connection.query(
+      """
+      insert into revisions (id, generation, rev, body)
+      select * from unnest(
+        \(ids), \(generations), \(superseded.map(\.revision?.text)), \(superseded.map(\.body?.text)))
+      on conflict do nothing
+      """)
+    try connection.query(
+      """
+      delete from revisions using unnest(\(ids), \(generations)) as newest (id, generation)
+      where revisions.id = newest.id and revisions.generation <= newest.generation - \(keptRevisions)
+      """)
+  }
+
+  /// Removes all that is kept of deleted beacons outside this table.
+  static func purge(_ beacons: [BeaconID], on connection: Connection) throws {
+    guard !beacons.isEmpty else { return }
+    let keys = beacons.map(\.column)
+    for table in ["sightings", "evidence", "contributions", "photos"] {
+      try connection.query("delete from \(unsafe: table) where beacon = any(\(keys))")
+    }
+    try connection.query("delete from revisions where id = any(\(beacons.map(\.description)))")
+  }
+}
+
+extension BeaconID {
+  /// The value of a `beacon` column.
+  var column: Bytes { Bytes(bytes) }
+
+  init(column: Bytes) throws {
+    guard let id = BeaconID(bytes: column.bytes) else {
+      throw Migrations.Refusal(description: "a beacon column does not hold 20 bytes")
+    }
+    self = id
+  }
+
+  /// For a record to read a row into.
+  static let blank = BeaconID(uuid: UUID(), major: 0, minor: 0)
+}
