@@ -69,6 +69,7 @@ protocol Positioned {
 
 extension Estimate: Positioned {}
 extension Fix: Positioned {}
+extension TagFix: Positioned {}
 
 extension Evidence {
   init(_ readings: [Reading]) {
@@ -93,6 +94,10 @@ func flags(_ readings: [Reading]) -> String {
 extension SeededGenerator {
   mutating func number(_ range: ClosedRange<Double>) -> Double { .random(in: range, using: &self) }
   mutating func integer(_ range: Range<Int>) -> Int { .random(in: range, using: &self) }
+
+  mutating func gaussian(_ deviation: Double) -> Double {
+    deviation * (-2 * log(number(1e-12...1))).squareRoot() * cos(number(0...2 * .pi))
+  }
 
   /// Readings from a 24 m square with the beacon off its centre, so that a plain mean is 7 m out.
   mutating func survey(

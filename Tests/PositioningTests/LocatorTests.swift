@@ -40,6 +40,32 @@ struct LocatorTests {
     #expect(near.accuracy < 15 && far.accuracy > 30)
   }
 
+  @Test func theStrongestBeaconsVoteForTheFloor() {
+    let heard = [("1", -62), ("2", -70), ("2", -72), (nil, -58)].map { floor, rssi in
+      Heard(longitude: 10, latitude: 50, accuracy: 3, rssi: rssi, storey: Storey(floor: floor))
+    }
+    #expect(Locator.locate(heard)?.storey == Storey(floor: "1"))
+    #expect(Locator.locate([home.heard(-50), heard[1]])?.storey == Storey())
+  }
+
+  @Test func aBeaconThatWasHeardLongAgoCountsForLittle() {
+    let hearings = [(0, 25), (0, 24), (1, 1), (2, 8)].map { beacon, age in
+      Hearing(
+        Transmitter(identity: [UInt8(beacon)], address: nil), rssi: -60,
+        milliseconds: Hearing.milliseconds(age: age * second),
+        landmark: home.moved(east: [-20, 0, 10][beacon]).heard(nil))
+    }
+    #expect(home.meters(to: PhoneTracker.locate(hearings, models: [])) < 2.5)
+  }
+
+  @Test(arguments: [(40, -60, "1"), (40, -80, nil), (2, -60, nil)])
+  func aBeaconsFloorIsWhereItIsOftenAndLoudlyHeard(count: Int, loudest: Int, floor: String?) {
+    var tally = FloorTally()
+    tally.add(Storey(venue: "v", floor: "1"), count: count, loudest: loudest)
+    tally.add(Storey(venue: "v", floor: "2"), count: 90, loudest: -85)
+    #expect(tally.storey == Storey(venue: "v", floor: floor))
+  }
+
   @Test func nothingUsableGivesNoFix() {
     #expect(Locator.locate([]) == nil)
     #expect(Locator.locate([Spot(500, 95).heard(-60), Spot(.nan, 0).heard(-60)]) == nil)

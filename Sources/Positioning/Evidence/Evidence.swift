@@ -76,12 +76,6 @@ package struct Evidence: Hashable, Sendable {
 
 // MARK: - Stored form
 
-/// Stored evidence that cannot be read.
-package struct DamagedEvidence: Error, Equatable, CustomStringConvertible {
-  package let reason: String
-  package var description: String { "The stored evidence is damaged: \(reason)." }
-}
-
 // The form is a version byte and then little-endian 64-bit words: three for each sample, one more
 // than the shared day or else zero, and a checksum. Version 1 has no word for the day.
 extension Evidence {
@@ -104,26 +98,26 @@ extension Evidence {
   package init(bytes: [UInt8]) throws {
     let version = bytes.first ?? Self.version
     guard (1...Self.version).contains(version) else {
-      throw DamagedEvidence(reason: "version \(version) is unknown")
+      throw Self.damage("version \(version) is unknown")
     }
     guard bytes.count % 24 == (version == 1 ? 9 : 17), bytes.count / 24 <= Retention.capacity else {
-      throw DamagedEvidence(reason: "it cannot be \(bytes.count) bytes long")
+      throw Self.damage("it cannot be \(bytes.count) bytes long")
     }
     var words = [UInt64](repeating: 0, count: bytes.count / 8)
     words.withUnsafeMutableBytes { target in
       bytes.dropFirst().withUnsafeBytes { target.copyMemory(from: $0) }
     }
     guard words.last == Self.checksum(words.dropLast()).littleEndian else {
-      throw DamagedEvidence(reason: "the checksum does not match")
+      throw Self.damage("the checksum does not match")
     }
     func word(_ index: Int) -> UInt64 { UInt64(littleEndian: words[index]) }
     let samples = try (0..<words.count / 3).map { index in
       guard let sample = Sample(words: (word(3 * index), word(3 * index + 1), word(3 * index + 2)))
-      else { throw DamagedEvidence(reason: "a reading is out of range") }
+      else { throw Self.damage("a reading is out of range") }
       return sample
     }
     guard let evidence = Evidence(samples: samples) else {
-      throw DamagedEvidence(reason: "the readings are out of order")
+      throw Self.damage("the readings are out of order")
     }
     self = evidence
     if version == 1 {
@@ -134,8 +128,12 @@ extension Evidence {
       sharedDay = Clue.address.lastHearings(in: recent).last.map { recent[$0.index].day }
     } else if word(words.count - 2) != 0 {
       sharedDay = Int(clamping: word(words.count - 2) - 1)
-      guard sharedDay ?? 0 < 1 << 32 else { throw DamagedEvidence(reason: "a day is out of range") }
+      guard sharedDay ?? 0 < 1 << 32 else { throw Self.damage("a day is out of range") }
     }
+  }
+
+  private static func damage(_ reason: String) -> DamagedState {
+    DamagedState(subject: "evidence", reason: reason)
   }
 
   private static func checksum(_ words: ArraySlice<UInt64>) -> UInt64 {

@@ -104,10 +104,3 @@ extension Sample {
       contributor: Int32(truncatingIfNeeded: words.2))
   }
 }
-
-/// A one-to-one hash that, unlike `Hasher`, is the same in every process.
-func scrambled(_ value: UInt64) -> UInt64 {
-  let odd: UInt64 = 0x9E37_79B9_7F4A_7C15
-  let once = (value ^ value >> 32) &* odd
-  return (once ^ once >> 29) &* odd
-}

@@ -8,13 +8,17 @@ package struct Heard: Sendable {
   package var accuracy: Double
   /// In dBm. Zero and above mean unknown.
   package var rssi: Int?
+  package var storey: Storey
 
   /// A position without an accuracy is taken as surveyed, and so as exact.
-  package init(longitude: Double, latitude: Double, accuracy: Double?, rssi: Int?) {
+  package init(
+    longitude: Double, latitude: Double, accuracy: Double?, rssi: Int?, storey: Storey = Storey()
+  ) {
     self.longitude = longitude
     self.latitude = latitude
     self.accuracy = accuracy ?? 0
     self.rssi = rssi
+    self.storey = storey
   }
 }
 
@@ -25,6 +29,7 @@ package struct Fix: Hashable, Sendable {
   package let latitude: Double
   /// The radius in metres, to one decimal, that holds the phone about 19 times in 20.
   package let accuracy: Double
+  package let storey: Storey
 }
 
 /// Places a phone by the beacons that it hears.
@@ -39,6 +44,7 @@ package enum Locator {
     let offset: Offset
     let accuracy: Double
     let signal: Signal
+    let storey: Storey
 
     /// Only a very vague position is discounted: small differences in accuracy proved to be noise.
     var weight: Double {
@@ -63,12 +69,16 @@ package enum Locator {
     let range = beacons[0].signal.range
     let radius = (25 + spread + 2 * error + 4 * range * range).squareRoot()
     let (longitude, latitude) = group.plane.position(at: center)
-    return Fix(longitude: longitude, latitude: latitude, accuracy: radius.rounded(per: 10))
+    let storey = Storey.elected(by: beacons.map { ($0.storey, $0.weight) })
+    return Fix(
+      longitude: longitude, latitude: latitude, accuracy: radius.rounded(per: 10), storey: storey)
   }
 
-  private static func rank(_ heard: Heard) -> (Int, Double, Double, Double, Int8) {
+  private static func rank(_ heard: Heard) -> (Int, Double, Double, Double, Int8, Storey) {
     let signal = Signal(heard.rssi)
-    return (-signal.strength, heard.accuracy, heard.longitude, heard.latitude, signal.rssi)
+    return (
+      -signal.strength, heard.accuracy, heard.longitude, heard.latitude, signal.rssi, heard.storey
+    )
   }
 
   private static func group(
@@ -78,7 +88,7 @@ package enum Locator {
     let beacons = heard.map {
       Beacon(
         offset: plane.offset(longitude: $0.longitude, latitude: $0.latitude),
-        accuracy: abs($0.accuracy), signal: Signal($0.rssi))
+        accuracy: abs($0.accuracy), signal: Signal($0.rssi), storey: $0.storey)
     }
     return (plane, beacons.filter { $0.offset.length <= groupMeters })
   }
