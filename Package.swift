@@ -11,6 +11,8 @@ let clientTargets: [Target] = [
 ]
 
 let systemTargets: [Target] = [
+  .systemLibrary(name: "CArchive", pkgConfig: "libarchive", providers: [.apt(["libarchive-dev"])]),
+  .systemLibrary(name: "CExpat", pkgConfig: "expat", providers: [.apt(["libexpat1-dev"])]),
   .systemLibrary(name: "CLibPQ", pkgConfig: "libpq", providers: [.apt(["libpq-dev"])]),
   .systemLibrary(
     name: "CMicroHTTPD", pkgConfig: "libmicrohttpd", providers: [.apt(["libmicrohttpd-dev"])]),
@@ -43,7 +45,7 @@ let serverTargets: [Target] = [
 let commandTargets: [Target] = [
   .target(name: "Arguments"),
   .target(name: "LocalFiles"),
-  .target(name: "BeaconFiles", dependencies: ["BeaconContract", "Gzip"]),
+  .target(name: "BeaconFiles", dependencies: ["BeaconContract", "CArchive", "CExpat", "Gzip"]),
   .executableTarget(
     name: "beacon", dependencies: ["Arguments", "BeaconClient", "BeaconFiles", "LocalFiles"]),
 ]

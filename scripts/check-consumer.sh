@@ -33,7 +33,7 @@ for program in GeoCouchExample GuideSamples; do
   BEACON_GIT_URL=file://$repository swift build --quiet --package-path "$work/app" \
     --disable-dependency-cache --product "$program"
   libraries=$(ldd "$work/app/.build/debug/$program")
-  ! grep -E 'libpq|libmicrohttpd|libsodium' <<<"$libraries" || fail "$program links that"
+  ! grep -E 'libpq|libmicrohttpd|libsodium|libarchive|libexpat' <<<"$libraries" || fail "$program links that"
 done
 
 key='a key for the consumer check'

@@ -5,7 +5,7 @@ inputs=Tests/Fuzzing/Inputs
 work=.build/fuzz
 
 swift build -c release --scratch-path $work --target Fuzzing -Xswiftc -sanitize=fuzzer,address
-swiftc -sanitize=fuzzer,address -use-ld=lld -lz -o $work/fuzzer $work/release/*.build/*.swift.o
+swiftc -sanitize=fuzzer,address -use-ld=lld -lz -larchive -lexpat -o $work/fuzzer $work/release/*.build/*.swift.o
 
 parsers=("$@")
 ((${#parsers[@]})) || mapfile -t parsers < <(ls $inputs)

@@ -7,6 +7,7 @@ for job in "$@"; do
   case $job in
     build)
       packages+=(pkg-config libpq-dev libmicrohttpd-dev libsodium-dev zlib1g-dev libjs-leaflet curl)
+      packages+=(libarchive-dev libexpat1-dev)
       # Linking the Swift runtime into beacon needs this too.
       packages+=(libcurl4-openssl-dev)
       # Any installed version of the server will do.
@@ -14,7 +15,7 @@ for job in "$@"; do
       ;;
     test)
       packages+=(git python3-venv chromium gdal-bin nginx-light pgbouncer docker-compose openssl)
-      packages+=(prometheus procps proot shellcheck eslint node-typescript)
+      packages+=(prometheus procps proot shellcheck eslint node-typescript libreoffice-calc-nogui)
       ;;
     bench) packages+=(python3 redis-server) ;;
     *) echo "setup.sh: unknown job $job" >&2 && exit 2 ;;
@@ -23,7 +24,7 @@ done
 
 if ! command -v apt-get >/dev/null; then
   echo "This is not Debian or Ubuntu, so install what it calls: ${packages[*]}" >&2
-  pkg-config --exists libpq libmicrohttpd libsodium zlib
+  pkg-config --exists libpq libmicrohttpd libsodium zlib libarchive expat
   exit
 fi
 

@@ -1,5 +1,5 @@
-import BeaconContract
-import Foundation
+package import BeaconContract
+package import Foundation
 
 /// Reads beacons, sightings or CouchDB documents from any file that `docs/import.md` describes.
 ///
@@ -26,39 +26,50 @@ package struct FileReader: Sendable {
     let input = try Input(source)
     let times = TimeReader(order: options.dateOrder, zone: options.timeZone)
     times.searchForOrder = { try dateOrder(anywhereIn: input) }
-    try read(input, times: times, receive)
+    try read(
+      input, times: times, searchForHexadecimal: { try refuseHexadecimal(anywhereIn: input) },
+      receive)
   }
 
   private func read(
-    _ input: Input, times: TimeReader, _ receive: @escaping (FileEvent) throws -> Void
+    _ input: Input, times: TimeReader, searchForHexadecimal: @escaping () throws -> Void = {},
+    _ receive: @escaping (FileEvent) throws -> Void
   ) throws {
     let report = Report(receive)
     let rows = RowReader(options: options, times: times, modified: input.modified, report: report)
-    let bytes = try input.bytes {
-      try report.send(.progress($0))
-    } onPause: {
-      try rows.endSample()
-      try report.send(.pause)
-    }
-    let cursor = Cursor(try bytes.asUTF8())
-    let vocabulary = Vocabulary(mapping: options.columns)
-    let records = RecordFinder(vocabulary: vocabulary, options: options, rows: rows)
+    rows.searchForHexadecimal = searchForHexadecimal
     do {
-      switch try Format(detectingIn: cursor, vocabulary: vocabulary) {
-      case .empty: throw FileError("the file is empty")
-      case .table(let table): try table.read(cursor, into: rows)
-      case .json: try records.readDocument(cursor)
-      case .jsonLines: try records.readLines(cursor)
-      case .openStreetMap: try OpenStreetMapXML(cursor: cursor).read(into: records)
-      }
+      try read(input, into: rows, report: report)
     } catch let error as DamagedFile {
       // The rows before the damage count the same however few they are.
       try rows.endSample()
       throw FileError(error.cause, line: error.line)
     }
     try rows.finish()
-    if cursor.hasMetWindows1252 {
-      try report.warn("the text is not UTF-8, so it was read as Windows-1252")
+  }
+
+  private func read(_ input: Input, into rows: RowReader, report: Report) throws {
+    let vocabulary = Vocabulary(mapping: options.columns)
+    func progress(_ fraction: Double) throws { try report.send(.progress(fraction)) }
+    let archive = try input.isArchive ? ZipArchive(input, onProgress: progress) : nil
+    let sheets = SheetChoice(vocabulary: vocabulary, options: options, report: report)
+    if let archive, let workbook = try sheets.workbook(in: archive) {
+      return try sheets.read(workbook, into: rows)
+    }
+    guard options.sheet == nil else { throw FileError("--sheet is for .xlsx and .ods workbooks") }
+    let bytes = try archive?.table() ?? input.bytes(onProgress: progress, onPause: rows.pause)
+    let cursor = Cursor(try TextDecoder.text(of: bytes, in: options.encoding, report: report))
+    let records = RecordFinder(vocabulary: vocabulary, options: options, rows: rows)
+    switch try Format(detectingIn: cursor, vocabulary: vocabulary, options: options) {
+    case .empty: throw FileError("the file is empty")
+    case .table(let table, let text):
+      try table.read(into: rows, hasEdge: true) {
+        let line = cursor.line
+        return try text.read(cursor).map { (line, $0) }
+      }
+    case .json: try records.readDocument(cursor)
+    case .lines: try records.readLines(cursor)
+    case .xml: try XMLFormats(cursor).read(into: records)
     }
   }
 
@@ -66,15 +77,59 @@ package struct FileReader: Sendable {
   private func dateOrder(anywhereIn input: Input) throws -> ReadingOptions.DateOrder? {
     struct Found: Error {}
     guard input.modified != nil else { return nil }
-    let times = TimeReader(order: nil, zone: options.timeZone)
-    times.isOnlyLearning = true
+    let times = TimeReader(learningIn: options.timeZone)
     try? read(input, times: times) { _ in if times.order != nil { throw Found() } }
     return times.order
   }
+
+  /// Reads a regular file once more, so that it is refused before any of it has been sent.
+  private func refuseHexadecimal(anywhereIn input: Input) throws {
+    guard input.modified != nil else { return }
+    do {
+      try read(input, times: TimeReader(learningIn: options.timeZone)) { _ in }
+    } catch let error as FileError {
+      if error.doubtsEarlierRows { throw error }
+    }
+  }
 }
 
-/// Input that stops making sense part of the way through.
-struct DamagedFile: Error {
-  let cause: String
-  var line: Int?
+/// What a user can say about a file that its content leaves open.
+package struct ReadingOptions: Sendable {
+  package enum Kind: String, CaseIterable, Sendable { case sightings, beacons }
+
+  package enum DateOrder: String, CaseIterable, Sendable {
+    case dayFirst = "day-first"
+    case monthFirst = "month-first"
+  }
+
+  /// Decided by content when nil.
+  package var kind: Kind?
+  /// The header that holds a field. An empty one says that none does.
+  package var columns: [ImportField: String] = [:]
+  /// Where a gateway stands, for sightings that have no position.
+  package var position: Coordinate?
+  /// For rows that have only a major and a minor.
+  package var uuid: UUID?
+  /// For rows that have none.
+  package var major: UInt16?
+  package var minor: UInt16?
+  /// Whether majors and minors are.
+  package var isHexadecimal = false
+  /// The columns of a table that has no header.
+  package var header: [String]?
+  package var sheet: String?
+  package var encoding: TextEncoding?
+  package var dateOrder: DateOrder?
+  /// For times that name no zone; UTC when nil.
+  package var timeZone: TimeZone?
+  package var swapsCoordinates = false
+  /// Whether beacons that the registry has already are to stay as they are.
+  package var keepsExisting = false
+
+  package init() {}
+
+  /// The parts of an identity that the file must give.
+  var unsaid: [ImportField] {
+    zip(ImportField.identity, [uuid == nil, major == nil, minor == nil]).filter(\.1).map(\.0)
+  }
 }

@@ -190,3 +190,30 @@ def test_a_layer_saved_by_gdal_changes_nothing(server, tmp_path):
     assert server.json("GET", "/v1/beacons") == before
     last = server.beacon("import", layer, "--dry-run", "-f", "json").stdout.splitlines()[-1]
     assert json.loads(last)["properties"] == properties
+
+
+def test_a_name_and_a_column_are_the_same_however_they_are_typed(server):
+    server.beacon("import", "-", input=f"id,name,Room\n{UUID}:1:2,Gift\u00a0shop,4\n")
+    server.beacon("import", "-", input=f"id,room\n{UUID}:1:2,5\n")
+    [row] = server.json("GET", "/v1/beacons?name=gift+shop")["rows"]
+    assert row["value"]["properties"] == {"Room": "5"}
+
+
+def test_hexadecimal_far_down_a_pipe_stores_nothing(server):
+    lines = [*walk(300, timed=True), f"{UUID},1,1A,50,10,-70,1700000000\n"]
+    done = server.beacon("import", "-", input="".join(lines), check=False)
+    assert (done.returncode, registry(server)) == (1, [])
+    assert "line 302" in done.stderr
+    assert "--hex" in done.stderr
+
+
+def test_neostumblers_export_repeats_an_upload_only_to_seven_places(server):
+    lines = ["timestamp,latitude,longitude,id1,id2,id3,bluetoothScanAge,signalStrength\n"]
+    for minor, latitude in enumerate([50.1234567, 50.123456789]):
+        heard = {"id1": UUID, "id2": "1", "id3": str(minor), "age": 900, "signalStrength": -70}
+        position = {"latitude": latitude, "longitude": 10}
+        report = {"timestamp": 1_700_000_000_000, "position": position, "bluetoothBeacons": [heard]}
+        server.json("POST", "/v2/geosubmit", {"items": [report]})
+        lines.append(f"1700000000000,{latitude:.7f},10,{UUID},1,{minor},900,-70\n")
+    server.beacon("import", "-", input="".join(lines))
+    assert counts(server) == [1, 2]

@@ -106,7 +106,8 @@ struct JSONTests {
       #"[{"a":1}]"#,
       [
         #"stopped: line 1: found no record with a uuid, major and minor; the closest has the "#
-          + #"fields "a"; name one with --column FIELD=NAME"#
+          + #"fields "a"; name a column with --column uuid=HEADER, or give what every row shares "#
+          + "with --uuid, --major and --minor"
       ]
     ),
     (String(repeating: "[", count: 99), ["stopped: line 1: nested deeper than the limit of 64"]),

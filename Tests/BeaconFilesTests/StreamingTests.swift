@@ -27,6 +27,7 @@ struct StreamingTests {
     #"{"uuid":"§","list":[{"major":1,"minor":2,"name":"\"é]"},\#n/* c */{"major":1},]}"#,
     "a/b {\"id\":\"§:1:2\"}\r\n{\"id\":\n{\"id\":\"§:1:3\",\"loc\":[1,2]}",
     "uuid,major,minor,lat,lon,rssi,time\n§,1,2,52°30'N,3,-70,21 Mar 2024 3:04 pm +01:00\n",
+    "<plist><array>\n<dict><key>id</key>\n<string>§:1:2</string><key>é</key><true/></dict></array></plist>",
     "<osm><node id='1'><tag k='beacon:uuid' v='§'/><tag k='major' v='&#49;'/><tag k='minor' v='2'/></node></osm>",
   ].map { Array(Reading.expanded($0).utf8) }
 

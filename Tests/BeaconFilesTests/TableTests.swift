@@ -98,7 +98,9 @@ struct TableTests {
     ("a\0b", "not a text file"),
     ("uuid,major,number\n§,1,2\n", "--column minor=HEADER"),
     (#"var all = [{"uuid":"§","major":1,"minor":2}];"#, "found no header"),
-    ("§,1,2\n", "add a header line"),
+    ("§,1,2\n", "--header uuid,major,minor"),
+    ("uuid,name\n§,A\n", "--major and --minor"),
+    ("bplist00", "plutil -convert xml1"),
     ("major,minor\n1,2\n", "--uuid"),
     ("uuid,major,minor,lat,east\n§,1,2,3,4\n", "--column longitude=HEADER"),
     ("uuid,major,minor,rssi\n§,1,2,-70\n", "--lat and --lon"),
@@ -144,8 +146,8 @@ struct TableTests {
       return [understood.kind.rawValue] + understood.columns.map(\.use)
     }
     #expect(
-      uses == ["sightings", "uuid", "major", "minor", "latitude", "longitude", "rssi", "ignored"])
-    #expect(reading.summary == ["heard §:1:2 @3.0,4.0 -70dBm"])
+      uses == ["sightings", "uuid", "major", "minor", "latitude", "longitude", "rssi", "voltage"])
+    #expect(reading.summary == ["heard §:1:2 @3.0,4.0 -70dBm 2.9V"])
     #expect(reading.warnings.contains("modification time, 2023-11-14T22:13:20Z"))
   }
 
@@ -164,28 +166,22 @@ struct TableTests {
   }
 
   @Test(arguments: [
-    (["wifis.csv", "beacons.csv"], "§:41264:2"), (["a.csv", "b.csv"], "unzip it"),
-    (["[Content_Types].xml"], "save the sheet as CSV"),
+    (["wifis.csv", "Büro/beacons.csv"], "§:41264:2"), (["a.csv", "b.csv"], "unzip it"),
+    (["[Content_Types].xml"], "not an .xlsx workbook"),
   ])
   func looksInsideZipArchives(names: [String], expected: String) throws {
-    func bytes(_ value: Int, _ size: Int) -> [UInt8] {
-      (0..<size).map { UInt8(truncatingIfNeeded: value >> (8 * $0)) }
-    }
-    let gzip = Array(Gzip.compress(Array(Reading.expanded(Self.clean).utf8)))
-    let data = gzip.dropFirst(10).dropLast(8)
-    var (archive, directory) = ([UInt8](), [UInt8]())
-    for name in names {
-      let sizes = [Array(gzip.suffix(8).prefix(4)), bytes(data.count, 4), Array(gzip.suffix(4))]
-      let common = [bytes(20, 4), bytes(8, 6)] + sizes + [bytes(name.utf8.count, 4)]
-      let entry = [[0x50, 0x4B, 1, 2, 0, 0]] + common + [bytes(0, 10), bytes(archive.count, 4)]
-      directory += Array(entry.joined()) + name.utf8
-      archive += [0x50, 0x4B, 3, 4] + Array(common.joined())
-      archive += Array(name.utf8) + data
-    }
-    let end = [
-      [0x50, 0x4B, 5, 6], bytes(0, 8), bytes(directory.count, 4), bytes(archive.count, 6),
-    ]
-    let summary = try Reading(bytes: archive + directory + end.joined()).summary
+    let summary = try Reading(bytes: zip(names.map { ($0, Self.clean) })).summary
     #expect(summary.count == 1 && summary[0].contains(expected), "\(summary)")
+  }
+
+  @Test(arguments: [true, false])
+  func anArchiveThatFailsItsChecksumYieldsNothing(isStored: Bool) throws {
+    let rows = (0..<5_000).map { "§,1,\($0),45.25,21\n" }.joined()
+    var bytes = zip([("a.csv", "uuid,major,minor,lat,lon\n" + rows)], isStored: isStored)
+    #expect(try Reading(bytes: bytes).items.count == 5_000)
+    bytes[isStored ? try #require(bytes.firstRange(of: "45.25".utf8)).lowerBound : 900] ^= 5
+    let reading = try Reading(bytes: bytes)
+    #expect(
+      reading.items.isEmpty && reading.failure?.contains(isStored ? "checksum" : "ZIP") == true)
   }
 }

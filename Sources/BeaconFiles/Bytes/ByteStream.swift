@@ -23,16 +23,28 @@ final class ByteStream {
     return ahead.isEmpty ? nil : ahead
   }
 
+  /// The next four bytes, which stay unread.
+  func signature() throws -> [UInt8] {
+    try readAhead(4)
+    return Array(ahead.prefix(4))
+  }
+
+  /// Passes up to four bytes, if they come next.
+  func skip(_ mark: [UInt8]) throws -> Bool {
+    guard try signature().starts(with: mark) else { return false }
+    ahead.removeFirst(mark.count)
+    return true
+  }
+
   private func readAhead(_ count: Int) throws {
     while ahead.count < count, !hasEnded {
       if let chunk = try produce() { ahead += chunk } else { hasEnded = true }
     }
   }
 
-  /// The content, if this is gzip.
+  /// The content, if this is gzip. That is zlib's job, since libarchive skips gzip's checksum.
   func unpacked() throws -> ByteStream {
-    try readAhead(4)
-    guard Gzip.hasSignature(ahead) else { return self }
+    guard Gzip.hasSignature(try signature()) else { return self }
     let inflater = Inflater()
     return ByteStream {
       do {
@@ -46,52 +58,6 @@ final class ByteStream {
       } catch let error as GzipError {
         throw DamagedFile(cause: "\(error)")
       }
-    }
-  }
-
-  /// The text without its byte order mark, and converted if it is UTF-16 or UTF-32.
-  func asUTF8() throws -> ByteStream {
-    try readAhead(4)
-    if ahead.starts(with: ZipArchive.signature) {
-      throw FileError("a ZIP archive is read only as a file of its own; unzip it, or give its path")
-    }
-    if ahead.starts(with: [0xD0, 0xCF, 0x11, 0xE0]) { throw ZipArchive.workbookRefusal }
-    if skip([0xEF, 0xBB, 0xBF]) { return self }
-    if skip([0xFF, 0xFE, 0, 0]) { return converted(unitSize: 4, isBigEndian: false) }
-    if skip([0, 0, 0xFE, 0xFF]) { return converted(unitSize: 4, isBigEndian: true) }
-    let zeros = ahead.prefix(4).map { $0 == 0 }
-    if skip([0xFF, 0xFE]) || zeros == [false, true, false, true] {
-      return converted(unitSize: 2, isBigEndian: false)
-    }
-    if skip([0xFE, 0xFF]) || zeros == [true, false, true, false] {
-      return converted(unitSize: 2, isBigEndian: true)
-    }
-    return self
-  }
-
-  private func skip(_ mark: [UInt8]) -> Bool {
-    guard ahead.starts(with: mark) else { return false }
-    ahead.removeFirst(mark.count)
-    return true
-  }
-
-  private func converted(unitSize: Int, isBigEndian: Bool) -> ByteStream {
-    var (unit, filled, lead) = (UInt32(0), 0, UInt32?.none)
-    return ByteStream {
-      guard let chunk = try self.next() else { return nil }
-      var text: [UInt8] = []
-      for byte in chunk {
-        unit = isBigEndian ? unit << 8 | UInt32(byte) : unit | UInt32(byte) << (8 * filled)
-        filled += 1
-        guard filled == unitSize else { continue }
-        if let lead, (0xDC00...0xDFFF).contains(unit) {
-          unit = 0x10000 + (lead - 0xD800) << 10 + (unit - 0xDC00)
-        }
-        lead = (0xD800...0xDBFF).contains(unit) ? unit : nil
-        if lead == nil { UTF8.encode(Unicode.Scalar(unit) ?? "\u{FFFD}") { text.append($0) } }
-        (unit, filled) = (0, 0)
-      }
-      return text
     }
   }
 }

@@ -12,17 +12,16 @@ final class Cursor {
     var text: String { String(decoding: bytes, as: UTF8.self) }
   }
 
-  private(set) var line: Int
-  private(set) var hasMetWindows1252 = false
+  var line: Int { lines.line }
+  private var lines: LineCount
   private let stream: ByteStream
   private var buffer: [UInt8] = []
   private var position = 0
-  private var isAfterReturn = false
   private var attempts = 0
 
   init(_ stream: ByteStream, line: Int = 1) {
     self.stream = stream
-    self.line = line
+    lines = LineCount(line: line)
   }
 
   func peek() throws -> UInt8? {
@@ -33,8 +32,7 @@ final class Cursor {
   func next() throws -> UInt8? {
     guard let byte = try peek() else { return nil }
     position += 1
-    if byte == .return || (byte == .newline && !isAfterReturn) { line += 1 }
-    isAfterReturn = byte == .return
+    lines.pass(byte)
     return byte
   }
 
@@ -49,7 +47,7 @@ final class Cursor {
     var length = 0
     var isWhole = true
     while true {
-      let end = buffer[(position + length)...].firstIndex { $0 == .newline || $0 == .return }
+      let end = buffer[(position + length)...].firstIndex(where: \.endsLine)
       length = (end ?? buffer.count) - position
       isWhole = length <= limit
       guard end == nil, isWhole, try fill() else { break }
@@ -57,24 +55,31 @@ final class Cursor {
     length = min(length, limit)
     let start = position
     position += length
-    if length > 0 { isAfterReturn = false }
+    if length > 0 { lines.pass(buffer[start]) }
     let hasEnding = isWhole && position < buffer.count
     if hasEnding { try next() }
-    return Line(bytes: utf8(Array(buffer[start..<position])), isWhole: isWhole)
+    return Line(bytes: Array(buffer[start..<position]), isWhole: isWhole)
   }
 
   func skipLine() throws {
-    try skip { $0 != .newline && $0 != .return }
+    try skip { !$0.endsLine }
+  }
+
+  /// Gives up what is left, for a reader that counts its own lines.
+  func readChunk() throws -> [UInt8]? {
+    guard try peek() != nil else { return nil }
+    defer { position = buffer.count }
+    return Array(buffer[position...])
   }
 
   /// Runs `read`, and goes back to here if it gives nil.
   func attempt<Result>(_ read: () throws -> Result?) rethrows -> Result? {
     if position > ByteStream.chunkSize, position > buffer.count / 2 { discardWhatWasRead() }
-    let start = (position, line, isAfterReturn)
+    let start = (position, lines)
     attempts += 1
     defer { attempts -= 1 }
     let result = try read()
-    if result == nil { (position, line, isAfterReturn) = start }
+    if result == nil { (position, lines) = start }
     return result
   }
 
@@ -87,24 +92,6 @@ final class Cursor {
     }
     return result
   }
-
-  /// The bytes if they are UTF-8, and otherwise what they mean in Windows-1252.
-  func utf8(_ bytes: [UInt8]) -> [UInt8] {
-    guard bytes.reduce(0, |) >= 0x80,
-      !String(decoding: bytes, as: UTF8.self).utf8.elementsEqual(bytes)
-    else { return bytes }
-    hasMetWindows1252 = true
-    var text: [UInt8] = []
-    for byte in bytes {
-      let isLatin1 = !(0x80..<0xA0).contains(byte)
-      let scalar = isLatin1 ? Unicode.Scalar(byte) : Self.windowsAdditions[Int(byte) - 0x80]
-      UTF8.encode(scalar) { text.append($0) }
-    }
-    return text
-  }
-
-  private static let windowsAdditions = Array(
-    "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8D}Ž\u{8F}\u{90}‘’“”•–—˜™š›œ\u{9D}žŸ".unicodeScalars)
 
   private func fill() throws -> Bool {
     guard let chunk = try stream.next() else { return false }
@@ -120,11 +107,27 @@ final class Cursor {
   }
 }
 
+/// Counts lines that end in LF, CR or both.
+struct LineCount {
+  private(set) var line: Int
+  private var isAfterReturn = false
+
+  init(line: Int = 1) {
+    self.line = line
+  }
+
+  mutating func pass(_ byte: UInt8) {
+    if byte == .return || (byte == .newline && !isAfterReturn) { line += 1 }
+    isAfterReturn = byte == .return
+  }
+}
+
 extension UInt8 {
   static let newline = UInt8(ascii: "\n")
   static let `return` = UInt8(ascii: "\r")
   static let quote = UInt8(ascii: "\"")
 
+  var endsLine: Bool { self == .newline || self == .return }
   var isSpace: Bool { self == 0x20 || (0x09...0x0D).contains(self) }
   var isDecimalDigit: Bool { (0x30...0x39).contains(self) }
   var scalar: Unicode.Scalar { Unicode.Scalar(self) }

@@ -5,8 +5,8 @@ final class Input {
   /// When a regular file was last changed. Only such a file can be read twice.
   private(set) var modified: Date?
   private let source: FileReader.Source
-  private var descriptor: Int32 = -1
-  private var range = 0..<0
+  private(set) var descriptor: Int32 = -1
+  private(set) var range = 0..<0
   /// Counts from the first byte since the last pause, so that a steady trickle pauses too.
   private var pauseIsDue: ContinuousClock.Instant?
 
@@ -33,27 +33,28 @@ final class Input {
     if case .path = source, descriptor >= 0 { close(descriptor) }
   }
 
+  var isArchive: Bool {
+    get throws {
+      try modified != nil && range.lowerBound == 0 && read(range.prefix(4)) == ZipArchive.signature
+    }
+  }
+
   /// The content, unpacked. `onPause` is called soon after a pipe has run dry.
   func bytes(
     onProgress: @escaping (Double) throws -> Void, onPause: @escaping () throws -> Void
   ) throws -> ByteStream {
     if case .chunks(let next) = source { return try ByteStream(next).unpacked() }
     guard modified != nil else { return try ByteStream { try self.readPipe(onPause) }.unpacked() }
-    let archive = ZipArchive(range: range, read: read)
-    guard try archive.isArchive else { return try stream(range, onProgress).unpacked() }
-    let table = try archive.table()
-    return try table.content(from: stream(table.range, onProgress))
+    return try stream(onProgress).unpacked()
   }
 
-  private func stream(
-    _ range: Range<Int>, _ onProgress: @escaping (Double) throws -> Void
-  ) -> ByteStream {
+  private func stream(_ onProgress: @escaping (Double) throws -> Void) -> ByteStream {
     var rest = range
     return ByteStream {
       let chunk = try self.read(rest.prefix(ByteStream.chunkSize))
       guard !chunk.isEmpty else { return nil }
       rest = rest.dropFirst(chunk.count)
-      try onProgress(1 - Double(rest.count) / Double(range.count))
+      try onProgress(1 - Double(rest.count) / Double(self.range.count))
       return chunk
     }
   }

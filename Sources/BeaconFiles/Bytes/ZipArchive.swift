@@ -1,82 +1,141 @@
+import BeaconContract
+import CArchive
 import Foundation
 
-/// Finds the one table in a ZIP file, such as `beacons.csv` in NeoStumbler's export.
-struct ZipArchive {
-  struct Entry {
-    let name: String
-    let method: Int
-    /// The checksum and the unpacked size, which is also how gzip ends.
-    let trailer: [UInt8]
-    var range: Range<Int>
-
-    /// ZIP and gzip wrap the same compressed data, so one inflater serves both.
-    func content(from packed: ByteStream) throws -> ByteStream {
-      if method == 0 { return packed }
-      guard method == 8 else { throw ZipArchive.unreadable }
-      var header: [UInt8]? = [0x1F, 0x8B, 8, 0, 0, 0, 0, 0, 0, 0xFF]
-      var trailer: [UInt8]? = trailer
-      return try ByteStream { try header.take() ?? packed.next() ?? trailer.take() }.unpacked()
-    }
-  }
-
+/// A ZIP file, read by libarchive.
+final class ZipArchive {
   static let signature: [UInt8] = [0x50, 0x4B, 3, 4]
-  static let workbookRefusal = FileError(
-    "this is a spreadsheet's own format, which is not read; save the sheet as CSV")
-  private static let unreadable = FileError("this ZIP archive cannot be read; unzip it first")
 
-  let range: Range<Int>
-  let read: (Range<Int>) throws -> [UInt8]
+  /// Without folders, and without what macOS adds.
+  private(set) var names: [String] = []
+  private let input: Input
+  private let onProgress: (Double) throws -> Void
+  private let limit: Int
+  private var spent = 0
 
-  var isArchive: Bool {
-    get throws { try range.lowerBound == 0 && read(range.prefix(4)) == Self.signature }
+  init(_ input: Input, onProgress: @escaping (Double) throws -> Void) throws {
+    self.input = input
+    self.onProgress = onProgress
+    // Sheets shrink up to about 100 times, and bombs 1,000 times.
+    limit = max(32 << 20, input.range.count * 400)
+    let reader = try Reader(input)
+    while let name = try nextName(reader) {
+      if !name.hasSuffix("/"), !name.hasPrefix("__MACOSX") { names.append(name) }
+    }
   }
 
-  func table() throws -> Entry {
-    let all = try entries().filter { !$0.name.hasSuffix("/") && !$0.name.hasPrefix("__MACOSX") }
-    if all.contains(where: { ["[Content_Types].xml", "content.xml"].contains($0.name) }) {
-      throw Self.workbookRefusal
-    }
-    let named = all.first { $0.name.split(separator: "/").last == "beacons.csv" }
-    guard var entry = named ?? (all.count == 1 ? all.first : nil) else {
+  /// Counts bytes that the archive unpacks to, by compression or by a workbook's own repetition.
+  func spend(_ bytes: Int) throws(FileError) {
+    guard bytes <= limit - spent else {
       throw FileError(
-        "this ZIP archive holds \(all.count) files and no beacons.csv; unzip it and import one")
+        "this file unpacks to over \(limit >> 20) MiB, far more than its size explains; "
+          + "if it is sound, import its content as CSV")
     }
-    let start = entry.range.lowerBound
-    let header = try read(start..<start + 30)
-    guard header.count == 30, header[6] & 1 == 0 else { throw Self.unreadable }
-    let data = start + 30 + header.number(at: 26, size: 2) + header.number(at: 28, size: 2)
-    entry.range = data..<data + entry.range.count
-    return entry
+    spent += bytes
   }
 
-  /// Reads the central directory, since a streamed archive has its sizes nowhere else.
-  private func entries() throws -> [Entry] {
-    let tail = try read(range.suffix(22 + 0xFFFF))
-    let end = tail.indices.dropLast(21).last { tail[$0...].starts(with: [0x50, 0x4B, 5, 6]) }
-    guard let end else { throw Self.unreadable }
-    let (size, start) = (tail.number(at: end + 12, size: 4), tail.number(at: end + 16, size: 4))
-    guard size < 1 << 22, start < range.upperBound else { throw Self.unreadable }
-    let directory = try read(start..<start + size)
-    var (entries, position) = ([Entry](), 0)
-    while position + 46 <= directory.count {
-      func number(_ offset: Int, _ size: Int) -> Int {
-        directory.number(at: position + offset, size: size)
-      }
-      let name = directory[(position + 46)...].prefix(number(28, 2))
-      let trailer =
-        directory[position + 16..<position + 20] + directory[position + 24..<position + 28]
-      entries.append(
-        Entry(
-          name: String(decoding: name, as: UTF8.self), method: number(10, 2),
-          trailer: Array(trailer), range: number(42, 4)..<number(42, 4) + number(20, 4)))
-      position += 46 + number(28, 2) + number(30, 2) + number(32, 2)
+  /// The one table, such as `beacons.csv` in NeoStumbler's export.
+  func table() throws -> ByteStream {
+    let named = names.first { $0.split(separator: "/").last == "beacons.csv" }
+    guard let name = named ?? (names.count == 1 ? names.first : nil) else {
+      throw FileError(
+        "this ZIP archive holds \(names.count) files and no beacons.csv; unzip it and import one")
     }
-    return entries
+    return try content(of: name, showsProgress: true)
+  }
+
+  /// A checksum is known only at the end, so the content is read through before any is given out.
+  func content(of name: String, showsProgress: Bool = false) throws -> ByteStream {
+    var (size, given) = (0, 0)
+    let check = try reader(at: name)
+    while let chunk = try check.nextChunk() {
+      size += chunk.count
+      try spend(chunk.count)
+    }
+    let reader = try reader(at: name)
+    return ByteStream {
+      guard let chunk = try reader.nextChunk() else { return nil }
+      given += chunk.count
+      if showsProgress { try self.onProgress(Double(given) / Double(max(size, given))) }
+      return chunk
+    }
+  }
+
+  private func reader(at name: String) throws -> Reader {
+    let reader = try Reader(input)
+    while let next = try nextName(reader) {
+      if next.lowercased() == name.lowercased() { return reader }
+    }
+    throw FileError("this workbook is damaged: it lacks \(name.quoted)")
+  }
+
+  private func nextName(_ reader: Reader) throws -> String? {
+    try spend(Reader.blockSize)
+    return try reader.nextName()
   }
 }
 
-extension [UInt8] {
-  fileprivate func number(at start: Int, size: Int) -> Int {
-    self[start..<start + size].reversed().reduce(0) { $0 << 8 | Int($1) }
+/// One pass through an archive. It keeps its own place in the file, so that passes can overlap.
+private final class Reader {
+  static let blockSize = 1 << 12
+
+  private let archive = archive_read_new()
+  private let input: Input
+  private let block = UnsafeMutableRawPointer.allocate(byteCount: blockSize, alignment: 1)
+  private var offset: Int64 = 0
+
+  init(_ input: Input) throws {
+    self.input = input
+    archive_read_support_format_zip_seekable(archive)
+    archive_read_set_callback_data(archive, Unmanaged.passUnretained(self).toOpaque())
+    archive_read_set_read_callback(archive) { _, context, bytes in
+      guard let reader = Reader.owner(of: context) else { return -1 }
+      let count = pread(
+        reader.input.descriptor, reader.block, Reader.blockSize, off_t(reader.offset))
+      reader.offset += Int64(max(count, 0))
+      bytes?.pointee = UnsafeRawPointer(reader.block)
+      return count
+    }
+    archive_read_set_seek_callback(archive) { _, context, distance, whence in
+      guard let reader = Reader.owner(of: context) else { return -1 }
+      let end = Int64(reader.input.range.upperBound)
+      let start = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? reader.offset : end
+      reader.offset = min(max(start &+ distance, 0), end)
+      return reader.offset
+    }
+    guard archive_read_open1(archive) == ARCHIVE_OK else {
+      throw FileError("this workbook or ZIP archive is cut short or damaged")
+    }
+  }
+
+  deinit {
+    archive_read_free(archive)
+    block.deallocate()
+  }
+
+  private static func owner(of context: UnsafeMutableRawPointer?) -> Reader? {
+    context.map { Unmanaged<Reader>.fromOpaque($0).takeUnretainedValue() }
+  }
+
+  func nextName() throws(FileError) -> String? {
+    var entry: OpaquePointer?
+    let status = archive_next_entry(archive, &entry)
+    if status == ARCHIVE_EOF { return nil }
+    guard status == ARCHIVE_OK || status == ARCHIVE_WARN else { throw failure }
+    return archive_entry_pathname(entry).map { String(cString: $0) } ?? ""
+  }
+
+  func nextChunk() throws(FileError) -> [UInt8]? {
+    var chunk = [UInt8](repeating: 0, count: ByteStream.chunkSize)
+    let count = archive_read_data(archive, &chunk, ByteStream.chunkSize)
+    guard count >= 0 else { throw failure }
+    chunk.removeLast(chunk.count - count)
+    return count == 0 ? nil : chunk
+  }
+
+  private var failure: FileError {
+    let finding = archive_error_string(archive).map { String(cString: $0).trimmed } ?? "damaged"
+    let cause = finding.contains("CRC") ? "is damaged: it fails its checksum" : "cannot be read"
+    return FileError("this workbook or ZIP archive \(cause) (\(finding))")
   }
 }

@@ -1,5 +1,6 @@
 import BeaconContract
 import Foundation
+import RestMapping
 
 /// Reads numbers as people and spreadsheets write them.
 enum NumberCell {
@@ -16,7 +17,7 @@ enum NumberCell {
   }
 
   /// Also takes `52.2°`, `0.07 W` and `52°13'47"N`.
-  static func degrees(_ text: String, of field: Field) -> Double? {
+  static func degrees(_ text: String, of field: ImportField) -> Double? {
     if let value = decimal(text), text.utf8.last?.scalar != "m" { return value }
     var text = tidied(text, keepingSpaces: true)
     let (positive, negative): (Character, Character) = field == .latitude ? ("n", "s") : ("e", "w")
@@ -37,7 +38,7 @@ enum NumberCell {
   }
 
   /// Takes `1.0`, `0x1A`, and thousands in groups, since a fraction could not be meant.
-  static func whole(_ text: String, of field: Field) throws(InvalidValue) -> Int {
+  static func whole(_ text: String, of field: ImportField) throws(InvalidValue) -> Int {
     if let value = Int(text) { return value }
     let tidy = tidied(text)
     if tidy.hasPrefix("0x"), let value = Int(tidy.dropFirst(2), radix: 16) { return value }
@@ -50,6 +51,23 @@ enum NumberCell {
       throw InvalidValue("\(field.rawValue) \(text.quoted) is not a whole number")
     }
     return value
+  }
+
+  /// Takes `01A4` and `0x1A4`.
+  static func hexadecimal(_ text: String, of field: ImportField) throws(InvalidValue) -> Int {
+    guard let value = Int(tidied(text).dropping("0x"), radix: 16) else {
+      throw InvalidValue("\(field.rawValue) \(text.quoted) is not a hexadecimal number")
+    }
+    return value
+  }
+
+  /// Whether a major or minor can only be hexadecimal. `01E2` is, though `Double` reads it as 100.
+  static func showsHexadecimal(_ text: String) -> Bool {
+    guard text.utf8.count <= 4, !text.utf8.allSatisfy(\.isDecimalDigit),
+      text.utf8.allSatisfy({ $0.scalar.properties.isASCIIHexDigit })
+    else { return false }
+    // `bad` and `abc` are more likely words.
+    return text.utf8.count != 3 || text.utf8.contains(where: \.isDecimalDigit)
   }
 
   /// The parts of a number such as `41,264`, whose mark may be one of thousands.
@@ -82,5 +100,43 @@ enum NumberCell {
       }
     }
     return tidy
+  }
+}
+
+/// A position in one cell: a GeoJSON Point, WKT, or a pair of numbers.
+struct PointCell {
+  let longitude: Double
+  let latitude: Double
+  /// Whether the order of the two is a convention, rather than something that the file says.
+  let isAssumed: Bool
+  let isLatitudeFirst: Bool
+
+  /// `header` is spelled as by `Vocabulary.word`.
+  init?(_ value: JSONValue, header: String) {
+    let text = value.string?.trimmed.lowercased() ?? ""
+    let isWKT = text.dropping("srid=4326;").dropping("multi").hasPrefix("point")
+    // GIS programs often save each point of a layer as a collection of one.
+    let isLone = value["type"] == "MultiPoint" && value["coordinates"]?.array?.count == 1
+    let isGeoJSON = isLone || value["type"] == "Point"
+    let coordinates = isLone ? value["coordinates"]?[0] : value["coordinates"]
+    let parts: [String]
+    if let array = (isGeoJSON ? coordinates : value)?.array {
+      parts = array.map(\.text)
+    } else {
+      let list = isWKT ? text.drop { $0 != "(" } : text[...]
+      let separators = list.contains(";") ? "()[]; " : "()[], "
+      parts = list.split(whereSeparator: separators.contains).map(String.init)
+    }
+    let numbers = parts.compactMap(NumberCell.decimal)
+    let mayHaveHeight = isWKT || value.string == nil
+    guard numbers.count == parts.count, numbers.count == 2 || (numbers.count == 3 && mayHaveHeight),
+      mayHaveHeight || text.contains(".") || text.contains(";")
+    else { return nil }
+
+    let saysLongitudeFirst = isWKT || isGeoJSON || ["loc", "lonlat", "lnglat"].contains(header)
+    isAssumed = !saysLongitudeFirst && !header.hasPrefix("lat")
+    // People write latitude first, and programs' arrays follow GeoJSON.
+    isLatitudeFirst = isAssumed ? value.string != nil && !text.hasPrefix("[") : !saysLongitudeFirst
+    (longitude, latitude) = isLatitudeFirst ? (numbers[1], numbers[0]) : (numbers[0], numbers[1])
   }
 }

@@ -12,6 +12,23 @@ extension String {
 
   private static let spaces = CharacterSet.whitespacesAndNewlines.union(["\u{FEFF}", "\u{200B}"])
 
+  func dropping(_ prefix: String) -> String {
+    hasPrefix(prefix) ? String(dropFirst(prefix.count)) : self
+  }
+
+  /// As one argument that can be pasted into a shell.
+  var shellWord: String {
+    let isPlain = utf8.allSatisfy {
+      $0.isDecimalDigit || (0x61...0x7A).contains($0 | 0x20) || "_=.,/-".utf8.contains($0)
+    }
+    if isPlain, !isEmpty { return self }
+    // A terminal would be shown an escape for these, and headers are matched without them.
+    let shown = unicodeScalars.map {
+      [.control, .format].contains($0.properties.generalCategory) ? " " : String($0)
+    }
+    return "'" + shown.map { $0 == "'" ? #"'\''"# : $0 }.joined() + "'"
+  }
+
   /// Whether it is one of the ways in which programs write that a value is missing.
   var meansNothing: Bool {
     utf8.count <= 4 && utf8.last?.isDecimalDigit != true && Self.nothings.contains(lowercased())
@@ -65,21 +82,30 @@ extension UUID {
   }
 }
 
-extension BeaconID {
-  /// Reads a whole identity: its parts joined by any usual mark, ESPresense's form, or Google's.
-  init?(spelled text: String) {
+/// A whole identity in one cell: its parts joined by any usual mark, ESPresense's form, or Google's.
+struct SpelledID {
+  let uuid: UUID
+  /// In the file's base, or else with `0x`.
+  let major: String
+  let minor: String
+
+  init?(_ text: String) {
     guard (28...80).contains(text.utf8.count) else { return nil }
     let rest = text.lowercased().dropping("ibeacon:").dropping("altbeacon:").dropping("beacons/1!")
     let base64 = text.utf8.count == 28 ? Data(base64Encoded: text).map(Array.init) : nil
     if let id = (base64 ?? [UInt8](hex: rest)).flatMap(BeaconID.init(bytes:)) {
-      self = id
+      uuid = id.uuid
+      (major, minor) = ("0x" + String(id.major, radix: 16), "0x" + String(id.minor, radix: 16))
       return
     }
-    let parts = rest.split { ":-_/,;|. ".contains($0) }
+    let parts = rest.split { ":-_/,;|. ".contains($0) }.map(String.init)
+    func isNumber(_ part: String) -> Bool {
+      UInt16(part) != nil || UInt16(part.dropping("0x"), radix: 16) != nil
+    }
     guard parts.count >= 3, let uuid = UUID(spelled: parts.dropLast(2).joined()),
-      let major = UInt16(parts[parts.count - 2]), let minor = UInt16(parts[parts.count - 1])
+      parts.suffix(2).allSatisfy(isNumber)
     else { return nil }
-    self.init(uuid: uuid, major: major, minor: minor)
+    (self.uuid, major, minor) = (uuid, parts[parts.count - 2], parts[parts.count - 1])
   }
 }
 
@@ -91,11 +117,5 @@ extension Beacon.Status {
     case "retired", "decommissioned", "removed": self = .retired
     default: return nil
     }
-  }
-}
-
-extension String {
-  func dropping(_ prefix: String) -> String {
-    hasPrefix(prefix) ? String(dropFirst(prefix.count)) : self
   }
 }

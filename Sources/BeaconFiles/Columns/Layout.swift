@@ -2,7 +2,11 @@ import RestMapping
 
 /// One record of a file, before its cells have been understood.
 struct Row {
-  enum Origin { case table, json, couchDB }
+  enum Origin {
+    case table, json, couchDB
+    /// Rewritten by a `GatewaySource`, so that its numbers are decimal.
+    case gateway
+  }
 
   let line: Int
   var columns: [Column]
@@ -11,6 +15,8 @@ struct Row {
   var origin: Origin
   /// The name of the JSON list that it is in.
   var list: String?
+  /// The gateway that its topic or message names.
+  var gateway: String?
 
   mutating func append(_ column: Column, _ cell: JSONValue) {
     columns.append(column)
@@ -25,12 +31,23 @@ struct Row {
 
   func has(_ word: String) -> Bool { columns.contains { $0.word == word } }
 
-  /// The fields that have a value.
-  var fields: Set<Field> { fields(includingInherited: true) }
-  var ownFields: Set<Field> { fields(includingInherited: false) }
+  /// Whether it is a beacon's record, rather than something around or beside one.
+  func hasIdentity(_ options: ReadingOptions, isElement: Bool = true) -> Bool {
+    let fields = fields
+    if fields.contains(.id) || fields.contains(.advertisement) { return true }
+    if fields.contains(.minor) { return fields.contains(.uuid) || isElement || options.uuid != nil }
+    guard options.minor != nil, !ownFields.isDisjoint(with: [.uuid, .major]) else { return false }
+    return !cells.contains { cell in
+      cell[0]?.object?.contains { ["major", "minor"].contains($0.key.lowercased()) } == true
+    }
+  }
 
-  private func fields(includingInherited: Bool) -> Set<Field> {
-    var fields: Set<Field> = []
+  /// The fields that have a value.
+  var fields: Set<ImportField> { fields(includingInherited: true) }
+  var ownFields: Set<ImportField> { fields(includingInherited: false) }
+
+  private func fields(includingInherited: Bool) -> Set<ImportField> {
+    var fields: Set<ImportField> = []
     for (column, cell) in zip(columns, cells)
     where !cell.isBlank && (includingInherited || !column.isInherited) {
       for meaning in column.meanings where !meaning.needsProof || meaning.field.recognizes(cell) {
@@ -43,21 +60,29 @@ struct Row {
 
 /// Which column holds each field.
 struct Layout {
-  private var positions = [Int?](repeating: nil, count: Field.allCases.count)
+  private var positions = [Int?](repeating: nil, count: ImportField.allCases.count)
   /// Columns that were named just as well as the one chosen for a field.
-  private(set) var ties: [(field: Field, column: Int)] = []
+  private(set) var ties: [(field: ImportField, column: Int)] = []
   /// Whether this export came from the OGC collection, where each property is a column.
   private(set) var isLayer = false
+  /// Whether the rows are iOS's, whose `accuracy` is the range to the beacon.
+  private(set) var isRanging = false
 
   /// `rows` give the proof that a doubtful name needs.
   init(_ columns: [Column], rows: [Row]) {
     choose(among: columns, rows: rows, preferringOwnNames: false)
+    if let range = CoreLocation.rangeColumn(in: self, columns) {
+      var others = columns
+      others[range].meanings = []
+      (positions[ImportField.accuracy.index], isRanging) = (nil, true)
+      choose(among: others, rows: rows, preferringOwnNames: false)
+    }
     guard isExport else { return }
     // Beside a registry's own columns, even empty ones, a similar name is an owner's property.
     choose(among: columns, rows: rows, preferringOwnNames: true)
     isLayer = columns.contains { $0.name == "heard_longitude" }
     guard isLayer else { return }
-    for field in [.properties] + (has(.point) ? [Field.latitude, .longitude] : []) {
+    for field in [.properties] + (has(.point) ? [ImportField.latitude, .longitude] : []) {
       guard let column = self[field].map({ columns[$0] }), !column.isMapped else { continue }
       positions[field.index] = nil
     }
@@ -69,7 +94,7 @@ struct Layout {
     for (position, column) in columns.enumerated() {
       // In JSON, a null leaves the field to another member or to a parent.
       let isNull = rows.count == 1 && rows[0].origin != .table && rows[0].cell(position) == nil
-      func holds(_ field: Field) -> Bool {
+      func holds(_ field: ImportField) -> Bool {
         rows.contains { $0.cell(position).map(field.recognizes) == true }
       }
       for meaning in column.meanings {
@@ -98,9 +123,9 @@ struct Layout {
     }
   }
 
-  subscript(field: Field) -> Int? { positions[field.index] }
+  subscript(field: ImportField) -> Int? { positions[field.index] }
 
-  func has(_ field: Field) -> Bool { self[field] != nil }
+  func has(_ field: ImportField) -> Bool { self[field] != nil }
 
   var hasPosition: Bool { has(.point) || (has(.latitude) && has(.longitude)) }
 
@@ -108,12 +133,15 @@ struct Layout {
   var isExport: Bool { has(.source) || (has(.sightings) && has(.status) && has(.name)) }
 
   /// The fields that count for a kind of row. Other columns are properties, or are ignored.
-  func fields(for kind: ReadingOptions.Kind) -> [Field] {
-    let common = Field.identity + [.id, .advertisement, .latitude, .longitude, .point, .name]
-    let observed: [Field] = [
+  func fields(for kind: ReadingOptions.Kind) -> [ImportField] {
+    let common = ImportField.identity + [.id, .advertisement, .latitude, .longitude, .point, .name]
+    let observed: [ImportField] = [
       .source, .accuracy, .sightings, .firstSeen, .lastSeen, .battery, .flags, .heardAt,
     ]
-    let heard: [Field] = [.rssi, .accuracy, .txPower, .time, .date, .mac, .battery, .untimed]
+    let heard: [ImportField] = [
+      .rssi, .accuracy, .txPower, .time, .date, .lastSeen, .mac, .battery, .voltage, .untimed,
+      .gateway, .presence,
+    ]
     return switch kind {
     case .beacons: common + [.floor, .status, .properties] + (isExport ? observed : [])
     case .sightings: common + heard + (has(.scanAge) ? [.scanAge, .fixAge, .speed] : [])

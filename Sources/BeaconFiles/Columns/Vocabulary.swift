@@ -4,7 +4,7 @@ import RestMapping
 /// A header or key, and what it might mean.
 struct Column {
   struct Meaning {
-    let field: Field
+    let field: ImportField
     /// Of several columns for one field, the lowest wins.
     var rank: Int
     /// Whether the name alone is too common to go by.
@@ -16,16 +16,18 @@ struct Column {
   let word: String
   var meanings: [Meaning]
   var isInherited = false
+  /// The path of the objects around it, such as `position.`.
+  var owner = ""
 }
 
 extension Column {
   /// Whether `--column` names it.
   var isMapped: Bool { meanings.contains { $0.rank == Vocabulary.Rank.mapped } }
 
-  init(inheriting field: Field) {
+  init(inheriting field: ImportField) {
     let meaning = Meaning(field: field, rank: Vocabulary.Rank.inherited)
     self.init(name: "\(field.rawValue) (of a parent)", word: "", meanings: [meaning])
-    isInherited = true
+    (isInherited, owner) = (true, "..")
   }
 }
 
@@ -39,14 +41,14 @@ final class Vocabulary {
     static let doubtful = 1_000
   }
 
-  private let mapping: [Field: String]
+  private let mapping: [ImportField: String]
   private var known: [String: Column] = [:]
 
   private static let meanings: [String: [Column.Meaning]] = {
     var meanings: [String: [Column.Meaning]] = [:]
     for isDoubtful in [false, true] {
       // The whole identity comes before its parts.
-      for field in [.id] + Field.allCases.filter({ $0 != .id }) {
+      for field in [.id] + ImportField.allCases.filter({ $0 != .id }) {
         let names = (isDoubtful ? field.doubtfulNames : field.names).split(separator: " ")
         for (place, name) in names.enumerated() {
           let rank = place + (isDoubtful ? Rank.doubtful : 0)
@@ -65,10 +67,10 @@ final class Vocabulary {
     "", "id", "value", "number", "no", "nr", "hex", "deg", "degrees", "dd", "wgs84", "dbm", "m",
     "meters", "metres", "percent", "pct", "utc", "ms",
   ]
-  /// A column in one of these is not what its name suggests: a battery in volts is no percentage.
-  private static let foreignUnits: Set = ["v", "mv", "ft", "feet", "cm", "mm", "km", "rad", "px"]
+  /// A column in one of these is not what its name suggests: a range in feet is no accuracy.
+  private static let foreignUnits: Set = ["ft", "feet", "cm", "mm", "km", "rad", "px"]
 
-  init(mapping: [Field: String]) {
+  init(mapping: [ImportField: String]) {
     self.mapping = mapping.mapValues(Self.word)
   }
 
@@ -101,7 +103,7 @@ final class Vocabulary {
     }
     let mapped = mapping.filter { !$0.value.isEmpty && [word, Self.word(name)].contains($0.value) }
     if !mapped.isEmpty { meanings = mapped.keys.map { .init(field: $0, rank: Rank.mapped) } }
-    let column = Column(name: name, word: word, meanings: meanings)
+    let column = Column(name: name, word: word, meanings: meanings, owner: prefix)
     if known.count < 10_000, name.utf8.count < 200 { known[name] = column }
     return column
   }
@@ -119,10 +121,15 @@ final class Vocabulary {
   private func usualMeanings(of key: String) -> [Column.Meaning] {
     guard key.utf8.count < 100 else { return [] }
     let name = key.prefix { !"([（".contains($0) }
-    guard !Self.foreignUnits.contains(Self.word(String(key.dropFirst(name.count)))) else {
-      return []
-    }
-    let word = Self.word(name.isEmpty ? key : String(name))
+    let unit = Self.word(String(key.dropFirst(name.count)))
+    guard !Self.foreignUnits.contains(unit) else { return [] }
+    let meanings = meanings(of: Self.word(name.isEmpty ? key : String(name)), key: key)
+    guard ["v", "mv", "volt", "volts"].contains(unit) else { return meanings }
+    return meanings.filter { $0.field == .battery || $0.field == .voltage }
+      .map { .init(field: .voltage, rank: $0.rank) }
+  }
+
+  private func meanings(of word: String, key: String) -> [Column.Meaning] {
     if let meanings = Self.meanings[word] { return meanings }
     for prefix in Self.prefixes where word.hasPrefix(prefix) {
       for suffix in Self.suffixes where word.hasSuffix(suffix) {
@@ -133,9 +140,9 @@ final class Vocabulary {
         }
       }
     }
-    guard !Place.isAboutVersions(key) else { return [] }
+    guard !Surroundings.isAboutVersions(key) else { return [] }
     let parts = Self.parts(of: key)
-    return Field.identity.filter { parts.contains($0.rawValue) }.map {
+    return ImportField.identity.filter { parts.contains($0.rawValue) }.map {
       .init(field: $0, rank: Rank.doubtful + Rank.decorated, needsProof: true)
     }
   }

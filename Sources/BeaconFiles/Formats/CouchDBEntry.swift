@@ -32,6 +32,21 @@ struct CouchDBEntry {
     }
   }
 
+  /// The member that was meant as a position, if the registry will find none in the document.
+  var unreadPosition: String? {
+    guard let document else { return nil }
+    var unread: String?
+    for key in ["loc", "geometry"] {
+      guard let value = document[key], value != .null else { continue }
+      let pair = value["type"] == "Point" ? value["coordinates"] : value
+      if pair?[0]?.double != nil, pair?[1]?.double != nil { return nil }
+      if value["type"] == "Point" || PointCell(value, header: key) != nil { unread = unread ?? key }
+    }
+    let axes = [["latitude", "lat"], ["longitude", "lon", "lng", "long"]]
+    if axes.allSatisfy({ $0.contains { document[$0]?.double != nil } }) { return nil }
+    return unread ?? axes.joined().first { document[$0]?.string?.isEmpty == false }
+  }
+
   private mutating func keep(_ source: JSONObject) {
     guard source["_deleted"] != true else { return }
     hadAttachments = source["_attachments"] != nil

@@ -9,6 +9,17 @@ struct DelimitedText {
   /// Bounds the search for a closing quotation mark that may not exist.
   private let lineLimit = 2_000
 
+  static let all = ",;\t|".utf8.map { DelimitedText(separator: $0) }
+
+  /// The cells of the next records, which stay unread.
+  func peek(_ count: Int, at cursor: Cursor) throws -> [[String]] {
+    try cursor.lookAhead {
+      var rows: [[String]] = []
+      while rows.count < count, case .cells(let cells) = try read(cursor) { rows.append(cells) }
+      return rows
+    } ?? []
+  }
+
   /// The next record, or nil at the end. A damaged one costs only its first line.
   func read(_ cursor: Cursor) throws -> Record? {
     guard let line = try cursor.readLine() else { return nil }

@@ -33,7 +33,7 @@ struct JSONText {
 
   /// Reads the next value. One that is too long or damaged gives nil, and is left unread.
   func readValue() throws -> JSONNode? {
-    try cursor.attempt { try readSource().flatMap { try? JSONNode(parsing: cursor.utf8($0)) } }
+    try cursor.attempt { try readSource().flatMap { try? JSONNode(parsing: $0) } }
   }
 
   func readScalar() throws -> JSONValue {

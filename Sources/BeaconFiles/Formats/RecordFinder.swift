@@ -27,6 +27,8 @@ final class RecordFinder {
   private var hasMetEmptyList = false
   /// What to show when nothing is found.
   private var closest: Row?
+  private var gateways = GatewayReader()
+  private var hasMetGateway = false
 
   init(vocabulary: Vocabulary, options: ReadingOptions, rows: RowReader) {
     flattener = Flattener(vocabulary: vocabulary)
@@ -49,12 +51,21 @@ final class RecordFinder {
         try rows.refuse("the line is longer than \(Cursor.recordLimit) bytes", line: number)
         continue
       }
-      let bytes = Format.withoutTopic(line.bytes) ?? line.bytes
-      let isObject = bytes.first { !$0.isSpace }?.scalar == "{"
-      // A broker also carries plain words, such as `online`.
-      if options.position != nil, !isObject { continue }
+      let message = LoggedMessage(line.bytes)
+      guard !message.payload.isEmpty || !message.topic.isEmpty else { continue }
+      gateways = GatewayReader(topic: message.topic)
+      if !message.isJSON {
+        // A broker also carries plain words that are nobody's beacon.
+        let isFromBroker = options.position != nil || !message.topic.isEmpty
+        if let entries = gateways.read(text: message.text)
+          ?? (isFromBroker ? [.other(.otherDevice)] : nil)
+        {
+          try note(take(entries, line: number, at: Surroundings()), among: &topLevel)
+          continue
+        }
+      }
       do {
-        try readValues(JSONText(cursor: Cursor(ByteStream(bytes), line: number)))
+        try readValues(JSONText(cursor: Cursor(ByteStream(message.payload), line: number)))
       } catch let damage as DamagedFile {
         try rows.refuse(damage.cause, line: number)
       }
@@ -63,20 +74,26 @@ final class RecordFinder {
 
   /// Takes an object that came from another format.
   func add(_ object: JSONObject, line: Int) throws {
-    let row = flattener.row(object, line: line, at: Place())
+    let row = flattener.row(object, line: line, at: Surroundings())
     try note(try take(row) ? .records : stray(row), among: &topLevel)
   }
 
   func finish() throws {
-    guard !topLevel.hasRecords, options.position == nil else { return }
-    if hasMetEmptyList, closest?.fields.isDisjoint(with: Field.identity) != false { return }
-    guard let closest else {
-      throw FileError("found no record with a uuid, major and minor")
+    guard !topLevel.hasRecords else { return }
+    let fields = closest?.fields ?? []
+    let isIdentified = !fields.isDisjoint(with: ImportField.identity)
+    if hasMetEmptyList, !isIdentified, !hasMetGateway { return }
+    if hasMetGateway || options.position != nil, !isIdentified {
+      for (line, _) in topLevel.strays { rows.passOver(.otherDevice, line: line) }
+      try rows.finish()
+      throw FileError("found no hearing of an iBeacon, so there is nothing to import")
     }
+    guard let closest else { throw FileError("found no record with a uuid, major and minor") }
     let names = closest.columns.prefix(20).map(\.name.quoted).joined(separator: ", ")
     throw FileError(
       "found no record with a uuid, major and minor; the closest has the fields \(names); "
-        + "name one with --column FIELD=NAME", line: closest.line)
+        + ImportField.advice(forMissing: options.unsaid.filter { !fields.contains($0) }),
+      line: closest.line)
   }
 
   private func readValues(_ text: JSONText) throws {
@@ -84,12 +101,12 @@ final class RecordFinder {
       if next == "`" {
         try text.cursor.skipLine()
       } else if try !text.take(","), try !text.take(";") {
-        try note(visit(text, at: Place()), among: &topLevel)
+        try note(visit(text, at: Surroundings()), among: &topLevel)
       }
     }
   }
 
-  private func visit(_ text: JSONText, at place: Place) throws -> Finding {
+  private func visit(_ text: JSONText, at place: Surroundings) throws -> Finding {
     let next = try text.peek()
     let line = text.cursor.line
     guard place.depth < Limits.nesting else {
@@ -106,6 +123,9 @@ final class RecordFinder {
     let finding = try text.cursor.attempt { () -> Finding? in
       guard let node = try text.readValue(), let object = node.value.object else { return nil }
       if try takeKnownShape(node, object, line: line, at: place) { return .records }
+      if !place.isHidden, let entries = gateways.read(object) {
+        return try take(entries, line: line, at: place)
+      }
       let flat = flattener.row(object, line: line, at: place)
       if try !place.isAboutVersions && take(flat, at: place) { return .records }
       row = flat
@@ -126,7 +146,7 @@ final class RecordFinder {
     return .records
   }
 
-  private func visitElements(_ text: JSONText, at place: Place) throws -> Finding {
+  private func visitElements(_ text: JSONText, at place: Surroundings) throws -> Finding {
     try text.cursor.next()
     if try text.peek() == "]" { hasMetEmptyList = hasMetEmptyList || place.depth <= 1 }
     var siblings = Siblings()
@@ -139,7 +159,7 @@ final class RecordFinder {
     return siblings.hasRecords ? .records : .nothing
   }
 
-  private func visitMembers(_ text: JSONText, at place: Place) throws -> Finding {
+  private func visitMembers(_ text: JSONText, at place: Surroundings) throws -> Finding {
     try text.cursor.next()
     var (place, keyed, hasLists) = (place, Siblings(), false)
     while try !text.take("}") {
@@ -171,13 +191,17 @@ final class RecordFinder {
     }
     guard siblings.hasRecords else { return }
     for (line, fault) in siblings.strays {
-      if let fault { try rows.refuse(fault, line: line) } else { rows.passOver() }
+      if let fault {
+        try rows.refuse(fault, line: line)
+      } else {
+        rows.passOver(.otherDevice, line: line)
+      }
     }
     siblings.strays = []
   }
 
   private func takeKnownShape(
-    _ node: JSONNode, _ object: JSONObject, line: Int, at place: Place
+    _ node: JSONNode, _ object: JSONObject, line: Int, at place: Surroundings
   ) throws -> Bool {
     guard !place.isHidden else { return false }
     if let entry = try CouchDBEntry(object, isInBulkDocs: place.isInBulkDocs, line: line) {
@@ -195,19 +219,46 @@ final class RecordFinder {
     return true
   }
 
-  private func take(_ row: Row, at place: Place = Place()) throws -> Bool {
-    guard !place.isHidden else { return false }
-    let fields = row.fields
-    let isPlausible = fields.contains(.uuid) || place.isElement || options.uuid != nil
-    guard
-      fields.contains(.id) || fields.contains(.advertisement)
-        || (fields.contains(.minor) && isPlausible)
-    else { return false }
+  private func take(_ entries: [GatewayReader.Entry], line: Int, at place: Surroundings) throws
+    -> Finding
+  {
+    hasMetGateway = true
+    var finding = Finding.nothing
+    for entry in entries {
+      switch entry {
+      case .record(let record, let omission):
+        var row = flattener.row(record, line: line, at: place)
+        row.origin = .gateway
+        if try take(row, at: place) {
+          finding = .records
+        } else if row.ownFields.contains(.major) {
+          finding = .records
+          try rows.refuse("the record has no minor", line: line)
+        } else {
+          rows.passOver(omission, line: line)
+        }
+      case .damaged(let reason):
+        finding = .records
+        try rows.refuse(reason, line: line)
+      case .other(let omission): rows.passOver(omission, line: line)
+      case .presence: rows.passOver(.status, line: line)
+      case .sender: break
+      }
+    }
+    return finding
+  }
+
+  private func take(_ row: Row, at place: Surroundings = Surroundings()) throws -> Bool {
+    guard !place.isHidden, row.hasIdentity(options, isElement: place.isElement) else {
+      return false
+    }
+    var row = row
+    row.gateway = gateways.gateway
     try rows.add(row)
     return true
   }
 
-  private func stray(_ row: Row, at place: Place = Place()) -> Finding {
+  private func stray(_ row: Row, at place: Surroundings = Surroundings()) -> Finding {
     let fields = row.fields
     if fields.count > closest?.fields.count ?? -1 { closest = row }
     if place.depth > 0, place.isElement { hasMetEmptyList = false }
@@ -220,7 +271,7 @@ final class RecordFinder {
     guard !place.isAboutVersions, claimsToBeOne || !isAmongOtherThings else {
       return place.isElement ? .stray(line: row.line, fault: nil) : .nothing
     }
-    let missing = Field.identity.filter { !fields.contains($0) }.map(\.rawValue)
+    let missing = options.unsaid.filter { !fields.contains($0) }.map(\.rawValue)
     return .stray(line: row.line, fault: "the record has no \(missing.listed("or"))")
   }
 }

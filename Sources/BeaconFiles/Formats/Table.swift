@@ -2,80 +2,68 @@ import BeaconContract
 import Foundation
 import RestMapping
 
-/// A CSV or TSV file, known by its header.
+/// The rows of a CSV file or a sheet, known by their header.
 struct Table {
-  private let text: DelimitedText
+  /// How many lines of titles and notes may stand above the data.
+  static let searchedLines = 100
+
   private let line: Int
   private let headers: [String]
   private let vocabulary: Vocabulary
-  private let fields: Set<Field>
+  private let fields: Set<ImportField>
 
   /// How much the line looks like a header.
   var score: Int { fields.count * 1_000 + min(headers.count, 999) }
 
-  /// Reads the next line as a header, with the separator that makes the most sense of it.
-  init(headerAt cursor: Cursor, vocabulary: Vocabulary) throws {
-    let readings = try ",;\t|".utf8.map { separator in
-      try cursor.lookAhead { try Table(cursor, separator: separator, vocabulary: vocabulary) }
-    }
-    let best = readings.compactMap { $0 }.max { $0.score < $1.score }
-    self = try Table(cursor, separator: best?.text.separator ?? 0, vocabulary: vocabulary)
-  }
-
-  private init(_ cursor: Cursor, separator: UInt8, vocabulary: Vocabulary) throws {
-    self.vocabulary = vocabulary
-    text = DelimitedText(separator: separator)
-    line = cursor.line
-    if case .cells(let cells) = try text.read(cursor) {
-      headers = cells.map(\.trimmed)
-    } else {
-      headers = []
-    }
+  init(_ cells: [String], line: Int, vocabulary: Vocabulary) {
+    (self.line, self.vocabulary) = (line, vocabulary)
+    headers = cells.map(\.trimmed)
     fields = Set(headers.flatMap { vocabulary.column($0).meanings.prefix(1).map(\.field) })
   }
 
   /// Whether this is the header, and not a title above it.
-  func isConvincing(_ cursor: Cursor) throws -> Bool {
+  func isConvincing(_ options: ReadingOptions, above rows: () throws -> [[String]]) throws -> Bool {
     guard !headers.contains(where: { $0.contains("{\"") }) else { return false }
     if fields.isSuperset(of: [.major, .minor]) { return true }
     // A word such as `id` proves little, unless an identity stands below it.
+    var telling: [ImportField] = [.id, .advertisement]
+    if options.major != nil || options.minor != nil { telling += options.unsaid.suffix(1) }
     let possible = headers.map {
-      vocabulary.column($0).meanings.map(\.field).filter { $0 == .id || $0 == .advertisement }
+      vocabulary.column($0).meanings.map(\.field).filter(telling.contains)
     }
     guard !possible.joined().isEmpty else { return false }
-    let confirmed = try cursor.lookAhead { () -> Bool? in
-      for _ in 0..<20 {
-        guard case .cells(let cells) = try text.read(cursor) else { break }
-        for (fields, cell) in zip(possible, cells) {
-          if fields.contains(where: { $0.recognizes(.string(cell)) }) { return true }
-        }
+    return try rows().contains { cells in
+      zip(possible, cells).contains { fields, cell in
+        fields.contains { $0.recognizes(.string(cell)) || ($0 != .uuid && options.isHexadecimal) }
       }
-      return nil
     }
-    return confirmed ?? false
   }
 
-  var refusalAsHeader: FileError {
-    let missing = Field.identity.filter { !fields.contains($0) }
-    let hasData = headers.contains { UUID(spelled: $0) != nil }
+  func refusalAsHeader(_ options: ReadingOptions) -> FileError {
+    let missing = options.unsaid.filter { !fields.contains($0) }
+    let hasData = headers.contains { UUID(spelled: $0) != nil || SpelledID($0) != nil }
+    let isNumbers = headers.count > 1 && headers.allSatisfy { NumberCell.decimal($0) != nil }
     let advice =
-      hasData
-      ? "add a header line, such as uuid,major,minor"
-      : "name a column with --column \(missing.first ?? .uuid)=HEADER"
+      hasData || isNumbers
+      ? "if the file has no header, name its columns with --header, as in --header uuid,major,minor"
+      : ImportField.advice(forMissing: missing)
+    let wanted = missing.isEmpty ? options.unsaid : missing
     return FileError(
-      "found no header that names \(missing.map(\.rawValue).listed("or")); the closest line holds "
+      "found no header that names \(wanted.map(\.rawValue).listed("or")); the closest line holds "
         + "\(headers.prefix(20).map(\.quoted).joined(separator: ", ")); \(advice)", line: line)
   }
 
-  func read(_ cursor: Cursor, into rows: RowReader) throws {
-    let columns = try columns()
-    while true {
-      let line = cursor.line
-      switch try text.read(cursor) {
-      case nil: return
+  /// In text a cell beyond the header's edge shows a stray separator. In a sheet it is a note.
+  func read(
+    into rows: RowReader, hasEdge: Bool, next: () throws -> (line: Int, DelimitedText.Record)?
+  ) throws {
+    var columns = columns()
+    while let (line, record) = try next() {
+      switch record {
       case .unreadable(let reason): try rows.refuse(reason, line: line)
       case .cells(let cells):
         guard !isFiller(cells) else { continue }
+        while !hasEdge, columns.count < cells.count { columns.append(nameless(at: columns.count)) }
         guard cells.dropFirst(columns.count).allSatisfy(\.isEmpty) else {
           try rows.refuse(
             "the row has \(cells.count) cells and the header \(columns.count); "
@@ -88,18 +76,19 @@ struct Table {
     }
   }
 
-  private func columns() throws -> [Column] {
+  private func columns() -> [Column] {
     var counts: [String: Int] = [:]
     return headers.enumerated().map { position, header in
+      guard !header.isEmpty else { return nameless(at: position) }
       var column = vocabulary.column(header)
       counts[header, default: 0] += 1
-      if header.isEmpty {
-        column.name = "column \(position + 1)"
-      } else if let count = counts[header], count > 1 {
-        column.name = "\(header) (\(count))"
-      }
+      if let count = counts[header], count > 1 { column.name = "\(header) (\(count))" }
       return column
     }
+  }
+
+  private func nameless(at position: Int) -> Column {
+    Column(name: "column \(position + 1)", word: "", meanings: [])
   }
 
   /// A blank row, a rule, a comment, or the header again where files were joined.

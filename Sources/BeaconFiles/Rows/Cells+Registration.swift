@@ -1,6 +1,19 @@
-import BeaconContract
+package import BeaconContract
 import Foundation
 import RestMapping
+
+extension Registration {
+  /// Makes `room` the `Room` that is known already, unless this beacon is given both.
+  package mutating func respellProperties(as known: (String) -> String?) {
+    guard let given = edit.properties.value else { return }
+    var properties = JSONObject()
+    for (name, value) in given {
+      let spelling = known(name) ?? name
+      properties[given[spelling] == nil && properties[spelling] == nil ? spelling : name] = value
+    }
+    edit.properties = .set(properties)
+  }
+}
 
 extension Cells {
   /// A blank cell leaves what the registry has, so that a file with few columns erases nothing.
@@ -31,7 +44,7 @@ extension Cells {
     return registration
   }
 
-  private func label(_ field: Field) throws(InvalidValue) -> String? {
+  private func label(_ field: ImportField) throws(InvalidValue) -> String? {
     guard let column = layout[field], column < row.cells.count else { return nil }
     let label: String
     if layout.isExport, let exact = row.cells[column].string {
@@ -109,7 +122,7 @@ extension Cells {
       }
       beacon.source = source
     }
-    func time(_ field: Field) throws -> Date? {
+    func time(_ field: ImportField) throws -> Date? {
       try text(field).map { try times.date($0, line: row.line, report: report) }
     }
     (beacon.firstSeen, beacon.lastSeen) = (try time(.firstSeen), try time(.lastSeen))

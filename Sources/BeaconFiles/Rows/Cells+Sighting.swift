@@ -1,44 +1,121 @@
-import BeaconContract
-import Foundation
+package import BeaconContract
+package import Foundation
+import RestMapping
+
+/// What a listener says of a beacon: a sighting, but for where the listener was.
+package struct Hearing: Equatable, Sendable {
+  package let beacon: BeaconID
+  /// Its name in the topic, or the address that it reports, spelled as `MACAddress` does.
+  package var gateway: String?
+  package var rssi: Int?
+  package var txPower: Int?
+  package var observedAt: Date?
+  package var mac: MACAddress?
+  package var battery: Int?
+  package var voltage: Double?
+  package var name: String?
+
+  package func sighting(at coordinate: Coordinate) -> Sighting {
+    var sighting = Sighting(
+      beacon: beacon, coordinate: coordinate, rssi: rssi, txPower: txPower, observedAt: observedAt,
+      mac: mac, battery: battery, name: name)
+    sighting.voltage = voltage
+    return sighting
+  }
+}
 
 extension Cells {
-  /// NeoStumbler also lists Eddystone beacons and sensors.
-  var isAnotherKindOfDevice: Bool { (layout.has(.scanAge) && self[.minor] == nil) || isWaypoint }
+  private static let wordsForGone: Set = [
+    "off", "offline", "absent", "gone", "lost", "exit", "exited", "leave", "outside", "nothome",
+    "didexitregion", "disappeared",
+  ]
 
-  /// `beacon sightings` guards a name that a spreadsheet would run.
-  private var heardName: String? {
-    let name = self[.name]?.text
-    return row.origin == .table ? name.map(SpreadsheetText.unguarded) : name
+  /// Why this row is no sighting, if it is not.
+  var omission: Omission? {
+    // NeoStumbler also lists Eddystone beacons and sensors.
+    if (layout.has(.scanAge) && self[.minor] == nil) || isWaypoint { return .otherDevice }
+    return text(.presence).map(Vocabulary.word).map(Self.wordsForGone.contains) == true
+      ? .gone : nil
   }
 
-  func sighting(times: TimeReader, report: Report) throws -> Sighting {
-    let beacon = try identity()
-    guard let coordinate = try coordinate() ?? options.position else {
+  var gateway: String? { row.gateway ?? text(.gateway) }
+
+  func sighting(times: TimeReader, batteries: BatteryColumn, report: Report) throws -> Sighting {
+    let hearing = try hearing(times: times, batteries: batteries, report: report)
+    let fix = try coordinate()
+    guard let coordinate = fix ?? options.position else {
       throw InvalidValue("the position is missing")
     }
-    var sighting = Sighting(
-      beacon: beacon, coordinate: coordinate, accuracy: try decimal(.accuracy),
-      rssi: try rounded(.rssi),
-      txPower: try rounded(.txPower) ?? (try? advertisement())?.txPower,
-      observedAt: try timeText.map { try times.date($0, line: row.line, report: report) },
-      battery: try rounded(.battery), name: heardName)
+    var sighting = hearing.sighting(at: coordinate)
+    sighting.accuracy = try decimal(.accuracy)
     sighting.isUntimed = text(.untimed)?.lowercased() == "true"
-    if let text = text(.mac) {
-      sighting.mac = MACAddress(text)
-      if sighting.mac == nil {
-        try report.warn(
-          "line \(row.line): \(text.quoted) is not a MAC address; such values are left out",
-          about: "mac")
-      }
-    }
     if layout.has(.scanAge) {
       let (age, fixAge) = (try decimal(.scanAge) ?? 0, try decimal(.fixAge) ?? 0)
       sighting.observedAt = sighting.observedAt.map {
-        Date(timeIntervalSince1970: (($0.timeIntervalSince1970 * 1_000).rounded() - age) / 1_000)
+        Geosubmit.time(milliseconds: ($0.timeIntervalSince1970 * 1_000).rounded(), age: age)
       }
       sighting.accuracy = Geosubmit.accuracy(
         sighting.accuracy, secondsApart: (age - fixAge) / 1_000, speed: try decimal(.speed))
     }
     return sighting
+  }
+
+  func hearing(times: TimeReader, batteries: BatteryColumn, report: Report) throws -> Hearing {
+    var hearing = Hearing(beacon: try identity(), gateway: gateway)
+    hearing.rssi = try rounded(.rssi)
+    hearing.txPower = try rounded(.txPower) ?? (try? advertisement())?.txPower
+    hearing.observedAt = try time(times, report: report)
+    (hearing.battery, hearing.voltage) = try batteries.read(self, report: report)
+    // `beacon sightings` guards a name that a spreadsheet would run.
+    hearing.name = self[.name].map {
+      row.origin == .table ? SpreadsheetText.unguarded($0.text) : $0.text
+    }
+    if let text = text(.mac) {
+      hearing.mac = MACAddress(text)
+      if hearing.mac == nil {
+        try report.warn(
+          "line \(row.line): \(text.quoted) is not a MAC address; such values are left out",
+          about: "mac")
+      }
+    }
+    return hearing
+  }
+
+  private func time(_ times: TimeReader, report: Report) throws -> Date? {
+    // A scanner's list says when it last heard each beacon, unless that is "2 min ago".
+    let ownTime = layout[.time].map { !row.columns[$0].isInherited } ?? layout.has(.date)
+    if !ownTime, let text = text(.lastSeen) {
+      do { return try times.date(text, line: row.line, report: report) } catch is InvalidValue {}
+    }
+    guard let text = timeText else { return nil }
+    if layout.isRanging, let date = CoreLocation.date(text) { return date }
+    return try times.date(text, line: row.line, report: report)
+  }
+}
+
+/// iOS's ranging logs, in which a beacon's `accuracy` is the range to it.
+enum CoreLocation {
+  /// The column of an `accuracy` that is a range, and not that of the fix.
+  static func rangeColumn(in layout: Layout, _ columns: [Column]) -> Int? {
+    guard let position = layout[.accuracy], !layout.isExport, columns[position].word == "accuracy",
+      !columns[position].isMapped
+    else { return nil }
+    let owner = columns[position].owner
+    let isBesideProximity = columns.indices.contains { other in
+      columns[other].word == "proximity" && columns[other].owner == owner && layout[.uuid] != other
+    }
+    if isBesideProximity { return position }
+    guard let fix = layout[.latitude] ?? layout[.point] else { return position }
+    // The fix's accuracy stands with the fix.
+    return columns[fix].owner != owner
+      && columns.contains { column in
+        column.owner == columns[fix].owner && column.meanings.contains { $0.field == .accuracy }
+      } ? position : nil
+  }
+
+  /// Swift's `JSONEncoder` writes seconds since 2001.
+  static func date(_ text: String) -> Date? {
+    guard let seconds = Double(text), (4e8..<1e9).contains(seconds) else { return nil }
+    return Date(timeIntervalSinceReferenceDate: seconds)
   }
 }

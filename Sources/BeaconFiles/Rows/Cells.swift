@@ -8,16 +8,16 @@ struct Cells {
   let layout: Layout
   let options: ReadingOptions
 
-  subscript(field: Field) -> JSONValue? { row.cell(layout[field]) }
+  subscript(field: ImportField) -> JSONValue? { row.cell(layout[field]) }
 
   /// Nil also for words such as `NULL` and `N/A`.
-  func text(_ field: Field) -> String? {
+  func text(_ field: ImportField) -> String? {
     guard let column = layout[field], column < row.cells.count else { return nil }
     let text = row.cells[column].text
     return text.meansNothing ? nil : text
   }
 
-  func decimal(_ field: Field) throws(InvalidValue) -> Double? {
+  func decimal(_ field: ImportField) throws(InvalidValue) -> Double? {
     guard let text = text(field) else { return nil }
     let isAngle = field == .latitude || field == .longitude
     let value =
@@ -37,7 +37,7 @@ struct Cells {
   }
 
   /// Gateways average their readings, and so give fractions.
-  func rounded(_ field: Field) throws(InvalidValue) -> Int? {
+  func rounded(_ field: ImportField) throws(InvalidValue) -> Int? {
     guard let value = try decimal(field) else { return nil }
     guard abs(value) < 1e15 else { throw InvalidValue("\(field.rawValue) \(value) is too large") }
     return Int(value.rounded())
@@ -47,19 +47,22 @@ struct Cells {
     if self[.minor] == nil {
       if let frame = try advertisement() { return frame.beacon }
       if let text = text(.id) {
-        if let id = BeaconID(spelled: text) { return id }
-        return try BeaconID(parsing: text)
+        guard let id = SpelledID(text) else { return try BeaconID(parsing: text) }
+        return BeaconID(
+          uuid: id.uuid, major: try part(.major, id.major), minor: try part(.minor, id.minor))
       }
     }
     let uuid: UUID
     if let text = text(.uuid) {
       uuid = if let spelled = UUID(spelled: text) { spelled } else { try UUID(parsing: text) }
-    } else if let known = options.uuid ?? text(.id).flatMap(BeaconID.init(spelled:))?.uuid {
+    } else if let known = options.uuid ?? text(.id).flatMap(SpelledID.init)?.uuid {
       uuid = known
     } else {
       throw InvalidValue("uuid is missing")
     }
-    return BeaconID(uuid: uuid, major: try part(.major), minor: try part(.minor))
+    return BeaconID(
+      uuid: uuid, major: try part(.major, or: options.major),
+      minor: try part(.minor, or: options.minor))
   }
 
   func advertisement() throws(InvalidValue) -> Advertisement? {
@@ -67,21 +70,49 @@ struct Cells {
     return try Advertisement(hex: text)
   }
 
-  private func part(_ field: Field) throws(InvalidValue) -> UInt16 {
-    guard let text = text(field) else { throw InvalidValue("\(field.rawValue) is missing") }
-    let number: Int
-    if case .number(let exact) = self[field] {
+  private func part(_ field: ImportField, or given: UInt16?) throws(InvalidValue) -> UInt16 {
+    if let text = text(field) {
+      guard case .number(let exact) = self[field], !isHexadecimal else {
+        return try part(field, text)
+      }
       guard let whole = exact.int else {
         throw InvalidValue("\(field.rawValue) \(text.quoted) is not a whole number")
       }
-      number = whole
-    } else {
-      number = try NumberCell.whole(text, of: field)
+      return try part(field, "\(whole)")
     }
+    guard let given else { throw InvalidValue("\(field.rawValue) is missing") }
+    return given
+  }
+
+  private func part(_ field: ImportField, _ text: String) throws(InvalidValue) -> UInt16 {
+    let number =
+      try isHexadecimal
+      ? NumberCell.hexadecimal(text, of: field) : NumberCell.whole(text, of: field)
     guard let part = UInt16(exactly: number) else {
       throw InvalidValue("\(field.rawValue) \(number) is outside 0 to 65535")
     }
     return part
+  }
+
+  private var isHexadecimal: Bool { options.isHexadecimal && row.origin != .gateway }
+
+  /// The major and minor as text, where they may be in a base that nobody has named.
+  var numerals: [String] {
+    guard !options.isHexadecimal else { return [] }
+    if self[.minor] == nil, let id = text(.id).flatMap(SpelledID.init) {
+      return [id.major, id.minor]
+    }
+    return [self[.major], self[.minor]].compactMap { $0?.string?.trimmed }
+  }
+
+  /// One such number puts all in doubt, since `0100` may then be 256.
+  var hexadecimalRefusal: FileError? {
+    guard let text = numerals.first(where: NumberCell.showsHexadecimal) else { return nil }
+    var error = FileError(
+      "the major or minor \(text.quoted) is hexadecimal; if all are, use --hex, or else correct it",
+      line: row.line)
+    error.doubtsEarlierRows = true
+    return error
   }
 
   /// The position in one cell, unless columns of their own say it more surely.
@@ -147,7 +178,7 @@ struct Cells {
 
   /// Whether this is one of OwnTracks' regions, which have the fields of a beacon.
   var isWaypoint: Bool {
-    row.origin == .json
+    row.origin != .table
       && zip(row.columns, row.cells).contains { $0.name == "_type" && $1 == "waypoint" }
   }
 }

@@ -16,7 +16,14 @@ final class RowReader {
   private var kind: ReadingOptions.Kind?
   private var tableLayout: Layout?
   private var firstLines = FirstLines()
-  private var passedOver = 0
+  private var batteries = BatteryColumn([])
+  private var passedOver: [(reason: Omission, count: Int, firstLine: Int)] = []
+  /// Those whose sightings were put at the position given for one gateway.
+  private var firstGateway: String?
+  /// How each property was first spelled, by its name in lower case.
+  private var spellings: [String: String] = [:]
+  /// Looks through the rest of the file, and throws if that shows hexadecimal.
+  var searchForHexadecimal: () throws -> Void = {}
 
   init(options: ReadingOptions, times: TimeReader, modified: Date?, report: Report) {
     self.options = options
@@ -26,7 +33,11 @@ final class RowReader {
   }
 
   func add(_ row: Row) throws {
-    if let kind { return try read(cells(of: row), as: kind) }
+    if let kind {
+      let cells = cells(of: row)
+      if let refusal = cells.hexadecimalRefusal { throw refusal }
+      return try read(cells, as: kind)
+    }
     sample.append(row)
     if sample.count >= Sample.size { try endSample() }
   }
@@ -38,7 +49,13 @@ final class RowReader {
       try report.warn("attachments are not stored, so they were left out of their documents")
     }
     if let row, (try? cells(of: row).identity()) != nil { return try add(row) }
-    if options.kind == .sightings { return passOver() }
+    if options.kind == .sightings { return passOver(.otherDevice, line: line) }
+    if let field = entry.unreadPosition {
+      let id = document["_id"]?.text ?? ""
+      try report.warn(
+        "line \(line): \(id.quoted) has no position, and is in no box, because its \(field.quoted) "
+          + "holds something other than numbers", of: id, among: "such documents")
+    }
     try send(.item(.document(document), line: line), line: line)
   }
 
@@ -47,7 +64,7 @@ final class RowReader {
     guard options.kind != .beacons else {
       throw FileError("geosubmit reports hold sightings; leave out --as beacons", line: line)
     }
-    if sightings.isEmpty { passOver() }
+    if sightings.isEmpty { passOver(.otherDevice, line: line) }
     for sighting in sightings {
       do {
         try send(.item(completed(sighting.get()), line: line), line: line)
@@ -61,9 +78,21 @@ final class RowReader {
     try send(.refusal(reason, line: line), line: line)
   }
 
-  /// Counts something that does not claim to be an iBeacon.
-  func passOver() {
-    passedOver += 1
+  /// Counts something that does not claim to be an iBeacon, or a hearing of one.
+  func passOver(_ reason: Omission, line: Int) {
+    guard let place = passedOver.firstIndex(where: { $0.reason == reason }) else {
+      return passedOver.append((reason, 1, line))
+    }
+    passedOver[place].count += 1
+  }
+
+  /// A pipe may never end, so it says early on what it leaves out.
+  func pause() throws {
+    try endSample()
+    for (reason, _, line) in passedOver where kind == nil && reason != .status {
+      try report.warn("line \(line) is passed over, with any like it: \(reason.rawValue)")
+    }
+    try report.send(.pause)
   }
 
   /// Decides on the rows so far, and reads them.
@@ -78,7 +107,9 @@ final class RowReader {
     kind = understanding.kind
     try report.send(.understood(understanding))
     try sample.check(as: understanding.kind, report: report)
-    for text in rows.compactMap(\.timeText) { times.learn(from: text) }
+    if rows.count == Sample.size, sample.mayBeHexadecimal { try searchForHexadecimal() }
+    batteries = BatteryColumn(rows)
+    for text in rows.compactMap({ $0.timeText ?? $0.text(.lastSeen) }) { times.learn(from: text) }
     for cells in rows {
       while let other = others.first, other.line < cells.row.line {
         try report.send(others.removeFirst().event)
@@ -90,8 +121,9 @@ final class RowReader {
 
   func finish() throws {
     try endSample()
-    if passedOver > 0 {
-      try report.warn("records that hold no iBeacon were passed over: \(passedOver)")
+    for (reason, count, line) in passedOver {
+      let which = count == 1 ? "1 record, on line" : "\(count) records, the first on line"
+      try report.warn("passed over \(which) \(line): \(reason.rawValue)")
     }
   }
 
@@ -107,15 +139,19 @@ final class RowReader {
 
   private func read(_ cells: Cells, as kind: ReadingOptions.Kind) throws {
     let line = cells.row.line
-    guard !cells.isRemoval else { return passOver() }
+    guard !cells.isRemoval else { return passOver(.removal, line: line) }
     try cells.warnOfTies(as: kind, report: report)
     let item: FileEvent.Item
     do {
       if kind == .sightings {
-        guard !cells.isAnotherKindOfDevice else { return passOver() }
-        item = try completed(cells.sighting(times: times, report: report))
+        if let omission = cells.omission { return passOver(omission, line: line) }
+        item = try completed(cells.sighting(times: times, batteries: batteries, report: report))
+        if let gateway = cells.gateway, options.position != nil, try cells.degrees() == nil {
+          try noteSharedPosition(of: gateway)
+        }
       } else {
-        let beacon = try cells.registration(times: times, report: report)
+        var beacon = try cells.registration(times: times, report: report)
+        if !cells.layout.isExport { respellProperties(of: &beacon) }
         if let first = firstLines.earlierLine(of: beacon.id, orNote: line) {
           return try report.send(.repeated(beacon.id, line: line, firstLine: first))
         }
@@ -126,6 +162,24 @@ final class RowReader {
       return try report.send(.refusal(error.reason, line: line))
     }
     try report.send(.item(item, line: line))
+  }
+
+  private func noteSharedPosition(of gateway: String) throws {
+    let first = firstGateway ?? gateway
+    firstGateway = first
+    guard gateway != first else { return }
+    try report.warn(
+      "the gateways \(first.quoted) and \(gateway.quoted) were both put at --lat and --lon; "
+        + "import each one's lines with its own position", of: gateway, among: "gateways")
+  }
+
+  private func respellProperties(of beacon: inout Registration) {
+    guard let properties = beacon.edit.properties.value else { return }
+    for (name, _) in properties where spellings.count < 1_000 && spellings[name.lowercased()] == nil
+    {
+      spellings[name.lowercased()] = name
+    }
+    beacon.respellProperties { spellings[$0.lowercased()] }
   }
 
   private func completed(_ sighting: Sighting) throws -> FileEvent.Item {
@@ -145,7 +199,23 @@ final class RowReader {
     try report.warn(
       "sightings without a time were given "
         + (modified.map { "the file's modification time, \(ISO8601.string(from: $0))" }
-          ?? "the present time"),
+          ?? "the present time") + "; --column observed_at=HEADER names a column of times",
       about: "time")
+  }
+}
+
+/// The line on which each beacon first came. A UUID is stored once, so a beacon takes two words.
+private struct FirstLines {
+  private var fleets: [BeaconID: UInt64] = [:]
+  private var lines: [UInt64: UInt32] = [:]
+
+  /// Notes the beacon, unless it came earlier: then this returns that line.
+  mutating func earlierLine(of id: BeaconID, orNote line: Int) -> Int? {
+    let fleet = fleets[id.firstOfFleet] ?? UInt64(fleets.count)
+    fleets[id.firstOfFleet] = fleet
+    let key = fleet << 32 | UInt64(id.major) << 16 | UInt64(id.minor)
+    if let earlier = lines[key] { return Int(earlier) }
+    lines[key] = UInt32(clamping: line)
+    return nil
   }
 }

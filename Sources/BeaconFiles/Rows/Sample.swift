@@ -8,13 +8,13 @@ struct Sample {
 
   private let rows: [Cells]
   private let options: ReadingOptions
-  private let fields: Set<Field>
+  private let fields: Set<ImportField>
 
   /// `rows` is not empty.
   init(_ rows: [Cells], options: ReadingOptions) {
     self.rows = rows
     self.options = options
-    fields = Set(Field.allCases.filter { field in rows.contains { $0.layout.has(field) } })
+    fields = Set(ImportField.allCases.filter { field in rows.contains { $0.layout.has(field) } })
   }
 
   var understanding: Understanding {
@@ -90,16 +90,26 @@ struct Sample {
   /// Stops at what would spoil every row, and warns of what might.
   func check(as kind: ReadingOptions.Kind, report: Report) throws {
     try checkMapping()
-    if options.uuid == nil, fields.isDisjoint(with: [.uuid, .id, .advertisement]) {
+    let missing = options.unsaid.filter { !fields.contains($0) }
+    if !missing.isEmpty, fields.isDisjoint(with: [.id, .advertisement]) {
       throw FileError(
-        "no column holds the UUID; name one with --column uuid=HEADER, or give it with --uuid")
+        "no column holds the \(missing.map(\.rawValue).listed("or")); "
+          + ImportField.advice(forMissing: missing))
     }
+    if let refusal = rows.lazy.compactMap(\.hexadecimalRefusal).first { throw refusal }
     try checkPositionColumns(as: kind, report: report)
     try checkDegrees()
   }
 
+  /// Whether the majors and minors are written as hexadecimal usually is, though without a letter.
+  var mayBeHexadecimal: Bool {
+    let numerals = rows.flatMap(\.numerals)
+    return numerals.contains { $0.hasPrefix("0") && $0.count > 1 && !$0.hasPrefix("0x") }
+      || (!numerals.isEmpty && numerals.allSatisfy { $0.count == 4 })
+  }
+
   private func checkMapping() throws {
-    for field in Field.allCases where !fields.contains(field) {
+    for field in ImportField.allCases where !fields.contains(field) {
       guard let header = options.columns[field], !header.isEmpty else { continue }
       let names = rows[0].row.columns.prefix(30).map(\.name.quoted).joined(separator: ", ")
       throw FileError("--column names \(header.quoted), but the columns are \(names)")
@@ -121,7 +131,8 @@ struct Sample {
     func advice(_ x: [String], _ y: [String], _ doubt: String) -> String? {
       guard let x = column(withPartAmong: x), let y = column(withPartAmong: y) else { return nil }
       return "\(x.quoted) and \(y.quoted) may be \(doubt), so they were not read as a position; "
-        + "to read them as degrees, use --column longitude=\(x) --column latitude=\(y)"
+        + "to read them as degrees, use --column \("longitude=\(x)".shellWord) "
+        + "--column \("latitude=\(y)".shellWord)"
     }
     let axes =
       advice(["longitude", "lon", "lng"], ["latitude", "lat"], "something else's")

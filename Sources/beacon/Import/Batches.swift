@@ -8,9 +8,10 @@ struct Batch: Sendable {
 
   struct Item {
     let line: Int
-    let json: [UInt8]
+    var json: [UInt8]
     let documentID: String?
-    let estimate: EstimateCheck.Estimate?
+    /// Only of a beacon that may replace what the registry has.
+    let registration: Registration?
   }
 
   var kind = Kind.sighting
@@ -30,7 +31,7 @@ struct Batches: AsyncSequence {
     let thread = Thread {
       let collector = Collector(to: continuation)
       let outcome = Result { try reader.read(collector.add) }
-      collector.handOverAll()
+      if (outcome.failure as? FileError)?.doubtsEarlierRows != true { collector.handOverAll() }
       continuation.finish(throwing: outcome.failure)
     }
     thread.stackSize = 8 << 20
@@ -64,7 +65,7 @@ private final class Collector {
     case .pause: handOverAll()
     case .item(.sighting(let sighting), let line): try add(sighting, .sighting, line: line)
     case .item(.beacon(let beacon), let line):
-      try add(beacon, .beacon, line: line, estimate: .init(in: beacon))
+      try add(beacon, .beacon, line: line, registration: beacon)
     case .item(.beaconIfNew(let beacon), let line): try add(beacon, .beaconIfNew, line: line)
     case .item(.document(let document), let line):
       try add(document, .document, line: line, id: document["_id"]?.string)
@@ -81,10 +82,10 @@ private final class Collector {
 
   private func add(
     _ value: some Encodable, _ kind: Batch.Kind, line: Int, id: String? = nil,
-    estimate: EstimateCheck.Estimate? = nil
+    registration: Registration? = nil
   ) throws {
     let item = Batch.Item(
-      line: line, json: Array(try mapper.encode(value)), documentID: id, estimate: estimate)
+      line: line, json: Array(try mapper.encode(value)), documentID: id, registration: registration)
     let size = item.json.count + 1
     if let size = waiting[kind].map({ $0.size + size }), size > Self.byteLimit { handOver(kind) }
     waiting[kind, default: ([], 0)].items.append(item)

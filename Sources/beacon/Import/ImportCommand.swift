@@ -7,14 +7,14 @@ struct ImportCommand: Command {
   static let name = "import"
   static let summary = "Load beacons, sightings or CouchDB documents from a file or a database."
   static let details = """
-    Reads CSV, TSV, JSON, JSON lines, GeoJSON, geosubmit, gateways' lines, OpenStreetMap and \
-    CouchDB dumps, also gzipped, and tells them apart by content. Each refused row is named by its \
-    line. Importing a file a second time changes nothing.
+    Reads CSV, .xlsx, .ods, JSON, GeoJSON, geosubmit, gateways' lines, property lists, \
+    OpenStreetMap and CouchDB dumps, and tells them apart by content. Each refused row is named by \
+    its line. Importing a file a second time changes nothing.
     """
   static let examples = [
     "beacon import fleet.csv --dry-run",
     "beacon import survey.csv --column latitude=Northing --column longitude=Easting",
-    "mosquitto_sub -v -t 'home/#' | beacon import - --lat 45.25 --lon 21.01",
+    "mosquitto_sub -v -t 'home/hall/#' | beacon import - --lat 45.25 --lon 21.01",
     "beacon import http://USER:PASSWORD@couch.example.org:5984/places",
   ]
 
@@ -37,15 +37,15 @@ struct ImportCommand: Command {
       origin: database?.name ?? (origin == "-" ? "standard input" : origin),
       unit: database == nil ? "line" : "document")
     var sender = connection.map { BatchSender(client: $0.client) }
-    var estimates = connection.map { EstimateCheck(client: $0.client) }
+    var check = connection.map { RegistryCheck(client: $0.client) }
     do {
-      for try await batch in Batches(FileReader(source, options: options)) {
+      for try await var batch in Batches(FileReader(source, options: options)) {
         defer { batch.release() }
         for event in batch.events { try show(event, in: &log) }
         if isDryRun, output.format == .json {
           try Output.standard.writeData(batch.items.flatMap { $0.json + [UInt8(ascii: "\n")] })
         }
-        for warning in try await estimates?.warnings(for: batch) ?? [] {
+        for warning in try await check?.reconcile(&batch) ?? [] {
           log.note(.warning(warning))
         }
         log.add(try await sender?.send(batch) ?? Receipt(accepted: batch.items.count), for: batch)

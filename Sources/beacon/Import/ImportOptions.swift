@@ -9,7 +9,15 @@ struct ImportOptions: OptionGroup {
   var kind: ReadingOptions.Kind?
   @Option("column", "Which column holds a field; FIELD= says none does.", value: "FIELD=HEADER")
   var columns: [ColumnChoice]
+  @Option("header", "The columns of a file that has no header.", value: "A,B,C")
+  var header: String?
+  @Option("sheet", "Which sheet of a workbook to read.", value: "NAME") var sheet: String?
+  @Option("encoding", "The text's encoding, by any name that iconv knows.", value: "NAME")
+  var encoding: TextEncoding?
   @Option("uuid", "The UUID of rows that have none.") var uuid: UUID?
+  @Option("major", "The major of rows that have none.", value: "N") var major: UInt16?
+  @Option("minor", "The minor of rows that have none.", value: "N") var minor: UInt16?
+  @Flag("hex", "Read the file's majors and minors as hexadecimal.") var isHexadecimal: Bool
   @Option("lat", "A gateway's latitude, for sightings without a position.", value: "DEGREES")
   var latitude: Double?
   @Option("lon", "A gateway's longitude.", value: "DEGREES") var longitude: Double?
@@ -32,19 +40,22 @@ struct ImportOptions: OptionGroup {
     for column in columns { options.columns[column.field] = column.header }
     (options.kind, options.uuid, options.swapsCoordinates) = (kind, uuid, swaps)
     (options.dateOrder, options.timeZone) = (dateOrder, timeZone)
+    (options.major, options.minor, options.isHexadecimal) = (major, minor, isHexadecimal)
+    (options.sheet, options.encoding) = (sheet, encoding)
+    options.header = header?.components(separatedBy: ",")
     options.keepsExisting = keepsExisting
     return options
   }
 }
 
 struct ColumnChoice: ArgumentValue {
-  let field: Field
+  let field: ImportField
   let header: String
 
   init(argument: String) throws {
     let parts = argument.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false)
-    guard parts.count == 2, let field = Field(named: String(parts[0])) else {
-      let fields = Field.allCases.prefix { $0 != .scanAge }.map(\.rawValue)
+    guard parts.count == 2, let field = ImportField(named: String(parts[0])) else {
+      let fields = ImportField.allCases.prefix { $0 != .scanAge }.map(\.rawValue)
       throw UsageError("expected FIELD=HEADER, with one of \(fields.joined(separator: ", "))")
     }
     (self.field, header) = (field, String(parts[1]))
@@ -53,6 +64,15 @@ struct ColumnChoice: ArgumentValue {
 
 extension ReadingOptions.Kind: ArgumentValue {}
 extension ReadingOptions.DateOrder: ArgumentValue {}
+
+extension TextEncoding: ArgumentValue {
+  package init(argument: String) throws {
+    guard let encoding = TextEncoding(named: argument) else {
+      throw UsageError("expected an encoding such as GBK or CP1251; iconv --list names them all")
+    }
+    self = encoding
+  }
+}
 
 extension TimeZone: ArgumentValue {
   package init(argument: String) throws {

@@ -1,8 +1,10 @@
 import BeaconClient
+import BeaconFiles
+import Foundation
 
-/// Notices estimated positions that the registry will not take, since it has heard those beacons.
-struct EstimateCheck {
-  struct Estimate {
+/// Compares a batch's beacons with the registry's, before they are sent.
+struct RegistryCheck {
+  private struct Estimate {
     let id: BeaconID
     let coordinate: Coordinate
     let sightings: Int
@@ -26,11 +28,29 @@ struct EstimateCheck {
     self.client = client
   }
 
-  mutating func warnings(for batch: Batch) async throws -> [String] {
-    let rows = batch.items.compactMap { item in item.estimate.map { (item.line, $0) } }
-    guard !rows.isEmpty else { return [] }
-    let found = try await client.lookUp(rows.map { $0.1.id })
+  /// Spells properties as their beacons already do, and returns warnings.
+  mutating func reconcile(_ batch: inout Batch) async throws -> [String] {
+    let ids = batch.items.compactMap(\.registration)
+      .filter { Estimate(in: $0) != nil || $0.edit.properties.value != nil }.map(\.id)
+    guard !ids.isEmpty else { return [] }
+    let found = try await client.lookUp(ids)
     let known = Dictionary(found.map { ($0.id, $0) }) { first, _ in first }
+    for (index, item) in batch.items.enumerated() {
+      guard var beacon = item.registration, let own = known[beacon.id]?.properties else { continue }
+      let spellings = Dictionary(own.map { ($0.key.lowercased(), $0.key) }) { first, _ in first }
+      beacon.respellProperties { own[$0] == nil ? spellings[$0.lowercased()] : nil }
+      if beacon != item.registration {
+        batch.items[index].json = Array(try Mapper().encode(beacon))
+      }
+    }
+    return warnings(for: batch, known: known)
+  }
+
+  /// Names estimated positions that the registry will not take, since it has heard those beacons.
+  private mutating func warnings(for batch: Batch, known: [BeaconID: Beacon]) -> [String] {
+    let rows = batch.items.compactMap { item in
+      item.registration.flatMap(Estimate.init).map { (item.line, $0) }
+    }
     var warnings: [String] = []
     for (line, estimate) in rows {
       guard let beacon = known[estimate.id], beacon.sightings > 0,

@@ -3,14 +3,14 @@ import Foundation
 import RestMapping
 
 /// What a column can mean. The raw values are what `--column` takes.
-package enum Field: String, CaseIterable, Sendable {
+package enum ImportField: String, CaseIterable, Sendable {
   case uuid, major, minor, id, advertisement
   case latitude, longitude, point
   case name, floor, status, properties
-  case rssi, accuracy, mac, battery
+  case rssi, accuracy, mac, battery, voltage
   case txPower = "tx_power"
   case time = "observed_at"
-  case date
+  case date, gateway, presence
 
   // NeoStumbler's CSV.
   case scanAge = "scan_age"
@@ -23,13 +23,19 @@ package enum Field: String, CaseIterable, Sendable {
   case lastSeen = "last_seen"
   case heardAt = "heard_at"
 
-  static let identity: [Field] = [.uuid, .major, .minor]
+  static let identity: [ImportField] = [.uuid, .major, .minor]
 
   /// The field that a user means by a name such as `lat` or `Longitude`.
   package init?(named name: String) {
     let usual = Vocabulary(mapping: [:]).column(name).meanings.first?.field
-    guard let field = Field(rawValue: name.lowercased()) ?? usual else { return nil }
+    guard let field = ImportField(rawValue: name.lowercased()) ?? usual else { return nil }
     self = field
+  }
+
+  static func advice(forMissing fields: [ImportField]) -> String {
+    let flags = fields.map { "--\($0.rawValue)" }.listed("and")
+    return "name a column with --column \(fields.first ?? .uuid)=HEADER"
+      + (fields.isEmpty ? "" : ", or give what every row shares with \(flags)")
   }
 
   /// Its place in `allCases`, which is cheaper to look up by than the hash of its name.
@@ -53,8 +59,15 @@ package enum Field: String, CaseIterable, Sendable {
     case .accuracy: "horizontalaccuracy locationaccuracy gpsaccuracy accuracy hacc"
     case .mac: "mac macaddress macaddr bdaddr"
     case .battery: "battery batterylevel batt"
+    case .voltage:
+      "voltage batteryvoltage battvoltage batteryvolts volts volt batteryv battv vbatt vbat "
+        + "batterymv battmv millivolts mv"
+    case .gateway: "gateway gatewayname gatewaymac gwmac"
+    case .presence: "presence event eventtype state"
     case .txPower: "txpower measuredpower rssi1m rssiat1m calibratedpower"
-    case .time: "observedat timestamp datetime time tst ts seenat scannedat recordedat epoch"
+    case .time:
+      "observedat timestamp datetime time utctime unixtime tst ts seenat scannedat recordedat epoch "
+        + "detectedat receivedat scantime"
     case .date: "date day"
     case .scanAge: "bluetoothscanage"
     case .fixAge: "locationage"
@@ -63,7 +76,7 @@ package enum Field: String, CaseIterable, Sendable {
     case .flags: "flags"
     case .untimed: "untimed"
     case .firstSeen: "firstseen"
-    case .lastSeen: "lastseen"
+    case .lastSeen: "lastseen lastseenat lastseentime lastseentimestamp lastheard lastdetected"
     case .heardAt: "heardat"
     case .id, .advertisement, .source: ""
     }
@@ -90,7 +103,7 @@ package enum Field: String, CaseIterable, Sendable {
     }
     guard let text = value.string?.trimmed else { return false }
     return switch self {
-    case .id: BeaconID(spelled: text) != nil
+    case .id: SpelledID(text) != nil
     case .uuid: UUID(spelled: text) != nil
     case .advertisement: (try? Advertisement(hex: text)) != nil
     case .mac: MACAddress(text) != nil

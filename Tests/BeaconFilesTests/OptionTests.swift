@@ -1,0 +1,108 @@
+import BeaconContract
+import BeaconFiles
+import Foundation
+import Testing
+
+/// What a file leaves open, and the options that settle it.
+struct OptionTests {
+  @Test(arguments: [
+    "id\n§:2040:0021\n§:B2C4:01E2\n", "uuid,major,minor\n§,2040,0021\n§,b2c4,0x1e2\n",
+    #"[{"uuid":"§","major":2040,"minor":"21"},{"uuid":"§","major":"B2C4","minor":"1E2"}]"#,
+  ])
+  func hexadecimalStopsTheImportUntilItIsNamed(text: String) throws {
+    let unasked = try Reading(text)
+    #expect(unasked.items.isEmpty && unasked.failure?.contains("--hex") == true)
+    #expect(try Reading(text) { $0.isHexadecimal = true }.summary == ["§:8256:33", "§:45764:482"])
+  }
+
+  @Test func hexadecimalIsFoundFarDownAFileBeforeAnyRowCounts() throws {
+    let text = "uuid,major,minor\n" + (1_000..<1_400).map { "§,0010,\($0)\n" }.joined()
+    #expect(try Reading(text).summary.first == "§:10:1000")
+    let late = try Reading(text + "§,0010,01E2\n")
+    #expect(late.items.isEmpty && late.failure?.hasPrefix("line 402:") == true)
+  }
+
+  @Test(arguments: ["§, 12, 1\n§, 12, 2\n", "{§}\t12\t1\n{§}\t12\t2", "§;12;1;\n\n§;12;2;\n"])
+  func aFileWithNoHeaderIsGivenOne(text: String) throws {
+    #expect(try Reading(text).failure?.contains("--header") == true)
+    #expect(
+      try Reading(text) { $0.header = ["uuid", "major", "minor"] }.summary == ["§:12:1", "§:12:2"])
+  }
+
+  @Test(arguments: [
+    #"{"beacons":[{"uuid":"§","name":"Lift"}]}"#, "Our list\nUUID,Name\n§,Lift\n",
+    "<plist><array><dict><key>uuid</key><string>§</string><key>name</key><string>Lift</string></dict></array></plist>",
+  ])
+  func aListOfUUIDsIsGivenItsNumbers(text: String) throws {
+    #expect(try Reading(text).failure?.contains("--major and --minor") == true)
+    #expect(try Reading(text) { ($0.major, $0.minor) = (0, 7) }.summary == ["§:0:7 Lift"])
+  }
+
+  @Test func aRowsOwnNumberComesBeforeTheGivenOne() throws {
+    #expect(try Reading("uuid,minor\n§,2\n") { $0.major = 5 }.summary == ["§:5:2"])
+    #expect(
+      try Reading("uuid,major,minor\n§,1,2\n§,,3\n") { $0.major = 5 }.summary == ["§:1:2", "§:5:3"])
+  }
+
+  static func named(_ name: [UInt8], after start: [UInt8] = []) -> [UInt8] {
+    start + Reading.expanded("id,name\r\n§:1:1,A\r\n§:1:2,").utf8 + name + [13, 10]
+  }
+
+  @Test(
+    arguments: [
+      ("GBK", [0xB4, 0xF3, 0xCC, 0xFC], "大厅", "´óÌü"),
+      ("cp1251", [0xC7, 0xE0, 0xEB], "Зал", "Çàë"),
+      ("Shift_JIS", [0x83, 0x5C, 0x83, 0x7C], "ソポ", "ƒ\\ƒ"),
+    ] as [(String, [UInt8], String, String)])
+  func anyEncodingCanBeNamed(encoding: String, bytes: [UInt8], name: String, sample: String) throws
+  {
+    let warning = try Reading(bytes: Self.named(bytes)).warnings
+    #expect(
+      warning.hasPrefix("line 3:") && warning.contains(sample) && warning.contains("--encoding"))
+    let reading = try Reading(bytes: Self.named(bytes)) {
+      $0.encoding = TextEncoding(named: encoding)
+    }
+    #expect(reading.summary == ["§:1:1 A", "§:1:2 \(name)"] && reading.warnings.isEmpty)
+    #expect(TextEncoding(named: "no-such-encoding") == nil)
+  }
+
+  @Test func aBadByteAfterAByteOrderMarkIsNamedByItsLine() throws {
+    let reading = try Reading(
+      bytes: Self.named(Array("Café".utf8) + [0xFF], after: [0xEF, 0xBB, 0xBF]))
+    #expect(reading.summary == ["§:1:1 A", "§:1:2 Café\u{FFFD}"])
+    #expect(reading.warnings == "line 3: bytes that are not UTF-8 were read as \u{FFFD}")
+  }
+
+  @Test func eachLineOfAJoinedFileHasItsOwnEncoding() throws {
+    let reading = try Reading(bytes: Self.named([0xE9]) + Reading.expanded("§:1:3,é").utf8)
+    #expect(reading.summary == ["§:1:1 A", "§:1:2 é", "§:1:3 é"])
+  }
+
+  @Test(arguments: [500, 33_000, 200_000], ["", " "])
+  func aCharacterIsNeverSplit(count: Int, shift: String) throws {
+    let note = String(repeating: "é", count: count)
+    let reading = try Reading(shift + #"[{"id":"§:1:2","note":"\#(note)"}]"#)
+    #expect(reading.summary == [#"§:1:2 {"note":"\#(note)"}"#] && reading.warnings.isEmpty)
+  }
+
+  @Test func aPropertyKeepsItsFirstSpelling() throws {
+    let reading = try Reading(
+      #"[{"id":"§:1:1","Room":1},{"id":"§:1:2","room":2},{"id":"§:1:3","room":3,"Room":4}]"#)
+    #expect(
+      reading.summary == [
+        #"§:1:1 {"Room":1}"#, #"§:1:2 {"Room":2}"#, #"§:1:3 {"room":3,"Room":4}"#,
+      ])
+  }
+
+  @Test func aDocumentWhosePositionIsTextIsNamed() throws {
+    let reading = try Reading(
+      #"""
+      {"docs":[{"_id":"a","geometry":{"type":"Point","coordinates":["1.5",2]}},
+      {"_id":"b","lat":"1.5","lon":2},{"_id":"c","loc":"1.5,2"},{"_id":"d","loc":[1,2],"lat":"x"},
+      {"_id":"e","loc":"hall"}]}
+      """#)
+    #expect(reading.items.count == 5)
+    #expect(
+      reading.warnings.split(separator: "\n").map { $0.dropFirst(9).prefix(1) } == ["a", "b", "c"])
+  }
+}
