@@ -85,6 +85,15 @@ struct OptionTests {
     #expect(reading.summary == [#"§:1:2 {"note":"\#(note)"}"#] && reading.warnings.isEmpty)
   }
 
+  @Test(arguments: BeaconField.owners.filter(\.isText).map(\.name))
+  func eachTextOfAnOwnersComesFromAColumnOfItsName(name: String) throws {
+    let field = try #require(BeaconField.named(name))
+    let items = try Reading("id,\(field.title)\n§:1:2,abc\n").items
+    var edit = BeaconEdit()
+    edit[field] = .set(.text("abc"))
+    #expect(try items == [.beacon(Registration(id: BeaconID(parsing: "\(fleet):1:2"), edit: edit))])
+  }
+
   @Test func aPropertyKeepsItsFirstSpelling() throws {
     let reading = try Reading(
       #"[{"id":"§:1:1","Room":1},{"id":"§:1:2","room":2},{"id":"§:1:3","room":3,"Room":4}]"#)

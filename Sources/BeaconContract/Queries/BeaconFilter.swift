@@ -94,18 +94,27 @@ package protocol Filterable {
 
 extension Beacon: Filterable {}
 
-/// Text to find in any case. It is lowercased once, and not for each beacon.
+/// Text to find in any case, and with any kind of space. It is folded once, and not for each beacon.
 private struct Search: Hashable, Sendable {
   let text: String
-  private let lowercased: String
+  private let folded: String
 
   init(for text: String) {
     self.text = text
-    lowercased = text.lowercased()
+    folded = Self.fold(text)
   }
 
   func isFound(in name: String) -> Bool {
-    name.lowercased().utf8.includes(lowercased.utf8)
+    Self.fold(name).utf8.includes(folded.utf8)
+  }
+
+  private static func fold(_ text: String) -> String {
+    let lower = text.lowercased()
+    guard lower.utf8.contains(where: { $0 >= 0x80 }) else { return lower }
+    let scalars = lower.unicodeScalars.map {
+      $0.properties.generalCategory == .spaceSeparator ? " " : $0
+    }
+    return String(String.UnicodeScalarView(scalars))
   }
 }
 

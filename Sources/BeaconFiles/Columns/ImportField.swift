@@ -2,98 +2,108 @@ import BeaconContract
 import Foundation
 import RestMapping
 
-/// What a column can mean. The raw values are what `--column` takes.
-package enum ImportField: String, CaseIterable, Sendable {
-  case uuid, major, minor, id, advertisement
-  case latitude, longitude, point
-  case name, floor, status, properties
-  case rssi, accuracy, mac, battery, voltage
-  case txPower = "tx_power"
-  case time = "observed_at"
-  case date, gateway, presence
+/// What a column can mean: any of a beacon's fields, and what else a file may say.
+package struct ImportField: Hashable, Sendable, CaseIterable {
+  /// Each field as `--column` takes it, and its names, best first, as `Vocabulary.word` spells them.
+  /// Those after a bar mean it only over a value that it `recognizes`.
+  private static let spellings: KeyValuePairs = [
+    "uuid": "proximityuuid ibeaconuuid beaconuuid regionuuid uuid proximityid id1 "
+      + "| proximity guid udid uid region id identifier",
+    "major": "major id2 maj",
+    "minor": "minor id3",
+    "id": "| id key identifier identity beacon ibeacon beaconname uuid",
+    "advertisement": "| advertisement advertisingdata advdata manufacturerdata rawdata raw data",
+    "latitude": "latitude lat latitud latitudine breitengrad breite",
+    "longitude": "longitude lon lng long longitud longitudine langengrad laengengrad lange",
+    "point": "geometry wkt geom thegeom "
+      + "| loc lonlat lnglat latlon latlng latlong point coordinates coords location gps",
+    "name":
+      "name beaconname alias label title displayname nickname nom nombre nome description desc",
+    "floor": "floor indoorlevel floorlevel floorname level storey etage stockwerk piano",
+    "status": "status | state",
+    "rssi": "rssi signalstrength rss signal",
+    "accuracy": "horizontalaccuracy locationaccuracy gpsaccuracy accuracy hacc",
+    "mac": "mac macaddress macaddr bdaddr | address id",
+    "battery": "battery batterylevel batt",
+    "voltage": "voltage batteryvoltage battvoltage batteryvolts volts volt batteryv battv vbatt "
+      + "vbat batterymv battmv millivolts mv",
+    "tx_power": "txpower measuredpower rssi1m rssiat1m calibratedpower",
+    "observed_at": "observedat timestamp datetime time utctime unixtime tst ts seenat scannedat "
+      + "recordedat epoch detectedat receivedat scantime",
+    "date": "date day",
+    "last_seen": "lastseen lastseenat lastseentime lastseentimestamp lastheard lastdetected",
+    "gateway": "gateway gatewayname gatewaymac gwmac",
+    "presence": "presence event eventtype state",
+    "source": "| source",
+    "untimed": "untimed",
+    // NeoStumbler's CSV.
+    "scan_age": "bluetoothscanage",
+    "fix_age": "locationage",
+    "speed": "speed",
+  ]
 
-  // NeoStumbler's CSV.
-  case scanAge = "scan_age"
-  case fixAge = "fix_age"
-  case speed
+  private static let table: [(name: String, spellings: String)] =
+    spellings.map { ($0, $1) }
+    + BeaconField.all.map(\.name).filter { name in !spellings.contains { $0.key == name } }
+    .map { ($0, Vocabulary.word($0)) }
 
-  // The registry's own export.
-  case source, sightings, flags, untimed
-  case firstSeen = "first_seen"
-  case lastSeen = "last_seen"
-  case heardAt = "heard_at"
+  package static let allCases = table.indices.map(ImportField.init(index:))
+  static let ofBeacons = BeaconField.all.map { (field: $0, column: known($0.name)) }
+
+  package static let uuid = known("uuid"), major = known("major"), minor = known("minor")
+  package static let latitude = known("latitude"), longitude = known("longitude")
+  package static let name = known("name")
+  static let id = known("id"), advertisement = known("advertisement"), point = known("point")
+  static let floor = known("floor"), status = known("status"), properties = known("properties")
+  static let rssi = known("rssi"), accuracy = known("accuracy"), txPower = known("tx_power")
+  static let mac = known("mac"), battery = known("battery"), voltage = known("voltage")
+  static let time = known("observed_at"), date = known("date"), lastSeen = known("last_seen")
+  static let gateway = known("gateway"), presence = known("presence"), untimed = known("untimed")
+  static let source = known("source"), sightings = known("sightings"), speed = known("speed")
+  static let scanAge = known("scan_age"), fixAge = known("fix_age")
 
   static let identity: [ImportField] = [.uuid, .major, .minor]
+
+  /// Its place in `allCases`.
+  let index: Int
+
+  package var rawValue: String { Self.table[index].name }
+
+  /// Those that a user may need to name. The rest are in files that are known by them.
+  package static var usual: [ImportField] {
+    Array(allCases.prefix { $0 != .source })
+      + ofBeacons.filter { $0.field.isOwners && $0.column.index > source.index }.map(\.column)
+  }
+
+  private init(index: Int) {
+    self.index = index
+  }
 
   /// The field that a user means by a name such as `lat` or `Longitude`.
   package init?(named name: String) {
     let usual = Vocabulary(mapping: [:]).column(name).meanings.first?.field
-    guard let field = ImportField(rawValue: name.lowercased()) ?? usual else { return nil }
+    guard let field = Self.allCases.first(where: { $0.rawValue == name.lowercased() }) ?? usual
+    else { return nil }
     self = field
+  }
+
+  private static func known(_ name: String) -> ImportField {
+    guard let index = table.firstIndex(where: { $0.name == name }) else {
+      preconditionFailure("\(name) is not in the table")
+    }
+    return ImportField(index: index)
+  }
+
+  func names(doubtful: Bool) -> [Substring] {
+    let words = Self.table[index].spellings.split(separator: " ")
+    let sure = words.prefix { $0 != "|" }
+    return Array(doubtful ? words.dropFirst(sure.count + 1) : sure)
   }
 
   static func advice(forMissing fields: [ImportField]) -> String {
     let flags = fields.map { "--\($0.rawValue)" }.listed("and")
     return "name a column with --column \(fields.first ?? .uuid)=HEADER"
       + (fields.isEmpty ? "" : ", or give what every row shares with \(flags)")
-  }
-
-  /// Its place in `allCases`, which is cheaper to look up by than the hash of its name.
-  var index: Int { withUnsafeBytes(of: self) { Int($0[0]) } }
-
-  /// The names that it goes by, best first, as `Vocabulary.word` spells them.
-  var names: String {
-    switch self {
-    case .uuid: "proximityuuid ibeaconuuid beaconuuid regionuuid uuid proximityid id1"
-    case .major: "major id2 maj"
-    case .minor: "minor id3"
-    case .latitude: "latitude lat latitud latitudine breitengrad breite"
-    case .longitude: "longitude lon lng long longitud longitudine langengrad laengengrad lange"
-    case .point: "geometry wkt geom thegeom"
-    case .name:
-      "name beaconname alias label title displayname nickname nom nombre nome description desc"
-    case .floor: "floor indoorlevel floorlevel floorname level storey etage stockwerk piano"
-    case .status: "status"
-    case .properties: "properties"
-    case .rssi: "rssi signalstrength rss signal"
-    case .accuracy: "horizontalaccuracy locationaccuracy gpsaccuracy accuracy hacc"
-    case .mac: "mac macaddress macaddr bdaddr"
-    case .battery: "battery batterylevel batt"
-    case .voltage:
-      "voltage batteryvoltage battvoltage batteryvolts volts volt batteryv battv vbatt vbat "
-        + "batterymv battmv millivolts mv"
-    case .gateway: "gateway gatewayname gatewaymac gwmac"
-    case .presence: "presence event eventtype state"
-    case .txPower: "txpower measuredpower rssi1m rssiat1m calibratedpower"
-    case .time:
-      "observedat timestamp datetime time utctime unixtime tst ts seenat scannedat recordedat epoch "
-        + "detectedat receivedat scantime"
-    case .date: "date day"
-    case .scanAge: "bluetoothscanage"
-    case .fixAge: "locationage"
-    case .speed: "speed"
-    case .sightings: "sightings"
-    case .flags: "flags"
-    case .untimed: "untimed"
-    case .firstSeen: "firstseen"
-    case .lastSeen: "lastseen lastseenat lastseentime lastseentimestamp lastheard lastdetected"
-    case .heardAt: "heardat"
-    case .id, .advertisement, .source: ""
-    }
-  }
-
-  /// Names that mean this field only over a value that it `recognizes`.
-  var doubtfulNames: String {
-    switch self {
-    case .id: "id key identifier identity beacon ibeacon beaconname uuid"
-    case .uuid: "proximity guid udid uid region id identifier"
-    case .advertisement: "advertisement advertisingdata advdata manufacturerdata rawdata raw data"
-    case .point: "loc lonlat lnglat latlon latlng latlong point coordinates coords location gps"
-    case .mac: "address id"
-    case .status: "state"
-    case .source: "source"
-    default: ""
-    }
   }
 
   func recognizes(_ value: JSONValue) -> Bool {

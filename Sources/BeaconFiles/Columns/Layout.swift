@@ -134,17 +134,17 @@ struct Layout {
 
   /// The fields that count for a kind of row. Other columns are properties, or are ignored.
   func fields(for kind: ReadingOptions.Kind) -> [ImportField] {
-    let common = ImportField.identity + [.id, .advertisement, .latitude, .longitude, .point, .name]
-    let observed: [ImportField] = [
-      .source, .accuracy, .sightings, .firstSeen, .lastSeen, .battery, .flags, .heardAt,
-    ]
-    let heard: [ImportField] = [
-      .rssi, .accuracy, .txPower, .time, .date, .lastSeen, .mac, .battery, .voltage, .untimed,
-      .gateway, .presence,
-    ]
-    return switch kind {
-    case .beacons: common + [.floor, .status, .properties] + (isExport ? observed : [])
-    case .sightings: common + heard + (has(.scanAge) ? [.scanAge, .fixAge, .speed] : [])
+    switch kind {
+    case .beacons: isExport ? Self.exported : Self.owned
+    case .sightings: Self.heard + (has(.scanAge) ? [.scanAge, .fixAge, .speed] : [])
     }
   }
+
+  private static let common =
+    ImportField.identity + [.id, .advertisement, .latitude, .longitude, .point]
+  private static let owned = common + ImportField.ofBeacons.filter(\.field.isOwners).map(\.column)
+  private static let exported = common + ImportField.ofBeacons.map(\.column)
+  private static let heard =
+    common + [.name, .rssi, .accuracy, .txPower, .time, .date, .lastSeen, .untimed, .mac]
+    + [.battery, .voltage, .gateway, .presence]
 }

@@ -49,8 +49,7 @@ final class Vocabulary {
     for isDoubtful in [false, true] {
       // The whole identity comes before its parts.
       for field in [.id] + ImportField.allCases.filter({ $0 != .id }) {
-        let names = (isDoubtful ? field.doubtfulNames : field.names).split(separator: " ")
-        for (place, name) in names.enumerated() {
+        for (place, name) in field.names(doubtful: isDoubtful).enumerated() {
           let rank = place + (isDoubtful ? Rank.doubtful : 0)
           meanings[String(name), default: []].append(
             Column.Meaning(field: field, rank: rank, needsProof: isDoubtful))

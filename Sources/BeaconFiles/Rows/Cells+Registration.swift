@@ -24,16 +24,23 @@ extension Cells {
     }
     // Apps store 0,0 for a beacon that they have not placed.
     let coordinate = try coordinate().flatMap { $0.isNullIsland ? nil : $0 }
-    let (name, floor) = (try label(.name), try label(.floor))
     let status = text(.status).flatMap(Beacon.Status.init(spelled:))
-    let properties = try properties(hasStatus: status != nil)
-
-    var beacon = Beacon(id: id, name: name)
+    var beacon = Beacon(id: id)
     (beacon.coordinate, beacon.source) = (coordinate, .surveyed)
-    (beacon.floor, beacon.properties) = (floor, properties)
-    if layout.isExport { try addObservations(to: &beacon, times: times, report: report) }
+    beacon.properties = try properties(hasStatus: status != nil)
+    var denied: [BeaconField] = []
+    for (field, column) in ImportField.ofBeacons where field.isOwners || layout.isExport {
+      guard field != .status,
+        let value = try value(of: field, in: column, times: times, report: report)
+      else { continue }
+      beacon[field] = value
+      if value == .boolean(false) { denied.append(field) }
+    }
+    if layout.isLayer { beacon.heardAt = try layersHeardAt() }
     var registration = Registration(copying: beacon)
     registration.edit.status = status.map { .set($0) } ?? .keep
+    // A row leaves out what is false, but a cell that says so is an edit.
+    for field in denied { registration.edit[field] = .set(.boolean(false)) }
     try registration.observed?.validate()
     if status == nil, let word = text(.status) {
       try report.warn(
@@ -42,6 +49,32 @@ extension Cells {
         of: word.lowercased(), among: "unknown statuses")
     }
     return registration
+  }
+
+  private func value(
+    of field: BeaconField, in column: ImportField, times: TimeReader, report: Report
+  ) throws -> FieldValue? {
+    if field.isText { return try label(column).map(FieldValue.text) }
+    guard let text = text(column) else { return nil }
+    switch field.kind {
+    case .text, .label, .choice: return try field.value(parsing: text.lowercased())
+    case .boolean:
+      let words = ["yes": "true", "1": "true", "no": "false", "0": "false"]
+      return field.isOwners ? try field.value(parsing: words[text.lowercased()] ?? text) : nil
+    case .number: return try decimal(column).map(FieldValue.number)
+    case .integer:
+      // A count may have a mark between its thousands, and a measure a fraction.
+      return try (field.unit == nil ? NumberCell.whole(text, of: column) : rounded(column)).map(
+        FieldValue.integer)
+    case .time: return .time(try times.date(text, line: row.line, report: report))
+    case .flags:
+      let words = self[column]?.array?.map(\.text) ?? text.components(separatedBy: " ")
+      return .flags(words.map(Beacon.Flag.init(rawValue:)))
+    case .point:
+      return try self[column].flatMap { PointCell($0, header: "lonlat") }
+        .map { .point(try Coordinate(longitude: $0.longitude, latitude: $0.latitude)) }
+    case .object: return nil
+    }
   }
 
   private func label(_ field: ImportField) throws(InvalidValue) -> String? {
@@ -81,7 +114,7 @@ extension Cells {
   /// What a registry or `beacon` works out and adds to a list, which is nobody's property.
   private static func derivedColumns(of row: Row, _ layout: Layout) -> [String] {
     guard layout.isExport else { return [] }
-    let common = ["id", "photo", "source"]
+    let common = ["id", "source"]
     if layout.isLayer { return common + ["fid", "heardlongitude", "heardlatitude"] }
     return common + ["bbox", "distance"] + (row.has("problems") ? ["problems", "why"] : [])
   }
@@ -115,29 +148,10 @@ extension Cells {
     return properties
   }
 
-  private func addObservations(to beacon: inout Beacon, times: TimeReader, report: Report) throws {
-    if let text = text(.source) {
-      guard let source = Beacon.Source(rawValue: text.lowercased()) else {
-        throw InvalidValue("source \(text.quoted) is not surveyed or estimated")
-      }
-      beacon.source = source
+  private func layersHeardAt() throws -> Coordinate? {
+    let degrees = ["heard_longitude", "heard_latitude"].map { name in
+      row.cell(row.columns.firstIndex { $0.name == name }).flatMap { NumberCell.decimal($0.text) }
     }
-    func time(_ field: ImportField) throws -> Date? {
-      try text(field).map { try times.date($0, line: row.line, report: report) }
-    }
-    (beacon.firstSeen, beacon.lastSeen) = (try time(.firstSeen), try time(.lastSeen))
-    beacon.accuracy = try decimal(.accuracy)
-    beacon.sightings = try text(.sightings).map { try NumberCell.whole($0, of: .sightings) } ?? 0
-    beacon.battery = try rounded(.battery)
-    let flags = self[.flags]?.array?.map(\.text) ?? text(.flags)?.components(separatedBy: " ")
-    beacon.flags = (flags ?? []).map(Beacon.Flag.init(rawValue:))
-    beacon.heardAt = try self[.heardAt].flatMap { PointCell($0, header: "lonlat") }
-      .map { try Coordinate(longitude: $0.longitude, latitude: $0.latitude) }
-    if layout.isLayer {
-      let degrees = ["heard_longitude", "heard_latitude"].map { name in
-        row.cell(row.columns.firstIndex { $0.name == name }).flatMap { NumberCell.decimal($0.text) }
-      }
-      beacon.heardAt = try Coordinate(optionalLongitude: degrees[0], latitude: degrees[1])
-    }
+    return try Coordinate(optionalLongitude: degrees[0], latitude: degrees[1])
   }
 }

@@ -63,8 +63,9 @@ final class OpenDocumentWorkbook: Workbook {
     switch (cell["value-type"], number) {
     case ("percentage", let number?): return SheetRow.text(ofShare: number)
     case ("float", let number?), ("currency", let number?):
-      // A floor may be shown as 099.
-      return Int(shown).map(Double.init) == number ? shown : SheetRow.text(of: number)
+      // A floor may be shown as 099, and a 1 as TRUE.
+      let isAsShown = Int(shown).map(Double.init) == number || ["TRUE", "FALSE"].contains(shown)
+      return isAsShown ? shown : SheetRow.text(of: number)
     case ("date", _):
       return cell["date-value"].flatMap(ISO8601.date(from:)).map(SheetRow.text(of:)) ?? shown
     case ("time", _):

@@ -55,7 +55,7 @@ struct ColumnChoice: ArgumentValue {
   init(argument: String) throws {
     let parts = argument.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false)
     guard parts.count == 2, let field = ImportField(named: String(parts[0])) else {
-      let fields = ImportField.allCases.prefix { $0 != .scanAge }.map(\.rawValue)
+      let fields = ImportField.usual.map(\.rawValue)
       throw UsageError("expected FIELD=HEADER, with one of \(fields.joined(separator: ", "))")
     }
     (self.field, header) = (field, String(parts[1]))
