@@ -3,7 +3,7 @@ import Foundation
 /// Something of ours that reads untrusted bytes. It may refuse them, but never trap or hang.
 package enum Parser: String, CaseIterable, Sendable {
   case json, models, dates, urls, multipart, advertisements, gzip
-  case files, evidence, store, copy, outbox
+  case files, workbooks, gateways, evidence, store, copy, outbox
 
   /// Throws if the input is refused, and traps if what was read from it breaks a rule.
   package func read(_ bytes: [UInt8]) async throws {
@@ -17,6 +17,8 @@ package enum Parser: String, CaseIterable, Sendable {
     case .advertisements: try Wire.readAdvertisement(bytes, or: text)
     case .gzip: try Wire.readGzip(bytes)
     case .files: try Stored.readFile(bytes)
+    case .workbooks: try Stored.readWorkbook(bytes)
+    case .gateways: try Stored.readGatewayMessage(bytes)
     case .evidence: try Stored.readEvidence(bytes)
     case .store: try await Stored.readStore(bytes)
     case .copy: try await Stored.readOfflineCopy(bytes)

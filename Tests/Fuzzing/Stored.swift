@@ -2,6 +2,7 @@ import BeaconClient
 import BeaconContract
 import BeaconFiles
 import Foundation
+import Gzip
 import Positioning
 import RestClient
 import RestMapping
@@ -15,7 +16,12 @@ enum Stored {
     defer { withExtendedLifetime(folder) {} }
     try Data(bytes).write(to: folder["file"])
     var items = 0
-    try FileReader(.path(folder["file"].path)).read { event in
+    var options = ReadingOptions()
+    // A gateway's log needs its position.
+    if bytes.starts(with: "tele/".utf8) {
+      options.position = try .init(longitude: 21, latitude: 52)
+    }
+    try FileReader(.path(folder["file"].path), options: options).read { event in
       guard case .item(let item, let line) = event else { return }
       require(line >= 1, "lines count from 1")
       items += 1
@@ -26,6 +32,28 @@ enum Stored {
       }
     }
     guard items > 0 else { throw Refused() }
+  }
+
+  /// Packs the parts, which form feeds separate, since a fuzzer would never hit on a checksum.
+  static func readWorkbook(_ bytes: [UInt8]) throws {
+    let parts = bytes.split(separator: 0x0C).map(Array.init)
+    let excel = [
+      "[Content_Types].xml", "xl/_rels/workbook.xml.rels", "xl/workbook.xml", "xl/styles.xml",
+      "xl/texts.xml", "xl/sheet.xml",
+    ]
+    let files = zip(parts.count == 1 ? ["content.xml"] : excel, parts).map { ($0, $1) }
+    try readFile(zipArchive(of: files, isStored: true) { Array(Gzip.compress($0)) })
+  }
+
+  /// A topic, a space and a payload.
+  static func readGatewayMessage(_ bytes: [UInt8]) throws {
+    let topic = bytes.prefix { $0 != 0x20 }
+    let events = GatewayMessages().read(
+      topic: String(decoding: topic, as: UTF8.self),
+      payload: Array(bytes.dropFirst(topic.count + 1)))
+    guard events.contains(where: { if case .hearing = $0 { true } else { false } }) else {
+      throw Refused()
+    }
   }
 
   static func readEvidence(_ bytes: [UInt8]) throws {

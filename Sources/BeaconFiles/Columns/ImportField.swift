@@ -102,7 +102,7 @@ package struct ImportField: Hashable, Sendable, CaseIterable {
 
   static func advice(forMissing fields: [ImportField]) -> String {
     let flags = fields.map { "--\($0.rawValue)" }.listed("and")
-    return "name a column with --column \(fields.first ?? .uuid)=HEADER"
+    return "name a column with --column \((fields.first ?? .uuid).rawValue)=HEADER"
       + (fields.isEmpty ? "" : ", or give what every row shares with \(flags)")
   }
 

@@ -1,3 +1,4 @@
+import BeaconContract
 import RestMapping
 
 /// One record of a file, before its cells have been understood.
