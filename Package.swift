@@ -17,7 +17,10 @@ let systemTargets: [Target] = [
   .systemLibrary(
     name: "CMicroHTTPD", pkgConfig: "libmicrohttpd", providers: [.apt(["libmicrohttpd-dev"])]),
   .systemLibrary(name: "CLinux"),
+  .systemLibrary(name: "CPNG", pkgConfig: "libpng", providers: [.apt(["libpng-dev"])]),
   .systemLibrary(name: "CPrefetch"),
+  .systemLibrary(
+    name: "CTurboJPEG", pkgConfig: "libturbojpeg", providers: [.apt(["libturbojpeg0-dev"])]),
   .systemLibrary(name: "CSodium", pkgConfig: "libsodium", providers: [.apt(["libsodium-dev"])]),
   .systemLibrary(name: "CZlib", pkgConfig: "zlib", providers: [.apt(["zlib1g-dev"])]),
 ]
@@ -29,6 +32,7 @@ let serverTargets: [Target] = [
   .target(name: "PostgresTools", dependencies: ["CLinux", "Postgres"]),
   .target(name: "SpatialIndex", dependencies: ["CPrefetch"]),
   .target(name: "Positioning"),
+  .target(name: "PlanImage", dependencies: ["CExpat", "CPNG", "CTurboJPEG"]),
   .target(name: "MapPage", exclude: ["tsconfig.json", "types"], plugins: ["EmbedFiles"]),
   .target(name: "MigrationFiles", path: "sql", plugins: ["EmbedFiles"]),
   .target(
@@ -38,7 +42,7 @@ let serverTargets: [Target] = [
       "PostgresTools", "SpatialIndex",
     ]),
   .target(
-    name: "BeaconServer", dependencies: ["BeaconRegistry", "HTTPServer", "MapPage"]),
+    name: "BeaconServer", dependencies: ["BeaconRegistry", "HTTPServer", "PlanImage", "MapPage"]),
   .executableTarget(name: "beacond", dependencies: ["Arguments", "BeaconServer", "LocalFiles"]),
 ]
 

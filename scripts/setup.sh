@@ -8,6 +8,8 @@ for job in "$@"; do
     build)
       packages+=(pkg-config libpq-dev libmicrohttpd-dev libsodium-dev zlib1g-dev libjs-leaflet curl)
       packages+=(libarchive-dev libexpat1-dev)
+      # To check uploaded plans.
+      packages+=(libpng-dev libturbojpeg0-dev)
       # Linking the Swift runtime into beacon needs this too.
       packages+=(libcurl4-openssl-dev)
       # Any installed version of the server will do.

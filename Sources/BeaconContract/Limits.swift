@@ -10,6 +10,8 @@ public enum Limits {
   public static let documentBytes = 1 << 20
   /// Bytes in one photo.
   public static let photoBytes = 10 << 20
+  /// Bytes in one floor's plan.
+  public static let planBytes = 20 << 20
   /// Rows in one page.
   public static let pageRows = 10_000
 
@@ -18,6 +20,11 @@ public enum Limits {
   package static let labelBytes = 1_000
   /// More than any beacon's supply, and less than any battery's millivolts.
   package static let volts = 60.0
+  package static let zoneBytes = 8 << 20
+  package static let zones = 10_000
+  package static let ringPoints = 5_000
+  /// How far from its origin a venue reaches.
+  package static let venueMeters = 100_000.0
   package static let waitSeconds = 60
   /// As many as iOS can monitor.
   package static let regions = 20

@@ -14,7 +14,9 @@ package final class Registry: Sendable {
   let documentWrites: Coalescer<[Mutation], MutationResults>
 
   /// Connects, and brings the schema up to date. The index is read by the first `snapshot()`.
-  package init(connectionString: String, log: @escaping @Sendable (String) -> Void) async throws {
+  package init(
+    connectionString: String, rules: Rules = Rules(), log: @escaping @Sendable (String) -> Void
+  ) async throws {
     let pool = Pool(connectionString: connectionString)
     do {
       id = try await pool.withTransaction(timeout: .seconds(600)) { connection in
@@ -27,7 +29,7 @@ package final class Registry: Sendable {
     }
     self.pool = pool
     follower = Follower(connectionString: connectionString, log: log)
-    writer = Writer(pool: pool, follower: follower)
+    writer = Writer(pool: pool, follower: follower, rules: rules)
     sightingWrites = Coalescer(weight: \.sightings.count) { [writer] submissions in
       try await writer.write { try Ingest.store(submissions, in: $0) }
     }

@@ -41,6 +41,8 @@ package final class Service: Sendable {
   package func respond(to request: Request) async -> Response {
     var call = Call(service: self, request: request)
     var response = await answer(&call)
+    // GDAL's driver opens nothing else.
+    if call.dialect == .couchDB { response.headers.append("Server", "CouchDB/1.6.1 (beacond)") }
     cors.allow(request, toRead: &response)
     let elapsed = ContinuousClock.now - request.arrival
     metrics.count(route: call.handler?.name, status: response.status, elapsed: elapsed)

@@ -22,13 +22,15 @@ struct Serve: Command {
 
   func run() async throws {
     let settings = try options.settings()
+    let rules = try options.rules()
     let configuration = try options.configuration()
     Allocator.limitArenas(servingThreads: configuration.threads)
     let log = Log(format: options.logFormat)
     defer { log.flush() }
     do {
       try await cancellingOnSignal {
-        try await storage.withRegistry(sharing: false, log: { log.event($0) }) { registry in
+        try await storage.withRegistry(sharing: false, rules: rules, log: { log.event($0) }) {
+          registry in
           try await serve(registry, settings, configuration, log: log)
         }
       }
@@ -47,6 +49,7 @@ struct Serve: Command {
     }
     let savedKey = settings.adminKey == nil ? SavedKey(of: registry, in: storage) : nil
     let isKeyNew = try await savedKey?.createIfNeeded()
+    try await registry.applyRules()
     let service = Service(registry: registry, settings: settings, log: log)
     let server = try service.listen(configuration)
     let announcement = savedKey.flatMap { announce(server, keyFile: $0.file, log: log) }

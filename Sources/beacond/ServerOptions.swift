@@ -1,4 +1,5 @@
 import Arguments
+import BeaconRegistry
 import BeaconServer
 import Foundation
 import HTTPServer
@@ -59,6 +60,11 @@ struct ServerOptions: OptionGroup {
   var keepSightings: Double?
 
   @Option(
+    "low-voltage", "A battery is low at this voltage or less. Give every server the same.",
+    value: "VOLTS", environment: "BEACON_LOW_VOLTAGE")
+  var lowVoltage = Rules().lowVoltage
+
+  @Option(
     "rate-limit", "Requests a second for each key.", value: "N", environment: "BEACON_RATE_LIMIT")
   var rateLimit: Double?
 
@@ -96,6 +102,13 @@ struct ServerOptions: OptionGroup {
     settings.tileAttribution =
       tileAttribution ?? (tileURL.contains("openstreetmap") ? "© OpenStreetMap contributors" : "")
     return settings
+  }
+
+  func rules() throws -> Rules {
+    try require((0...60).contains(lowVoltage), $lowVoltage, "must be 0 to 60 volts")
+    var rules = Rules()
+    rules.lowVoltage = lowVoltage
+    return rules
   }
 
   func configuration() throws -> Server.Configuration {

@@ -74,11 +74,11 @@ struct StorageOptions: OptionGroup {
   }
 
   func withRegistry(
-    sharing: Bool, log: @escaping @Sendable (String) -> Void,
+    sharing: Bool, rules: Rules = Rules(), log: @escaping @Sendable (String) -> Void,
     _ body: (Registry) async throws -> Void
   ) async throws {
     try await withDatabase(sharing: sharing) { connectionString in
-      let registry = try await Registry(connectionString: connectionString, log: log)
+      let registry = try await Registry(connectionString: connectionString, rules: rules, log: log)
       try await ensuring({ await registry.close() }, after: { try await body(registry) })
     }
   }

@@ -55,6 +55,20 @@ import Testing
     try trip.check(API.revokeKey.erased) {
       KeyRevocation(id: $0.integer(0...Int.max), erasesSightings: $0.flip())
     }
+    typealias Venues = API.Venues
+    try trip.check(Venues.list.erased) { _ in NoInput() }
+    for route in [Venues.venue.erased, Venues.saveVenue.erased, Venues.deleteVenue.erased] {
+      try trip.check(route) { VenuePath("x" + $0.text().filter { $0 != "\0" }) }
+    }
+    for route in [
+      Venues.saveFloor.erased, Venues.deleteFloor.erased, Venues.plan.erased,
+      Venues.savePlan.erased,
+      Venues.deletePlan.erased, Venues.zones.erased, Venues.saveZones.erased,
+    ] {
+      try trip.check(route) {
+        FloorPath(venue: "hall", floor: "x" + $0.text().filter { $0 != "\0" })
+      }
+    }
     try trip.check(API.CouchDB.spatial.erased) { $0.spatialQuery() }
 
     let printedByOurClient = API.all.filter { $0.path.template.hasPrefix("/v") }

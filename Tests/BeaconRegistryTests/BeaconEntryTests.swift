@@ -56,6 +56,7 @@ extension SeededGenerator {
     beacon.firstSeen = maybe(Date(timeIntervalSince1970: 0))
     beacon.lastSeen = maybe(Date(timeIntervalSince1970: 1_767_225_600.5))
     beacon.battery = maybe(0, 100)
+    beacon.voltage = maybe(2.95)
     beacon.flags = maybe([.moved], Beacon.Flag.known) ?? []
     beacon.hasPhoto = .random(using: &self)
     let properties: JSONObject = ["a\"": [1, .null, ["b": 0.5]], "": true]

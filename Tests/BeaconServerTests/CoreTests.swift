@@ -27,7 +27,7 @@ import Testing
     let beacon = try BeaconID(parsing: id)
     let commit = try await server.registry.writer.write { ledger in
       try ledger.lockToObserve([beacon])
-      ledger.observe(beacon) { $0.battery = 7 }
+      ledger.observe(beacon) { $0.reported.battery = 7 }
       return try ledger.save()
     }
     let change = try #require(commit.changes.first)

@@ -1,4 +1,5 @@
 import BeaconServer
+import Foundation
 import HTTPServer
 import Postgres
 import RestMapping
@@ -16,9 +17,9 @@ struct InMemoryServer {
   private let service: Service
 
   /// Pass another server's `database` to run beside it.
-  init(database shared: String? = nil) async throws {
+  init(database shared: String? = nil, rules: Rules = Rules()) async throws {
     database = if let shared { shared } else { try await TestDatabase.create() }
-    registry = try await Registry(connectionString: database) { _ in }
+    registry = try await Registry(connectionString: database, rules: rules) { _ in }
     var settings = Settings()
     settings.adminKey = Self.adminKey
     service = Service(registry: registry, settings: settings, log: Log(format: .text))
@@ -66,5 +67,48 @@ struct InMemoryServer {
   struct Unsuccessful: Error {
     let status: Int
     let reply: JSONValue
+  }
+}
+
+/// Beacons of one fleet, by their minors.
+extension InMemoryServer {
+  static let uuid = "00112233-4455-6677-8899-aabbccddeeff"
+
+  static func path(_ minor: Int) -> String { "/v1/beacons/\(uuid):1:\(minor)" }
+
+  /// As the index has it.
+  func row(_ minor: Int) async throws -> JSONValue {
+    try await send(.get, "/v1/beacons?minor=\(minor)")["rows"]?[0] ?? .null
+  }
+
+  func value(_ name: String, of minor: Int) async throws -> JSONValue? {
+    try await row(minor)["value"]?[name]
+  }
+
+  /// Sends one sighting of the beacon for each object, and returns the receipt.
+  @discardableResult
+  func report(_ minor: Int, _ sightings: [JSONObject], key: String = adminKey) async throws
+    -> JSONValue
+  {
+    let items = sightings.map { fields in
+      var item = fields
+      (item["uuid"], item["major"], item["minor"]) = (.string(Self.uuid), 1, .of(Double(minor)))
+      return JSONValue.object(item)
+    }
+    return try await send(.post, "/v1/sightings", ["sightings": .array(items)], key: key)
+  }
+
+  func makeKey(_ role: String = "submit") async throws -> (id: Int, secret: String) {
+    let issued = try await send(.post, "/v1/keys", ["name": "app", "role": .string(role)])
+    return (issued["id"]?.int ?? 0, issued["key"]?.string ?? "")
+  }
+}
+
+extension JSONValue {
+  static func of(_ number: Double) -> JSONValue { .number(JSONNumber(number)) }
+
+  /// The time that many seconds from now.
+  static func time(in seconds: Double) -> JSONValue {
+    .string(ISO8601.string(from: Date() + seconds))
   }
 }

@@ -63,6 +63,30 @@ import Testing
     #expect(try JSONNode(parsing: line).value.at("seq") == 1 && line.last == 10)
   }
 
+  @Test func anEventSourceResumesFromItsLastEventAndSaysThatItIsCouchDB() async throws {
+    let server = try await TestServer.start()
+    for id in ["a", "b"] { try await server.put(id) }
+    let reply = try await server.call(
+      "GET", feed + "?feed=eventsource&timeout=1", headers: ["Last-Event-ID": "1"])
+    #expect(reply.headers["content-type"] == "text/event-stream; charset=utf-8")
+    #expect(reply.text.wholeMatch(of: /data: \{"seq":2,"id":"b",.*\}\nid: 2\n\n/) != nil)
+    #expect(reply.headers["server"]?.hasPrefix("CouchDB") == true)
+  }
+
+  @Test func aFeedHearsOfAPhotoThatIsReplaced() async throws {
+    let fleet = try await Fleet(on: .start())
+    try await fleet.register([fleet.item(1)])
+    for seq in 1...2 {
+      let form =
+        Array("--x\r\nContent-Disposition: form-data; name=\"photo\"\r\n\r\n".utf8)
+        + [0xFF, 0xD8, 0xFF, UInt8(seq)] + "\r\n--x--\r\n".utf8
+      try await fleet.server.call(
+        "POST", "/v1/beacons/\(fleet.id(1))/photo", bytes: form,
+        headers: ["Content-Type": "multipart/form-data; boundary=x"])
+      #expect(try await fleet.server.get("/v1/changes?since=\(seq)").ids == [fleet.id(1)])
+    }
+  }
+
   @Test func aFeedEndsWhenItsClientGoes() async throws {
     let server = try await TestServer.start()
     let connection = try await server.open(feed + "?feed=continuous&heartbeat=true")

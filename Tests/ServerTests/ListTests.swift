@@ -34,7 +34,7 @@ import Testing
   }
 
   @Test(arguments: [
-    "colour=red", "bbox=1,2,3", "bbox=0,5,1,4", "bbox=0,0,181,1", "bbox=nan,0,1,1", "uuid=x",
+    "colour=red", "bbox=1,2,3", "bbox=0,5,1,4", "bbox=181,0,0,1", "bbox=nan,0,1,1", "uuid=x",
     "major=65536", "minor=-1", "status=lost", "flag=odd", "seen_after=yesterday", "limit=0",
     "limit=10001", "lat=91&lon=0", "lat=1", "radius=-1&lat=1&lon=1", "after=x", "major=1&major=2",
   ])

@@ -19,13 +19,18 @@ package final class BeaconField: Sendable {
       "accuracy", .number, \.accuracy, unit: "m", "The radius of an estimated position, in metres"),
     BeaconField("heard_at", .point, \.heardAt, "Where a misplaced beacon is heard"),
     BeaconField(
+      "venue", .text, \.venue, edit: Editing(\.venue), isFilter: true, "The id of its venue"),
+    BeaconField(
       "floor", .label, \.floor, edit: Editing(\.floor), isFilter: true,
       "Its floor, as its owner writes it"),
+    BeaconField(
+      "zone", .text, \.zone, isFilter: true, "The smallest zone of its floor that holds it"),
     BeaconField("sightings", .integer(0...Int.max), \.sightings, "How often it has been heard"),
     BeaconField("first_seen", .time, \.firstSeen, "When it was first heard"),
     BeaconField("last_seen", .time, \.lastSeen, "When it was last heard"),
     BeaconField(
       "battery", .integer(0...100), \.battery, unit: "%", "Its last battery level, in percent"),
+    BeaconField("voltage", .number, \.voltage, unit: "V", "Its battery's last voltage"),
     BeaconField(
       "flags", .flags, \.flags,
       "What needs attention. So far: \(Beacon.Flag.known.map(\.rawValue).joined(separator: ", "))"),
@@ -91,7 +96,8 @@ extension BeaconField {
   /// For code that gives one field a meaning.
   package static let name = required("name"), status = required("status")
   package static let floor = required("floor"), source = required("source")
-  package static let properties = required("properties")
+  package static let properties = required("properties"), venue = required("venue")
+  package static let zone = required("zone")
 
   package static func named(_ name: String) -> BeaconField? { all.first { $0.name == name } }
 

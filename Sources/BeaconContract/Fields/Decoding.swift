@@ -1,3 +1,5 @@
+import RestMapping
+
 /// A key that is known only when the program runs.
 struct AnyKey: CodingKey {
   let stringValue: String
@@ -36,5 +38,15 @@ extension KeyedDecodingContainer<AnyKey> {
   /// Whether the field is there, and not null.
   func holds(_ name: String) throws -> Bool {
     try contains(AnyKey(name)) && !decodeNil(forKey: AnyKey(name))
+  }
+}
+
+extension JSONValue {
+  /// Text that may be written as a number, as floor 2 is.
+  func label(_ field: String) throws -> String {
+    guard let text = string ?? int?.description ?? double?.description else {
+      throw InvalidValue("\(field) must be text or a number")
+    }
+    return text
   }
 }

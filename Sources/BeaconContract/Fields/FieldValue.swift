@@ -90,12 +90,7 @@ extension BeaconField {
     }
     switch kind {
     case .text, .choice: return try value(parsing: decoded())
-    case .label:
-      let json: JSONValue = try decoded()
-      guard let text = json.string ?? json.int?.description ?? json.double?.description else {
-        throw InvalidValue("\(name) must be text or a number")
-      }
-      return .text(text)
+    case .label: return try .text((decoded() as JSONValue).label(name))
     case .integer: return try .integer(decoded())
     case .number: return try .number(decoded())
     case .time: return try .time(decoded())

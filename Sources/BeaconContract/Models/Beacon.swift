@@ -37,7 +37,7 @@ public struct Beacon: Hashable, Identifiable, Sendable {
     public static let shared = Flag(rawValue: "shared")
     /// It is heard far from where it was surveyed.
     public static let misplaced = Flag(rawValue: "misplaced")
-    /// Its battery was last reported at 20% or less.
+    /// Its battery was last reported at 20% or less, or at a low voltage.
     public static let lowBattery = Flag(rawValue: "low_battery")
 
     package static let known: [Flag] = [.moved, .shared, .misplaced, .lowBattery]
@@ -57,8 +57,12 @@ public struct Beacon: Hashable, Identifiable, Sendable {
   public package(set) var accuracy: Double?
   /// Where a misplaced beacon is heard.
   public package(set) var heardAt: Coordinate?
-  /// The floor, as its owner writes it.
+  /// The id of its venue: the owner's, or else the one that its sightings show.
+  public package(set) var venue: String?
+  /// The floor, as its owner writes it, or else as its sightings show it.
   public package(set) var floor: String?
+  /// The name of the smallest zone on its floor that holds it.
+  public package(set) var zone: String?
   /// How many times it has been heard.
   public package(set) var sightings = 0
   /// When it was first heard.
@@ -67,6 +71,8 @@ public struct Beacon: Hashable, Identifiable, Sendable {
   public package(set) var lastSeen: Date?
   /// The last battery level reported, in percent.
   public package(set) var battery: Int?
+  /// The last battery voltage reported, in volts.
+  public package(set) var voltage: Double?
   /// What needs attention.
   public package(set) var flags: [Flag] = []
   /// Whether it has an installation photo.

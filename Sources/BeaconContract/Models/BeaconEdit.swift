@@ -19,6 +19,10 @@ public struct BeaconEdit: Hashable, Sendable {
   public var name: Change<String>
   /// The surveyed position, which always wins over the estimate.
   public var coordinate: Change<Coordinate>
+  /// The surveyed position in the venue's metres, in place of `coordinate`.
+  public var point: PlanPoint?
+  /// The id of its venue, which must exist.
+  public var venue: Change<String> = .keep
   /// The floor.
   public var floor: Change<String>
   /// The status; a beacon without one is active.
@@ -42,6 +46,7 @@ public struct BeaconEdit: Hashable, Sendable {
 
 extension BeaconEdit: Codable {
   private static let latitude = AnyKey("latitude"), longitude = AnyKey("longitude")
+  private static let x = AnyKey("x"), y = AnyKey("y")
 
   /// Decodes the wire form. A misspelt field is an error, since ignoring it would lose data.
   public init(from decoder: any Decoder) throws {
@@ -51,17 +56,22 @@ extension BeaconEdit: Codable {
   init(from decoder: any Decoder, beside otherFields: [String]) throws {
     self.init()
     try decoder.refuseFields(
-      otherThan: BeaconField.owners.map(\.name) + ["latitude", "longitude"], or: otherFields,
+      otherThan: BeaconField.owners.map(\.name) + ["latitude", "longitude", "x", "y"],
+      or: otherFields,
       of: "a beacon")
     let fields = try decoder.container(keyedBy: AnyKey.self)
     for field in BeaconField.owners where fields.contains(AnyKey(field.name)) {
       self[field] = try fields.holds(field.name) ? .set(field.value(in: fields)) : .clear
     }
-    let point = try Coordinate(
+    point = try PlanPoint(
+      optionalX: fields.decodeIfPresent(Double.self, forKey: Self.x),
+      y: fields.decodeIfPresent(Double.self, forKey: Self.y))
+    let place = try Coordinate(
       optionalLongitude: fields.decodeIfPresent(Double.self, forKey: Self.longitude),
       latitude: fields.decodeIfPresent(Double.self, forKey: Self.latitude))
-    let isGiven = fields.contains(Self.latitude) || fields.contains(Self.longitude)
-    coordinate = point.map(Change.set) ?? (isGiven ? .clear : .keep)
+    guard place == nil || point == nil else { throw InvalidValue.twoPositions }
+    let isGiven = [Self.latitude, Self.longitude, Self.x, Self.y].contains(where: fields.contains)
+    coordinate = place.map(Change.set) ?? (isGiven && point == nil ? .clear : .keep)
   }
 
   /// Encodes the wire form.
@@ -73,5 +83,11 @@ extension BeaconEdit: Codable {
       try fields.encode(coordinate.value?.latitude, forKey: Self.latitude)
       try fields.encode(coordinate.value?.longitude, forKey: Self.longitude)
     }
+    try fields.encodeIfPresent(point?.x, forKey: Self.x)
+    try fields.encodeIfPresent(point?.y, forKey: Self.y)
   }
+}
+
+extension InvalidValue {
+  static let twoPositions = InvalidValue("give either latitude and longitude or x and y, not both")
 }

@@ -72,6 +72,8 @@ package struct KeyRequest: Codable, Sendable {
   }
 
   package init(from decoder: any Decoder) throws {
+    // A misspelt limit would otherwise give a key with full rights.
+    try decoder.refuseFields(otherThan: ["name", "role"], of: "a key")
     let fields = try decoder.container(keyedBy: CodingKeys.self)
     let text = try fields.decode(String.self, forKey: .role)
     guard let role = Role(rawValue: text) else {

@@ -22,10 +22,11 @@ public struct Registration: Hashable, Sendable {
     var edit = BeaconEdit(coordinate: surveyed.map { .set($0) } ?? .keep)
     for field in BeaconField.owners { edit[field] = beacon[field].map { .set($0) } ?? .keep }
     if beacon.name == beacon.id.defaultName { edit.name = .keep }
-    let observed = Observed(
+    var observed = Observed(
       estimate: surveyed == nil ? beacon.coordinate : beacon.heardAt, accuracy: beacon.accuracy,
       sightings: beacon.sightings, firstSeen: beacon.firstSeen, lastSeen: beacon.lastSeen,
       battery: beacon.battery, flags: beacon.flags.filter { $0 == .moved || $0 == .shared })
+    observed.voltage = beacon.voltage
     self.init(id: beacon.id, edit: edit)
     if observed != Observed() { self.observed = observed }
   }
@@ -66,6 +67,7 @@ package struct Observed: Hashable, Sendable {
   package var lastSeen: Date?
   /// The last battery level reported, in percent.
   package var battery: Int?
+  package var voltage: Double?
   /// `moved` and `shared`; the other flags follow from the rest.
   package var flags: [Beacon.Flag]
 
@@ -89,7 +91,7 @@ package struct Observed: Hashable, Sendable {
     if let accuracy, !(0...1e7).contains(accuracy) {
       throw InvalidValue("accuracy \(accuracy) is outside 0 to 10^7 metres")
     }
-    try Sighting.check(battery: battery)
+    try Sighting.check(battery: battery, voltage: voltage)
     try Sighting.check(time: firstSeen, "first_seen", now: now)
     try Sighting.check(time: lastSeen, "last_seen", now: now)
   }
@@ -97,7 +99,7 @@ package struct Observed: Hashable, Sendable {
 
 extension Observed: Codable {
   private enum CodingKeys: String, CodingKey {
-    case estimate, accuracy, sightings, battery, flags
+    case estimate, accuracy, sightings, battery, voltage, flags
     case firstSeen = "first_seen"
     case lastSeen = "last_seen"
   }
@@ -111,6 +113,7 @@ extension Observed: Codable {
     firstSeen = try fields.decodeIfPresent(Date.self, forKey: .firstSeen)
     lastSeen = try fields.decodeIfPresent(Date.self, forKey: .lastSeen)
     battery = try fields.decodeRounded(.battery)
+    voltage = try fields.decodeIfPresent(Double.self, forKey: .voltage)
     flags = try fields.decodeIfPresent([Beacon.Flag].self, forKey: .flags) ?? []
   }
 }

@@ -1,4 +1,5 @@
 public import Foundation
+import RestMapping
 
 /// One hearing of a beacon, and where the listener was.
 public struct Sighting: Hashable, Sendable {
@@ -6,6 +7,12 @@ public struct Sighting: Hashable, Sendable {
   public var beacon: BeaconID
   /// Where the listener was.
   public var coordinate: Coordinate
+  /// Where the listener was in the venue's metres. While this is set, `coordinate` means nothing.
+  public var point: PlanPoint?
+  /// The id of the venue that the listener was in. With `floor`, the sighting is part of a survey.
+  public var venue: String?
+  /// The floor that the listener was on.
+  public var floor: String?
   /// The accuracy of `coordinate` in metres; not the range to the beacon.
   public var accuracy: Double?
   /// The signal strength in dBm. Zero and above mean unknown.
@@ -42,9 +49,22 @@ public struct Sighting: Hashable, Sendable {
     self.name = name
   }
 
+  /// Makes a sighting at a point in a venue's metres.
+  public init(
+    beacon: BeaconID, venue: String, floor: String? = nil, point: PlanPoint,
+    accuracy: Double? = nil,
+    rssi: Int? = nil, observedAt: Date? = nil, mac: MACAddress? = nil
+  ) {
+    self.init(
+      beacon: beacon, coordinate: .nullIsland, accuracy: accuracy, rssi: rssi,
+      observedAt: observedAt, mac: mac)
+    (self.venue, self.floor, self.point) = (venue, floor, point)
+  }
+
   /// Throws what a server would say in rejecting this sighting.
   public func validate(now: Date = Date()) throws(InvalidValue) {
-    if coordinate.isNullIsland {
+    if let point, !point.length.isFinite { throw InvalidValue("x or y is not a number") }
+    if point == nil, coordinate.isNullIsland {
       throw InvalidValue("the fix is at 0,0, which means that the device had no position")
     }
     if let accuracy, !(accuracy >= 0 && accuracy.isFinite) {
@@ -57,6 +77,8 @@ public struct Sighting: Hashable, Sendable {
     try Self.check(battery: battery, voltage: voltage)
     try Self.check(time: observedAt, "observed_at", now: now)
     try name?.checkAsLabel("name")
+    try venue?.checkAsLabel("venue")
+    try floor?.checkAsLabel("floor")
   }
 
   static func check(battery: Int?, voltage: Double? = nil) throws(InvalidValue) {
@@ -80,7 +102,7 @@ public struct Sighting: Hashable, Sendable {
 extension Sighting: Codable {
   private enum CodingKeys: String, CodingKey {
     case uuid, major, minor, advertisement, latitude, longitude, accuracy, rssi, mac, battery, name
-    case voltage
+    case voltage, venue, floor, x, y
     case txPower = "tx_power"
     case observedAt = "observed_at"
     case isUntimed = "untimed"
@@ -92,9 +114,20 @@ extension Sighting: Codable {
     let frame = try fields.decodeIfPresent(String.self, forKey: .advertisement)
       .map(Advertisement.init(hex:))
     beacon = try frame?.beacon ?? BeaconID(fields: fields, .uuid, .major, .minor)
-    coordinate = try Coordinate(
-      longitude: fields.decode(Double.self, forKey: .longitude),
-      latitude: fields.decode(Double.self, forKey: .latitude))
+    point = try PlanPoint(
+      optionalX: fields.decodeIfPresent(Double.self, forKey: .x),
+      y: fields.decodeIfPresent(Double.self, forKey: .y))
+    if point == nil {
+      coordinate = try Coordinate(
+        longitude: fields.decode(Double.self, forKey: .longitude),
+        latitude: fields.decode(Double.self, forKey: .latitude))
+    } else if try fields.decodeIfPresent(Double.self, forKey: .latitude) == nil {
+      coordinate = .nullIsland
+    } else {
+      throw InvalidValue.twoPositions
+    }
+    venue = try fields.decodeIfPresent(String.self, forKey: .venue)
+    floor = try fields.decodeIfPresent(JSONValue.self, forKey: .floor)?.label("floor")
     accuracy = try fields.decodeIfPresent(Double.self, forKey: .accuracy)
     rssi = try fields.decodeRounded(.rssi)
     txPower = try fields.decodeRounded(.txPower) ?? frame?.txPower
@@ -110,8 +143,10 @@ extension Sighting: Codable {
   public func encode(to encoder: any Encoder) throws {
     var fields = encoder.container(keyedBy: CodingKeys.self)
     try beacon.encode(to: &fields, .uuid, .major, .minor)
-    try fields.encode(coordinate.latitude, forKey: .latitude)
-    try fields.encode(coordinate.longitude, forKey: .longitude)
+    try fields.encode(point?.y ?? coordinate.latitude, forKey: point == nil ? .latitude : .y)
+    try fields.encode(point?.x ?? coordinate.longitude, forKey: point == nil ? .longitude : .x)
+    try fields.encodeIfPresent(venue, forKey: .venue)
+    try fields.encodeIfPresent(floor, forKey: .floor)
     try fields.encodeIfPresent(accuracy, forKey: .accuracy)
     try fields.encodeIfPresent(rssi, forKey: .rssi)
     try fields.encodeIfPresent(txPower, forKey: .txPower)

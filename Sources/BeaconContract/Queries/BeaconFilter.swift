@@ -12,6 +12,16 @@ public struct BeaconFilter: Hashable, Sendable {
   public var major: UInt16?
   /// With this minor.
   public var minor: UInt16?
+  /// In the venue with this id.
+  public var venue: String? {
+    get { values[.venue]?.text }
+    set { values[.venue] = newValue.map(FieldValue.text) }
+  }
+  /// In a zone of exactly this name.
+  public var zone: String? {
+    get { values[.zone]?.text }
+    set { values[.zone] = newValue.map(FieldValue.text) }
+  }
   /// On exactly this floor.
   public var floor: String? {
     get { values[.floor]?.text }
@@ -132,7 +142,7 @@ extension BeaconFilter: EndpointInput {
     [.uuid, .major, .minor] + BeaconField.filters.map(Parameter.init) + [.status, .flag]
 
   package init(pathValues: [String], query: Query) throws {
-    box = try query.value(.bbox, BoundingBox.init(parsing:))
+    box = try query.value(.bbox, BoundingBox.init(wrapping:))
     uuid = try query.value(.uuid) { try UUID(parsing: $0) }
     major = try query.integer(.major).map(UInt16.init)
     minor = try query.integer(.minor).map(UInt16.init)

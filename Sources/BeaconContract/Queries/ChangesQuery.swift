@@ -32,7 +32,7 @@ extension ChangesQuery: EndpointInput {
   package init(pathValues: [String], query: Query) throws {
     since = try query.sequenceNumber()
     epoch = query[.epoch]
-    box = try query.value(.bbox, BoundingBox.init(parsing:))
+    box = try query.value(.bbox, BoundingBox.init(wrapping:))
     limit = try query.integer(.changesLimit)
     waitSeconds = try query.integer(.wait)
     isBrief = try query.boolean(.brief) ?? false

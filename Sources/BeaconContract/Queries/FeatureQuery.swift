@@ -30,6 +30,7 @@ extension FeatureQuery: EndpointInput {
   package init(pathValues: [String], query: Query) throws {
     var shared = query
     shared[.bbox] = try query[.bbox].map(Self.withoutHeights) ?? "-180,-90,180,90"
+    _ = try shared.value(.bbox, BoundingBox.init(parsing:))
     if let digits = query[Self.limit], digits.utf8.allSatisfy("0123456789".utf8.contains),
       Double(digits) ?? 0 > Double(Limits.pageRows)
     {

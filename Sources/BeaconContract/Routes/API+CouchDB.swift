@@ -110,7 +110,8 @@ extension Parameter {
   ]
 
   package static let feedKind = Parameter(
-    "feed", .choice(["normal", "longpoll", "continuous"]), "Whether to wait, and for how long")
+    "feed", .choice(["normal", "longpoll", "continuous", "eventsource"]),
+    "Whether to wait, and for how long")
   package static let timeout = Parameter(
     "timeout", .integer(0...Int.max), "Milliseconds of silence that end a feed; at most 60000")
   package static let heartbeat = Parameter(

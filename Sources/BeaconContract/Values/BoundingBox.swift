@@ -39,12 +39,29 @@ public struct BoundingBox: Hashable, Sendable {
 extension BoundingBox: LosslessStringConvertible, Codable {
   /// Reads `west,south,east,north`, saying what is wrong with any other text.
   public init(parsing text: String) throws(InvalidValue) {
+    let edges = try Self.edges(in: text)
+    try self.init(west: edges[0], south: edges[1], east: edges[2], north: edges[3])
+  }
+
+  /// Takes longitudes beyond 180 degrees too, which a web map gives once it has been dragged there.
+  package init(wrapping text: String) throws(InvalidValue) {
+    let edges = try Self.edges(in: text)
+    var (west, east) = (edges[0], edges[2])
+    if east - west >= 360 {
+      (west, east) = (-180, 180)
+    } else if west <= east {
+      (west, east) = (west.remainder(dividingBy: 360), east.remainder(dividingBy: 360))
+    }
+    try self.init(west: west, south: edges[1], east: east, north: edges[3])
+  }
+
+  private static func edges(in text: String) throws(InvalidValue) -> [Double] {
     let parts = text.split(separator: ",", omittingEmptySubsequences: false)
     let edges = parts.compactMap { Double(decimal: $0.trimmingCharacters(in: .whitespaces)) }
     guard parts.count == 4, edges.count == 4 else {
       throw InvalidValue("\(text.quoted) is not four numbers: west,south,east,north")
     }
-    try self.init(west: edges[0], south: edges[1], east: edges[2], north: edges[3])
+    return edges
   }
 
   /// Reads `west,south,east,north`.

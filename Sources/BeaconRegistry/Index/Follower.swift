@@ -49,6 +49,9 @@ package final class Follower: @unchecked Sendable {
   /// How long ago the database last confirmed `latest`.
   package var staleness: Duration { lock.withLock { .now - confirmedAt } }
 
+  /// Whether the database did not answer when it was last asked.
+  package var isFailing: Bool { lock.withLock { hasFailed } }
+
   /// Polls until cancelled, for the sake of feeds and of `stale=ok`.
   package func run() async {
     repeat {

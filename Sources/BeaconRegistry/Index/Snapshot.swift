@@ -22,6 +22,8 @@ package final class Snapshot: Sendable {
   package var beaconCount: Int { index.beaconsByID.count }
   package var placeCount: Int { index.places.count }
 
+  package var venues: Venues { catalogs.venues }
+
   package func key(_ hash: Key.Hash) -> Key? { catalogs.keys[hash] }
   package func beacon(_ id: BeaconID) -> BeaconEntry? { index.beaconsByID[id] }
 

@@ -10,7 +10,10 @@ package struct BeaconRecord: Hashable, Sendable {
   /// Only those that the owner has given.
   package var fields: [BeaconField: FieldValue] = [:]
   package var coordinate: Coordinate?
+  /// The same in its venue's metres, if it was given in those. The index does not hold it.
+  package var point: PlanPoint?
 
+  var venue: String? { fields[.venue]?.text }
   var isRetired: Bool { fields[.status]?.text == Beacon.Status.retired.rawValue }
 }
 
@@ -22,6 +25,9 @@ extension BeaconRecord {
     }
     coordinate = try Position(in: members).map {
       try Coordinate(longitude: $0.point.x, latitude: $0.point.y)
+    }
+    if venue != nil {
+      point = try? PlanPoint(optionalX: members["x"]?.double, y: members["y"]?.double)
     }
   }
 }
@@ -56,6 +62,11 @@ extension DocumentBody {
 
 extension JSONObject {
   fileprivate mutating func apply(_ edit: BeaconEdit) throws {
+    // Without a venue, an x and a y are the document's own.
+    if edit.point != nil || (edit.coordinate != .keep && self[BeaconField.venue.name] != nil) {
+      self["x"] = edit.point.map { .number(JSONNumber($0.x)) }
+      self["y"] = edit.point.map { .number(JSONNumber($0.y)) }
+    }
     for field in BeaconField.owners where field != .properties && edit[field] != .keep {
       try edit[field].value?.text?.checkAsLabel(field.name)
       self[field.name] = edit[field].value?.json

@@ -17,10 +17,11 @@ package struct BeaconState: Hashable, Sendable {
 
   /// What was observed, and over it what the owner says.
   package var row: Beacon {
-    var beacon = Beacon(id: id, name: record.fields[.name]?.text ?? observation.name)
+    var beacon = Beacon(id: id, name: record.fields[.name]?.text ?? observation.reported.name)
     beacon.sightings = observation.sightings
     (beacon.firstSeen, beacon.lastSeen) = (observation.firstSeen, observation.lastSeen)
-    beacon.battery = observation.battery
+    (beacon.battery, beacon.voltage) = (observation.reported.battery, observation.reported.voltage)
+    (beacon.venue, beacon.floor, beacon.zone) = (venue, floor, observation.zone)
     beacon.hasPhoto = hasPhoto
     for (field, value) in record.fields { beacon[field] = value }
 
@@ -36,15 +37,27 @@ package struct BeaconState: Hashable, Sendable {
     }
     if observation.isShared { beacon.flags.append(.shared) }
     if beacon.heardAt != nil { beacon.flags.append(.misplaced) }
-    if observation.battery ?? 100 <= Self.lowBatteryPercent { beacon.flags.append(.lowBattery) }
+    if beacon.battery ?? 100 <= Self.lowBatteryPercent || observation.hasLowVoltage {
+      beacon.flags.append(.lowBattery)
+    }
     return beacon
   }
 
+  var coordinate: Coordinate? { record.coordinate ?? observation.estimate }
+  var venue: String? { record.venue ?? observation.venue }
+
+  /// A floor that was heard in another venue says nothing about this one.
+  var floor: String? {
+    record.fields[.floor]?.text ?? (observation.venue ?? venue == venue ? observation.floor : nil)
+  }
+
   /// Whether the spatial query lists it.
-  var isOnMap: Bool { !record.isRetired && (record.coordinate ?? observation.estimate) != nil }
+  var isOnMap: Bool { !record.isRetired && coordinate != nil }
 
   private var heardElsewhere: Coordinate? {
-    guard let surveyed = record.coordinate, let estimate = observation.estimate else { return nil }
+    guard observation.isConfirmed, let surveyed = record.coordinate,
+      let estimate = observation.estimate
+    else { return nil }
     let tolerance = max(Self.leastMisplacedMeters, 3 * (observation.accuracy ?? 0))
     return estimate.meters(to: surveyed) > tolerance ? estimate : nil
   }
@@ -55,16 +68,57 @@ struct Observation: Hashable, Sendable {
   var longitude: Double?
   var latitude: Double?
   var accuracy: Double?
+  /// Whether enough sightings agree on the estimate to doubt a survey.
+  var isConfirmed = true
   var isMoved = false
   var isShared = false
   var sightings = 0
   var firstSeen: Date?
   var lastSeen: Date?
+  var reported = Reported()
+  /// Where sightings show it to be, if they show it clearly.
+  var venue: String?
+  var floor: String?
+  /// These two follow from the rest, whenever it is saved.
+  var zone: String?
+  var hasLowVoltage = false
+
+  var estimate: Coordinate? { try? Coordinate(optionalLongitude: longitude, latitude: latitude) }
+}
+
+/// What sightings have said of the device itself.
+struct Reported: Hashable, Sendable {
   var name: String?
   var battery: Int?
   var batterySeen: Date?
+  var voltage: Double?
+  var voltageSeen: Date?
 
-  var estimate: Coordinate? { try? Coordinate(optionalLongitude: longitude, latitude: latitude) }
+  /// Keeps the first name, and the latest battery: of two at one time, the lower.
+  mutating func merge(_ other: Reported) {
+    name = name ?? other.name
+    if let level = other.battery, let time = other.batterySeen,
+      (time, -level) > (batterySeen ?? .distantPast, -(battery ?? 100))
+    {
+      (battery, batterySeen) = (level, time)
+    }
+    if let volts = other.voltage, let time = other.voltageSeen,
+      (time, -volts) > (voltageSeen ?? .distantPast, -(voltage ?? .infinity))
+    {
+      (voltage, voltageSeen) = (volts, time)
+    }
+  }
+
+  /// Drops each value that may have come from the other.
+  mutating func forget(_ other: Reported) {
+    if name == other.name { name = nil }
+    if (battery, batterySeen) == (other.battery, other.batterySeen) {
+      (battery, batterySeen) = (nil, nil)
+    }
+    if (voltage, voltageSeen) == (other.voltage, other.voltageSeen) {
+      (voltage, voltageSeen) = (nil, nil)
+    }
+  }
 }
 
 /// What one transaction did to one document. The index and every feature that reacts to writes

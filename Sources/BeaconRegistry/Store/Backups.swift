@@ -107,8 +107,8 @@ package struct Restoration: Sendable {
 
   private static let refusalOfData = """
     do $$ begin
-      if exists (select from documents) or exists (select from keys) then
-        raise 'the database already holds documents or keys; add --replace to discard them';
+      if exists (select from documents union all select from keys union all select from venues) then
+        raise 'the database already holds documents or keys, or venues; add --replace to discard them';
       end if;
     end $$
     """

@@ -7,10 +7,11 @@ import Postgres
 /// answers any request that arrives after the commit.
 struct Catalogs: Sendable {
   enum Name: String, CaseIterable {
-    case keys
+    case keys, venues
   }
 
   private(set) var keys: [Key.Hash: Key] = [:]
+  private(set) var venues = Venues()
 
   /// Of those that have been read. One that nothing has written yet has no version.
   private var versions: [Name: UUID?] = [:]
@@ -18,6 +19,7 @@ struct Catalogs: Sendable {
   private mutating func read(_ name: Name, on connection: Connection) throws {
     switch name {
     case .keys: keys = try Key.unrevoked(on: connection)
+    case .venues: venues = try Venues(reading: connection, after: venues)
     }
   }
 

@@ -8,6 +8,7 @@ final class Ledger {
   let connection: Connection
   /// The newest at hand, which may be behind the database.
   private let snapshot: Snapshot?
+  let rules: Rules
   private var stored: [DocumentID: Document] = [:]
   /// Of stored beacons whose bodies were left unread.
   private var records: [DocumentID: BeaconRecord] = [:]
@@ -20,7 +21,8 @@ final class Ledger {
   /// What `save` wrote.
   private(set) var commit: Commit?
 
-  init(on connection: Connection, beside snapshot: Snapshot?) {
+  init(on connection: Connection, beside snapshot: Snapshot?, rules: Rules) {
+    self.rules = rules
     self.connection = connection
     self.snapshot = snapshot
     catalogs = snapshot?.catalogs ?? Catalogs()
@@ -28,7 +30,8 @@ final class Ledger {
 
   // MARK: Locking
 
-  /// Call once, and first. It locks in id order, so two transactions never wait for each other.
+  /// It locks in id order, so two transactions never wait for each other. So call it once, unless
+  /// other writers are locked out.
   func lock(_ ids: [DocumentID]) throws {
     for document in try Document.lock(ids, readingBodies: true, on: connection) {
       stored[document.id] = document
@@ -54,6 +57,11 @@ final class Ledger {
   /// changing a catalog that their writes depend on.
   func lockOutOtherWriters() throws {
     try Document.lockTable(on: connection)
+  }
+
+  /// The index as the database has it, which lasts only while other writers are locked out.
+  func currentIndex() throws -> Index {
+    try Snapshot.following(snapshot, on: connection) { _ in }.index
   }
 
   // MARK: Documents
@@ -89,6 +97,23 @@ final class Ledger {
     record(document)
   }
 
+  /// Works out again what follows from the rules and the catalogs, after one of those has changed.
+  func reconsiderLockedBeacons() throws {
+    for id in stored.keys.sorted() {
+      var document = self[id]
+      _ = try settledContent(of: &document)
+      record(document)
+    }
+  }
+
+  private func settledContent(of document: inout Document) throws -> Change.Content? {
+    let content = try content(of: document)
+    guard var beacon = content?.beacon else { return content }
+    try settle(&beacon)
+    document.observation = beacon.observation
+    return .beacon(beacon)
+  }
+
   private func content(of document: Document) throws -> Change.Content? {
     try document.content(record: document.body == .unread ? records[document.id] : nil)
   }
@@ -117,8 +142,10 @@ final class Ledger {
     guard !documents.isEmpty else {
       return Commit(changes: [], state: try RegistryState(reading: connection))
     }
-    var changes = try documents.map {
-      try Change(of: $0.id, from: stored[$0.id].flatMap(content), to: content(of: $0))
+    var changes = try documents.indices.map { offset in
+      let id = documents[offset].id
+      return try Change(
+        of: id, from: stored[id].flatMap(content), to: settledContent(of: &documents[offset]))
     }
     try Document.archive(superseded, on: connection)
     try Document.purge(deletedBeacons, on: connection)
@@ -154,6 +181,7 @@ private struct CreationRace: Error {}
 struct Writer: Sendable {
   let pool: Pool
   let follower: Follower
+  let rules: Rules
 
   /// Runs `body` again if it lost a race. A document is created only once, so a race cannot be lost
   /// for ever.
@@ -164,7 +192,7 @@ struct Writer: Sendable {
     while true {
       do {
         let (value, commit) = try await pool.withTransaction(timeout: timeout) { connection in
-          let ledger = Ledger(on: connection, beside: follower.latest)
+          let ledger = Ledger(on: connection, beside: follower.latest, rules: rules)
           return (try body(ledger), ledger.commit)
         }
         if let commit { follower.hear(of: commit) }

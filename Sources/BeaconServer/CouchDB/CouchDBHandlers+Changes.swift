@@ -11,7 +11,8 @@ extension CouchDBHandlers {
       if call.request.method == .post { _ = try await call.body(limit: Limits.documentBytes) }
       let feed = try Feed(call, now: await call.snapshot().updateSeq)
       return call.json(
-        .stream { writer in try await offloaded { try await feed.send(to: writer) } })
+        .stream { writer in try await offloaded { try await feed.send(to: writer) } },
+        headers: feed.isEventSource ? ["Content-Type": "text/event-stream; charset=utf-8"] : [:])
     }
   }
 }
@@ -42,7 +43,9 @@ private struct Feed: Sendable {
     start = now
     kind = try query.choice(.feedKind) ?? "normal"
     isDescending = try query.boolean(.descending) ?? false
-    since = try query.sequenceNumber() ?? now
+    // A browser that reconnects sends the same address, and says there how far it had come.
+    let resumed = kind == "eventsource" ? call.request.headers["Last-Event-ID"] : nil
+    since = try resumed.flatMap { Int($0) } ?? query.sequenceNumber() ?? now
     limit = max(1, try query.integer(.rowLimit) ?? .max)
     includesDocuments = try query.boolean(.includeDocs) ?? false
     timeout = .milliseconds(min(try query.integer(.timeout) ?? .max, Self.longestWait))
@@ -53,7 +56,8 @@ private struct Feed: Sendable {
     }
   }
 
-  private var isContinuous: Bool { kind == "continuous" }
+  var isEventSource: Bool { kind == "eventsource" }
+  private var isContinuous: Bool { kind == "continuous" || isEventSource }
 
   func send(to writer: BodyWriter) async throws {
     var progress = (lastSeq: since, written: 0)
@@ -68,6 +72,7 @@ private struct Feed: Sendable {
       guard snapshot.stillAdmits(keyHash) else { break }
       reached = snapshot.updateSeq
     }
+    if isEventSource { return }
     let opening = isContinuous ? "{" : "\n],\n"
     try await writer.write(Array("\(opening)\"last_seq\":\(progress.lastSeq)}\n".utf8))
   }
@@ -84,7 +89,9 @@ private struct Feed: Sendable {
       var writer = JSONWriter()
       for document in page.documents {
         if !isContinuous { writer.bytes.beginRow(isFirst: progress.written == 0) }
+        if isEventSource { writer.raw("data: ") }
         write(document, to: &writer)
+        if isEventSource { writer.raw("\nid: \(document.seq)\n".utf8) }
         if isContinuous { writer.raw("\n") }
         progress = (document.seq, progress.written + 1)
       }
@@ -98,7 +105,8 @@ private struct Feed: Sendable {
     let follower = registry.follower
     while await !follower.waitForChange(from: seq, until: .now + (heartbeat ?? timeout)) {
       guard heartbeat != nil, !follower.isStopping, !Task.isCancelled else { return false }
-      try await writer.write([.newline])
+      try await writer.write(
+        isEventSource ? Array("event: heartbeat\ndata: \n\n".utf8) : [.newline])
     }
     return true
   }

@@ -17,7 +17,9 @@ struct Details: Sendable {
   var isGuarded = false
 
   private static let all = Dictionary(
-    uniqueKeysWithValues: (registry + ichnaea + couchDB + ogc + map).map { ($0.0.name, $0.1) })
+    uniqueKeysWithValues: (registry + venues + ichnaea + couchDB + ogc + map).map {
+      ($0.0.name, $0.1)
+    })
 
   private static let registry: [(APIOperation, Details)] = [
     (API.beacon.operation, Details(statuses: [304])),

@@ -22,6 +22,8 @@ extension Schema {
   ]
   private static let part = integer(0...65_535)
   private static let percent = integer(0...100)
+  private static let volts = number(0...Limits.volts)
+  private static let meters = number.noting("Metres from the venue's origin, in place of degrees")
   private static let label = string.with("maxLength", JSONValue(Limits.labelBytes))
 
   static func batch(of item: Schema) -> Schema { array(item, count: 0...Limits.batchItems) }
@@ -39,13 +41,15 @@ extension Schema {
   static let sighting = object([
     "uuid?": uuid, "major?": part, "minor?": part,
     "advertisement?": string.noting("An iBeacon or AltBeacon frame in hex"),
-    "latitude": latitude, "longitude": longitude,
+    "latitude?": latitude, "longitude?": longitude, "x?": meters, "y?": meters,
+    "venue?": label.noting("With a floor, makes the sighting part of a survey"),
+    "floor?": anyOf(label, number),
     "accuracy?": number.with("minimum", 0).noting("Of the fix, in metres"),
     "rssi?": number.with("minimum", -200).noting("dBm; 0 and above mean unknown"),
     "tx_power?": number(-128...127).noting("dBm at 1 m"),
     "observed_at?": time.noting("The time of receipt, if absent"),
     "mac?": matching("[0-9a-fA-F]{2}([-:. ]?[0-9a-fA-F]{2}){5}"), "battery?": percent,
-    "name?": label.noting("Names a beacon that has no name"),
+    "voltage?": volts, "name?": label.noting("Names a beacon that has no name"),
     "untimed?": boolean.noting("The time is a guess: know a repeat by the other fields alone"),
   ]).with("anyOf", [["required": ["uuid", "major", "minor"]], ["required": ["advertisement"]]])
     .named("Sighting")
@@ -53,7 +57,8 @@ extension Schema {
   private static let record: [Member] =
     [
       ("id?", beaconID), ("uuid?", uuid), ("major?", part), ("minor?", part),
-      ("latitude?", latitude.orNull), ("longitude?", longitude.orNull),
+      ("latitude?", latitude.orNull), ("longitude?", longitude.orNull), ("x?", meters.orNull),
+      ("y?", meters.orNull),
     ]
     + BeaconField.owners.map { field in
       let schema = (field.isText ? label : Schema(field.kind)).orNull
@@ -83,7 +88,7 @@ extension Schema {
 
   private static let observed = object([
     "estimate?": position, "accuracy?": number(0...1e7), "sightings?": count, "first_seen?": time,
-    "last_seen?": time, "battery?": percent, "flags?": array(string),
+    "last_seen?": time, "battery?": percent, "voltage?": volts, "flags?": array(string),
   ]).noting("What another registry observed; taken only for a beacon never heard here")
 
   static let registration = object(members: record + [("observed?", observed)]).refusingOthers

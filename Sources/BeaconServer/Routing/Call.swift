@@ -29,11 +29,17 @@ struct Call: Sendable {
   /// The index, with every write acknowledged before this request, unless it asked for `stale`.
   func snapshot() async throws -> Snapshot {
     if let keySnapshot { return keySnapshot }
-    if dialect == .couchDB, isRead, query["stale"] != nil, let latest = registry.follower.latest {
-      return latest
-    }
+    if allowsStale, let latest = registry.follower.latest { return latest }
+    return try await currentSnapshot()
+  }
+
+  var allowsStale: Bool {
+    dialect == .couchDB && isRead && (query["stale"] == "ok" || query["stale"] == "update_after")
+  }
+
+  func currentSnapshot() async throws -> Snapshot {
     // A request with a body may have been under way for long.
-    return try await registry.snapshot(asOf: isRead ? request.arrival : .now)
+    try await registry.snapshot(asOf: isRead ? request.arrival : .now)
   }
 
   /// The key, on a route that needs one.

@@ -29,13 +29,7 @@ struct Gate: Sendable {
       call.key = .configured
     } else {
       call.keyHash = hash
-      do {
-        call.keySnapshot = try await call.snapshot()
-      } catch  where operation.path == API.metrics.operation.path {
-        // Monitors are needed most while the database is down.
-        guard let latest = call.registry.follower.latest else { throw error }
-        call.keySnapshot = latest
-      }
+      call.keySnapshot = try await Self.keys(for: call, to: operation)
       call.key = call.keySnapshot?.key(hash)
     }
     guard let key = call.key else { throw APIError.wrongKey }
@@ -45,6 +39,17 @@ struct Gate: Sendable {
     try limiter?.admit(key)
     // A client may take its time over a body, and must not pin an old index meanwhile.
     if operation.method != .get { call.keySnapshot = nil }
+  }
+
+  /// `stale` allows old rows. An old list of keys serves only while the database is down, and only
+  /// for those reads and for monitors, which are needed most then.
+  private static func keys(for call: Call, to operation: APIOperation) async throws -> Snapshot {
+    let follower = call.registry.follower
+    guard call.allowsStale || operation.path == API.metrics.operation.path,
+      let latest = follower.latest
+    else { return try await call.currentSnapshot() }
+    if follower.isFailing { return latest }
+    return (try? await call.currentSnapshot()) ?? latest
   }
 
   private static func secret(in call: Call) throws -> String? {

@@ -9,14 +9,14 @@ extension Sighting: Record {
   ]
   static let fieldNames = [
     "uuid", "major", "minor", "latitude", "longitude", "accuracy", "rssi", "tx_power",
-    "observed_at", "mac", "battery", "name", "untimed",
+    "observed_at", "mac", "battery", "name", "untimed", "voltage", "venue", "floor",
   ]
 
   var cells: [String?] {
     [
       observedAt?.asTime, coordinate.latitude.asDegrees, coordinate.longitude.asDegrees,
       accuracy?.asDistance, rssi?.description, txPower?.description, mac?.description,
-      battery.map { "\($0)%" }, name,
+      battery.map { "\($0)%" } ?? voltage.map { "\($0) V" }, name,
     ]
   }
 
@@ -24,7 +24,8 @@ extension Sighting: Record {
     beacon.asFields + [
       coordinate.latitude.asField, coordinate.longitude.asField, accuracy?.asField, rssi?.asField,
       txPower?.asField, observedAt.map(ISO8601.string)?.asField, mac?.description.asField,
-      battery?.asField, name?.asField, isUntimed ? true : nil,
+      battery?.asField, name?.asField, isUntimed ? true : nil, voltage?.asField, venue?.asField,
+      floor?.asField,
     ]
   }
 

@@ -92,7 +92,8 @@ extension Beacon {
     case .shared:
       return "several devices broadcast this identity"
     case .lowBattery:
-      return battery.map { "battery at \($0)%" } ?? "battery is low"
+      let levels = [battery.map { "\($0)%" }, voltage.map { "\($0) V" }].compactMap { $0 }
+      return levels.isEmpty ? "battery is low" : "battery at " + levels.joined(separator: ", ")
     default:
       return "flagged by the registry"
     }

@@ -23,10 +23,14 @@ extension Changes {
   fileprivate init(_ query: ChangesQuery, on connection: Connection) throws {
     let state = try RegistryState(reading: connection)
     var since = query.since ?? state.updateSeq
-    let epoch = query.epoch.map { try? UUID(parsing: $0) } ?? state.epoch
+    // While a first sync lasts, its epoch also carries the sequence number at which it began.
+    let parts = query.epoch?.split(separator: "~", maxSplits: 1).map(String.init)
+    let epoch = parts.map { try? UUID(parsing: $0.first ?? "") } ?? state.epoch
     let isKnown = try epoch.map { try state.hasPassed(seq: since, epoch: $0, on: connection) }
     let reset = since > 0 && isKnown != true
     if reset { since = 0 }
+    // What was gone by then was never sent, and listing it would tell what an erased key had heard.
+    let began = since == 0 ? state.updateSeq : parts?.dropFirst().first.flatMap { Int($0) } ?? 0
 
     // Going no further than `state` keeps the sequence number inside the epoch sent with it.
     let page = try DocumentPage(
@@ -38,13 +42,14 @@ extension Changes {
     for document in page.documents {
       if let beacon = try document.beacon()?.row, listed.matches(beacon) {
         rows.append(beacon)
-      } else if let id = document.id.beacon {
+      } else if let id = document.id.beacon, document.seq > began {
         removed.append(id)
       }
     }
     let reached = page.mayHaveMore ? page.documents.last?.seq ?? since : state.updateSeq
     self.init(
-      updateSeq: reached, epoch: state.epoch.lowercased, reset: reset,
+      updateSeq: reached, epoch: state.epoch.lowercased + (reached < began ? "~\(began)" : ""),
+      reset: reset,
       more: reached < state.updateSeq, rows: rows, removed: removed)
   }
 }

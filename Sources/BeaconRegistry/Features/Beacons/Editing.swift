@@ -31,8 +31,9 @@ extension Mutation {
   package static func replace(
     _ id: BeaconID, with edit: BeaconEdit, if precondition: @escaping Precondition
   ) -> Self {
-    Mutation(id: DocumentID(id)) { document, _ in
+    Mutation(id: DocumentID(id)) { document, ledger in
       try document.require(precondition)
+      let edit = try edit.placed(by: ledger) { nil }
       var blank = BeaconEdit(coordinate: edit.coordinate == .keep ? .clear : .keep)
       for field in BeaconField.owners { blank[field] = .clear }
       try document.apply([blank, edit], to: id)
@@ -43,9 +44,10 @@ extension Mutation {
   package static func edit(
     _ id: BeaconID, with edit: BeaconEdit, if precondition: @escaping Precondition
   ) -> Self {
-    Mutation(id: DocumentID(id)) { document, _ in
+    Mutation(id: DocumentID(id)) { document, ledger in
       guard document.body != nil else { throw APIError.unknown(id) }
       try document.require(precondition)
+      let edit = try edit.placed(by: ledger) { try document.beacon()?.venue }
       try document.apply([edit], to: id)
     }
   }
@@ -59,8 +61,10 @@ extension Mutation {
   }
 
   package static func register(_ registration: Registration, keepingExisting: Bool) -> Self {
-    Mutation(id: DocumentID(registration.id)) { document, _ in
+    Mutation(id: DocumentID(registration.id)) { document, ledger in
       if keepingExisting, document.isAuthored { return }
+      var registration = registration
+      registration.edit = try registration.edit.placed(by: ledger) { try document.beacon()?.venue }
       if try !document.shows(registration) {
         try document.apply([registration.edit], to: registration.id)
       }
@@ -68,6 +72,19 @@ extension Mutation {
       try observed.validate()
       if document.observation.sightings == 0 { document.observation.adopt(observed) }
     }
+  }
+}
+
+extension BeaconEdit {
+  /// With its venue checked, and its metres in degrees too. Metres fix the venue that they are of.
+  fileprivate func placed(by ledger: Ledger, orIn current: () throws -> String?) throws -> Self {
+    guard point != nil || venue.value != nil else { return self }
+    var edit = self
+    if venue == .keep, let current = try current() { edit.venue = .set(current) }
+    if let place = try ledger.venues.coordinate(of: point, in: edit.venue.value) {
+      edit.coordinate = .set(place)
+    }
+    return edit
   }
 }
 
@@ -92,6 +109,7 @@ extension Document {
     guard isCopy || isAuthored, let state = try beacon() else { return false }
     let (row, edit) = (state.row, registration.edit)
     return (edit.coordinate == .keep || edit.coordinate == state.record.coordinate.map { .set($0) })
+      && (edit.point == nil || edit.point == state.record.point)
       && BeaconField.owners.allSatisfy { field in
         if edit[field] == .keep { return true }
         if field == .properties {
@@ -113,7 +131,8 @@ extension Observation {
   /// Takes what another registry observed.
   fileprivate mutating func adopt(_ observed: Observed) {
     (longitude, latitude) = (observed.estimate?.longitude, observed.estimate?.latitude)
-    (accuracy, sightings, battery) = (observed.accuracy, observed.sightings, observed.battery)
+    (accuracy, sightings) = (observed.accuracy, observed.sightings)
+    (reported.battery, reported.voltage) = (observed.battery, observed.voltage)
     (firstSeen, lastSeen) = (observed.firstSeen, observed.lastSeen)
     (isMoved, isShared) = (observed.flags.contains(.moved), observed.flags.contains(.shared))
   }

@@ -38,23 +38,20 @@ extension Ledger {
     guard !ids.isEmpty else { return nil }
     try lock(ids.map(DocumentID.init))
     let stored = try StoredEvidence.load(ids, on: connection)
+    let contributions = try Contribution.all(to: ids, on: connection)
     var erased = 0
     for id in ids {
-      let all = try Contribution.all(to: id, on: connection)
-      guard let theirs = all.first(where: { $0.keyID == keyID }) else { continue }
-      try theirs.delete(on: connection)
-      try StoredSighting.delete(of: id, sentBy: keyID, on: connection)
-      erased += theirs.sightings
-
+      guard let theirs = contributions[id]?.first(where: { $0.keyID == keyID }) else { continue }
       var document = self[DocumentID(id)]
-      document.observation.sightings -= theirs.sightings
+      try remove(theirs, from: &document.observation)
+      erased += theirs.sightings
       if document.observation.sightings == 0, !document.isAuthored, !document.hasPhoto {
         document.revise(to: nil, authored: false)
       } else {
         // The old evidence is all that remains of where other keys' pruned sightings were.
         var evidence = stored[id]?.evidence ?? Evidence()
         evidence.forget(contributor: keyID)
-        let others = all.filter { $0.keyID != keyID }
+        let others = contributions[id, default: []].filter { $0.keyID != keyID }
         try observeAgain(&document.observation, of: id, from: evidence, and: others)
       }
       record(document)
@@ -63,20 +60,26 @@ extension Ledger {
     return erased
   }
 
+  private func remove(_ contribution: Contribution, from observation: inout Observation) throws {
+    try contribution.delete(on: connection)
+    var pruned = contribution.sightings
+    try StoredSighting.delete(of: contribution.beacon, sentBy: contribution.keyID, on: connection) {
+      observation.reported.forget($0.reported)
+      pruned -= 1
+    }
+    // Any of it may have come from those that can no longer be read.
+    if pruned > 0 { observation.reported = Reported() }
+    observation.sightings -= contribution.sightings
+  }
+
   private func observeAgain(
     _ observation: inout Observation, of id: BeaconID, from old: Evidence,
     and contributions: [Contribution]
   ) throws {
-    var evidence = old
-    (observation.name, observation.battery, observation.batterySeen) = (nil, nil, nil)
-    var readings: [Reading] = []
-    try StoredSighting.forEach(of: id, on: connection) { sighting in
-      observation.noteNameAndBattery(of: sighting)
-      readings.append(sighting.reading)
-      if readings.count == 1_000 { evidence.add(exchange(&readings, with: [])) }
+    for contribution in contributions { observation.reported.merge(contribution.reported) }
+    let evidence = try StoredEvidence.rebuild(of: id, from: old, on: connection) {
+      observation.reported.merge($0.reported)
     }
-    evidence.add(readings)
-    try StoredEvidence.save([(id, evidence)], on: connection)
     observation.adopt(evidence.estimate)
     observation.firstSeen = contributions.map(\.firstSeen).min()
     observation.lastSeen = contributions.map(\.lastSeen).max()
@@ -93,6 +96,16 @@ extension Ledger {
     try lockToObserve(due)
     try StoredEvidence.notePruned(
       through: StoredSighting.newest(of: due, before: cutoff, on: connection), on: connection)
+    var contributions = try Contribution.all(to: due, on: connection)
+    try StoredSighting.forEachReport(of: due, before: cutoff, on: connection) { row in
+      let id = row.sighting.beacon
+      guard let index = contributions[id]?.firstIndex(where: { $0.keyID == row.keyID }) else {
+        return
+      }
+      contributions[id]?[index].reported.merge(row.reported)
+    }
+    try Contribution.replace(
+      contributions.values.joined().filter { $0.reported != Reported() }, on: connection)
     return (candidates.last, try StoredSighting.delete(of: due, before: cutoff, on: connection))
   }
 }

@@ -35,7 +35,9 @@ extension Registry {
     let last = rows.count > limit ? rows[limit - 1] : nil
     return (
       rows.prefix(limit).map(\.sighting),
-      last.map { SightingsQuery.Cursor(milliseconds: $0.time.milliseconds, digest: $0.digest) }
+      last.map {
+        SightingsQuery.Cursor(milliseconds: $0.statedTime.milliseconds, digest: $0.digest)
+      }
     )
   }
 }
@@ -45,19 +47,39 @@ struct Submission: Sendable {
   let keyID: Int32
   var sightings: [(index: Int, row: StoredSighting)] = []
   var rejected: [Receipt.Rejection] = []
+
+  /// With metres turned into degrees, and without the sightings that name an unknown venue.
+  fileprivate func placed(by ledger: Ledger) throws -> Submission {
+    guard
+      sightings.contains(where: { $0.row.sighting.venue != nil || $0.row.sighting.point != nil })
+    else { return self }
+    let venues = try ledger.venues
+    var placed = Submission(keyID: keyID, rejected: rejected)
+    for (index, var row) in sightings {
+      do {
+        try row.place(in: venues)
+        placed.sightings.append((index, row))
+      } catch {
+        placed.rejected.append(Receipt.Rejection(index: index, reason: error.reason))
+      }
+    }
+    return placed
+  }
 }
 
 /// The transaction that turns sightings into positions.
 enum Ingest {
   static func store(_ submissions: [Submission], in ledger: Ledger) throws -> [Receipt] {
     let connection = ledger.connection
+    try ledger.lockToObserve(
+      Array(Set(submissions.flatMap { $0.sightings.map(\.row.sighting.beacon) })))
+    let submissions = try submissions.map { try $0.placed(by: ledger) }
     let offered = submissions.flatMap { $0.sightings.lazy.map { $0.row } }
     let byBeacon = Dictionary(grouping: offered) { $0.sighting.beacon }.sorted { $0.key < $1.key }
-    try ledger.lockToObserve(byBeacon.map(\.key))
     let stored = try StoredEvidence.load(byBeacon.map(\.key), on: connection)
     let prunedThrough = stored.compactMapValues(\.prunedThrough)
     func isTooOld(_ row: StoredSighting) -> Bool {
-      prunedThrough[row.sighting.beacon].map { row.time <= $0 } ?? false
+      prunedThrough[row.sighting.beacon].map { row.statedTime <= $0 } ?? false
     }
 
     let inserted = try StoredSighting.insert(
@@ -70,7 +92,11 @@ enum Ingest {
       let new = rows.filter { uncounted.remove($0.digest) != nil }
       guard !new.isEmpty else { continue }
       var evidence = stored[id]?.evidence ?? Evidence()
-      evidence.add(new.map { $0.reading })
+      var readings = new.map(\.reading)
+      for period in evidence.periodsToReread(adding: readings) {
+        readings += try StoredSighting.all(of: id, in: period, on: connection).map(\.reading)
+      }
+      evidence.add(readings)
       if evidence != stored[id]?.evidence { changedEvidence.append((id, evidence)) }
       ledger.observe(id) { $0.add(new, estimate: evidence.estimate) }
       contributions += Contribution.summing(new, of: id)
@@ -109,21 +135,13 @@ extension Observation {
     for row in rows {
       firstSeen = min(firstSeen ?? row.time, row.time)
       lastSeen = max(lastSeen ?? row.time, row.time)
-      noteNameAndBattery(of: row)
+      reported.merge(row.reported)
     }
   }
 
   mutating func adopt(_ estimate: Estimate?) {
     (longitude, latitude, accuracy) = (estimate?.longitude, estimate?.latitude, estimate?.accuracy)
     (isMoved, isShared) = (estimate?.isMoved == true, estimate?.isShared == true)
-  }
-
-  /// Takes the name from the first sighting that has one, and the battery from the latest.
-  mutating func noteNameAndBattery(of row: StoredSighting) {
-    name = name ?? row.sighting.name
-    guard let level = row.sighting.battery else { return }
-    if (row.time, -level) > (batterySeen ?? .distantPast, -(battery ?? 100)) {
-      (battery, batterySeen) = (level, row.time)
-    }
+    isConfirmed = estimate?.isConfirmed ?? true
   }
 }

@@ -9,6 +9,8 @@ struct Contribution {
   var sightings = 0
   var firstSeen = Date.distantFuture
   var lastSeen = Date.distantPast
+  /// Only what its pruned sightings said.
+  var reported = Reported()
 
   static func summing(_ rows: [StoredSighting], of beacon: BeaconID) -> [Contribution] {
     var byKey: [Int32: Contribution] = [:]
@@ -32,6 +34,11 @@ extension Contribution {
     Column("sightings", \.sightings),
     Column("first_seen", \.firstSeen),
     Column("last_seen", \.lastSeen),
+    Column("name", \.reported.name),
+    Column("battery", \.reported.battery),
+    Column("battery_seen", \.reported.batterySeen),
+    Column("voltage", \.reported.voltage),
+    Column("voltage_seen", \.reported.voltageSeen),
   ]
 
   static func add(_ more: [Self], on connection: Connection) throws {
@@ -53,9 +60,19 @@ extension Contribution {
       .map { try BeaconID(column: $0.get(0)) }
   }
 
-  static func all(to id: BeaconID, on connection: Connection) throws -> [Self] {
-    try connection.query("select \(columns.names) from contributions where beacon = \(id.column)")
-      .map { try columns.read($0, into: Self()) }
+  static func all(to ids: [BeaconID], on connection: Connection) throws -> [BeaconID: [Self]] {
+    let rows = try connection.query(
+      "select \(columns.names) from contributions where beacon = any(\(ids.map(\.column))) order by first_seen"
+    )
+    return Dictionary(grouping: try rows.map { try columns.read($0, into: Self()) }, by: \.beacon)
+  }
+
+  static func replace(_ changed: [Self], on connection: Connection) throws {
+    try connection.query(
+      """
+      insert into contributions (\(columns.names)) select * from \(columns.unnest(changed))
+      on conflict (beacon, key_id) do update set \(columns.list { "\($0) = excluded.\($0)" })
+      """)
   }
 
   func delete(on connection: Connection) throws {

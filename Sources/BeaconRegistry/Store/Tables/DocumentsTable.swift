@@ -21,9 +21,16 @@ extension Document {
     Column("sightings", \.observation.sightings),
     Column("first_seen", \.observation.firstSeen),
     Column("last_seen", \.observation.lastSeen),
-    Column("heard_name", \.observation.name),
-    Column("battery", \.observation.battery),
-    Column("battery_seen", \.observation.batterySeen),
+    Column("heard_name", \.observation.reported.name),
+    Column("battery", \.observation.reported.battery),
+    Column("battery_seen", \.observation.reported.batterySeen),
+    Column("voltage", \.observation.reported.voltage),
+    Column("voltage_seen", \.observation.reported.voltageSeen),
+    Column("low_voltage", \.observation.hasLowVoltage),
+    Column("confirmed", \.observation.isConfirmed),
+    Column("heard_venue", \.observation.venue),
+    Column("heard_floor", \.observation.floor),
+    Column("zone", \.observation.zone),
   ]
 
   private static let blank = Document(absent: DocumentID(stored: ""))
@@ -61,6 +68,14 @@ extension Document {
       where id = any(\(ids.map(\.text))) order by id for update
       """
     ).map(Document.init)
+  }
+
+  /// Beacons whose voltage was judged by another limit.
+  static func beacons(misjudgedByLowVoltage limit: Double, on connection: Connection) throws
+    -> [BeaconID]
+  {
+    try connection.query("select id from documents where low_voltage <> (voltage <= \(limit))")
+      .compactMap { try BeaconID($0.get(0)) }
   }
 
   static func lockTable(on connection: Connection) throws {

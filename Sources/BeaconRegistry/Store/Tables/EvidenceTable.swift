@@ -32,6 +32,23 @@ struct StoredEvidence {
       """)
   }
 
+  /// Adds all of a beacon's stored sightings to `old`, and saves the result.
+  static func rebuild(
+    of id: BeaconID, from old: Evidence, on connection: Connection,
+    visiting visit: (StoredSighting) -> Void = { _ in }
+  ) throws -> Evidence {
+    var evidence = old
+    var readings: [Reading] = []
+    try StoredSighting.forEach(of: id, on: connection) { sighting in
+      visit(sighting)
+      readings.append(sighting.reading)
+      if readings.count == 1_000 { evidence.add(exchange(&readings, with: [])) }
+    }
+    evidence.add(readings)
+    try save([(id, evidence)], on: connection)
+    return evidence
+  }
+
   /// The next beacons that have ever been heard, in id order.
   static func beacons(after id: BeaconID?, limit: Int, on connection: Connection) throws
     -> [BeaconID]

@@ -9,6 +9,13 @@ struct StoredSighting: Sendable {
   private(set) var digest = 0
   private(set) var keyID: Int32 = 0
 
+  /// Set only if the sighting's own time lay in the future.
+  private var receivedAt: Date?
+  private var isInMeters = false
+
+  /// Clocks that are right still differ by this much.
+  private static let clockSlack: TimeInterval = 60
+
   private init() {}
 
   /// Puts a valid sighting in its one stored form, so that equal content has an equal digest.
@@ -18,12 +25,34 @@ struct StoredSighting: Sendable {
     sighting.observedAt = Date(milliseconds: milliseconds)
     if given.rssi ?? 0 >= 0 { sighting.rssi = nil }
     if given.name == "" { sighting.name = nil }
+    if given.floor == "" { sighting.floor = nil }
     self.sighting = sighting
+    if time > receivedAt + Self.clockSlack {
+      self.receivedAt = Date(milliseconds: receivedAt.milliseconds)
+    }
     self.keyID = keyID
     digest = Self.digest(of: sighting, milliseconds: given.isUntimed ? nil : milliseconds)
   }
 
-  var time: Date { sighting.observedAt ?? .distantPast }
+  /// The time that the sighting gives, under which it is stored.
+  var statedTime: Date { sighting.observedAt ?? .distantPast }
+  /// The time that counts: a clock that runs ahead counts for no more than now.
+  var time: Date { receivedAt ?? statedTime }
+
+  var reported: Reported {
+    // A clock that is known to be wrong gives way to any that was right within the hour.
+    let time = receivedAt.map { $0 - 3_600 } ?? statedTime
+    return Reported(
+      name: sighting.name, battery: sighting.battery,
+      batterySeen: sighting.battery.map { _ in time },
+      voltage: sighting.voltage, voltageSeen: sighting.voltage.map { _ in time })
+  }
+
+  /// Checks its venue, and turns metres into degrees. The digest stays that of what was sent.
+  mutating func place(in venues: Venues) throws(InvalidValue) {
+    guard let place = try venues.coordinate(of: sighting.point, in: sighting.venue) else { return }
+    (sighting.coordinate, sighting.point, isInMeters) = (place, nil, true)
+  }
 
   var reading: Reading {
     Reading(
@@ -46,7 +75,15 @@ struct StoredSighting: Sendable {
     for number in [milliseconds, sighting.rssi, sighting.txPower, sighting.battery] {
       add(number.map(UInt64.init(truncatingIfNeeded:)))
     }
-    return Hashing.fingerprint(content + (sighting.name ?? "").utf8)
+    content += (sighting.name ?? "").utf8
+    // A later field enters only when it is present, after a NUL, which no text holds.
+    let later: KeyValuePairs<String, String?> = [
+      "voltage": sighting.voltage?.bitPattern.description, "venue": sighting.venue,
+      "floor": sighting.floor,
+      "point": sighting.point.map { "\($0.x.bitPattern) \($0.y.bitPattern)" },
+    ]
+    for case (let name, let value?) in later { content += "\0\(name)=\(value)".utf8 }
+    return Hashing.fingerprint(content)
   }
 }
 
@@ -76,6 +113,11 @@ extension StoredSighting {
     Column("battery", \.sighting.battery),
     Column("name", \.sighting.name),
     Column("untimed", \.sighting.isUntimed),
+    Column("voltage", \.sighting.voltage),
+    Column("received_at", \.receivedAt),
+    Column("venue", \.sighting.venue),
+    Column("floor", \.sighting.floor),
+    Column("in_meters", \.isInMeters),
   ]
 
   /// Returns the digests of those that were not there yet.
@@ -97,6 +139,38 @@ extension StoredSighting {
     ) { try body(columns.read($0, into: Self())) }
   }
 
+  /// The first few of those in a period of milliseconds since 1970.
+  static func all(of id: BeaconID, in period: Range<Int>, on connection: Connection) throws
+    -> [Self]
+  {
+    let (start, end) = (
+      Date(milliseconds: period.lowerBound), Date(milliseconds: period.upperBound)
+    )
+    // One from a clock that ran ahead is stored up to a day later than it counts.
+    return try connection.query(
+      """
+      select \(columns.names) from sightings
+      where beacon = \(id.column) and observed_at >= \(start) and observed_at < \(end + 86_400)
+        and coalesce(received_at, observed_at) < \(end)
+      order by observed_at limit 20000
+      """
+    ).map { try columns.read($0, into: Self()) }
+  }
+
+  /// Those before `cutoff` that say something of the device itself, oldest first.
+  static func forEachReport(
+    of ids: [BeaconID], before cutoff: Date, on connection: Connection, _ body: (Self) -> Void
+  ) throws {
+    try connection.forEachRow(
+      """
+      select \(columns.names) from sightings
+      where beacon = any(\(ids.map(\.column))) and observed_at < \(cutoff)
+        and num_nonnulls(name, battery, voltage) > 0
+      order by beacon, observed_at
+      """
+    ) { try body(columns.read($0, into: Self())) }
+  }
+
   /// Newest first.
   static func page(
     of id: BeaconID, after cursor: SightingsQuery.Cursor?, limit: Int, on connection: Connection
@@ -112,8 +186,13 @@ extension StoredSighting {
     ).map { try columns.read($0, into: Self()) }
   }
 
-  static func delete(of id: BeaconID, sentBy keyID: Int32, on connection: Connection) throws {
-    try connection.query("delete from sightings where beacon = \(id.column) and key_id = \(keyID)")
+  /// Passes on each that it deletes.
+  static func delete(
+    of id: BeaconID, sentBy keyID: Int32, on connection: Connection, _ body: (Self) -> Void
+  ) throws {
+    try connection.forEachRow(
+      "delete from sightings where beacon = \(id.column) and key_id = \(keyID) returning \(columns.names)"
+    ) { try body(columns.read($0, into: Self())) }
   }
 
   /// For those of the beacons that have sightings before `cutoff`, the time of the newest such.
@@ -134,6 +213,46 @@ extension StoredSighting {
     try connection.query(
       "delete from sightings where beacon = any(\(ids.map(\.column))) and observed_at < \(cutoff)"
     ).affectedCount
+  }
+}
+
+/// The sightings of a venue. Where a floor is nil, they are those that were given in its metres.
+extension StoredSighting {
+  private static func condition(_ venue: String, _ floor: String?) -> SQL {
+    floor.map { FloorPath(venue: venue, floor: $0).condition } ?? "venue = \(venue) and in_meters"
+  }
+
+  static func beacons(heardIn venue: String, on floor: String?, on connection: Connection) throws
+    -> [BeaconID]
+  {
+    try connection.query("select distinct beacon from sightings where \(condition(venue, floor))")
+      .map { try BeaconID(column: $0.get(0)) }
+  }
+
+  static func move(
+    of id: BeaconID, in venue: String, on floor: String?,
+    by move: (Coordinate) throws -> Coordinate,
+    on connection: Connection
+  ) throws {
+    let chosen: SQL = "beacon = \(id.column) and \(condition(venue, floor))"
+    let old = try connection.query(
+      "select distinct longitude, latitude from sightings where \(chosen)"
+    )
+    .map { try Coordinate(longitude: $0.get(0), latitude: $0.get(1)) }
+    let new = try old.map(move)
+    try connection.query(
+      """
+      update sightings set longitude = moved.new_longitude, latitude = moved.new_latitude
+      from unnest(
+        \(old.map(\.longitude)), \(old.map(\.latitude)), \(new.map(\.longitude)), \(new.map(\.latitude))
+      ) as moved (old_longitude, old_latitude, new_longitude, new_latitude)
+      where \(chosen) and longitude = moved.old_longitude and latitude = moved.old_latitude
+      """)
+  }
+
+  static func forget(venue: String, on connection: Connection) throws {
+    try connection.query(
+      "update sightings set venue = null, in_meters = false where venue = \(venue)")
   }
 }
 
