@@ -24,17 +24,28 @@ FORM = (
     b"\x89PNG\r\n\x1a\n\r\n--b--\r\n"
 )
 SIGHTING = IDENTITY | {"latitude": 45, "longitude": 21, "accuracy": 5, "rssi": -70, "tx_power": -59}
-SIGHTING |= {"mac": "c2:00:00:00:00:01", "battery": 9, "name": "heard"}
+SIGHTING |= {"mac": "c2:00:00:00:00:01", "battery": 9, "name": "heard", "voltage": 2.1}
 RECORD = {"name": "door", "latitude": 46, "longitude": 21, "floor": "1", "properties": {"a": [1]}}
 REPORT = {"position": {"latitude": 45, "longitude": 21}, "bluetoothBeacons": [HEARD]}
+FLOOR = "/v1/venues/hall/floors/1"
+PLAN = b'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 100 100"/>'
+OUTLINE = {
+    "type": "Polygon",
+    "coordinates": [[[20.9, 45.9], [21.1, 45.9], [21, 46.1], [20.9, 45.9]]],
+}
 
 # These fill a registry with every optional field, and delete nothing that reads then need.
 WRITES = [
+    ("PUT", "/v1/venues/hall", {"name": "Hall", "origin": {"latitude": 45, "longitude": 21}}),
+    ("PUT", FLOOR, {"ordinal": 1}),
+    ("PUT", f"{FLOOR}/plan", PLAN),
+    ("PUT", FLOOR, {"meters_per_pixel": 0.5}),
+    ("PUT", f"{FLOOR}/zones", {"features": [{"properties": {"name": "A"}, "geometry": OUTLINE}]}),
     ("POST", "/v1/sightings", {"sightings": [SIGHTING, SIGHTING | {"rssi": -71}]}),
     ("POST", "/v2/geosubmit", {"items": [REPORT]}),
     ("POST", "/v1/beacons", {"beacons": [IDENTITY | {"minor": 1}, IDENTITY | {"latitude": 1}]}),
     ("PUT", f"/v1/beacons/{BEACON}", RECORD),
-    ("PATCH", f"/v1/beacons/{BEACON}", {"status": "active"}),
+    ("PATCH", f"/v1/beacons/{BEACON}", {"status": "active", "venue": "hall"}),
     ("POST", f"/v1/beacons/{BEACON}/photo", FORM),
     ("POST", "/v1/keys", {"name": "phone", "role": "submit"}),
     ("POST", "/v1/lookup", {"ids": [BEACON]}),
@@ -135,7 +146,9 @@ def test_each_route_succeeds_with_just_the_fields_described(server, description)
         if (method, path) == ("PUT", "/places"):
             continue
         id_ = key["id"] if "keys" in path else BEACON
-        target = path.format(id=id_, docid="shop", name="main", file="main.js")
+        target = path.format(
+            id=id_, docid="shop", name="main", file="main.js", venue="hall", floor=1
+        )
         queries = QUERIES.get(path, [""])
         if method == "DELETE" and path.startswith("/places"):
             queries = ["rev=" + server.json("GET", target)["_rev"]]

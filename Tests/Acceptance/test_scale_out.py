@@ -82,7 +82,7 @@ def test_simultaneous_first_starts_migrate_once_and_make_one_key(postgres):
         for server in servers:
             assert len(server.json("GET", "/v1/keys", key=saved.read_text().strip())["keys"]) == 1
     applied = postgres.sql("select name from migrations order by version", database).split()
-    assert applied == sorted(file.name for file in (CHECKOUT / "sql").iterdir())
+    assert applied == sorted(file.name for file in (CHECKOUT / "sql").glob("*.sql"))
 
 
 def test_failover_to_a_synchronous_standby_loses_nothing_acknowledged():
