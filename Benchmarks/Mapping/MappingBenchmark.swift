@@ -6,7 +6,7 @@ import Foundation
 @main
 enum MappingBenchmark {
   private static let pairs: [(theirs: Workload, ours: Workload, target: Double)] = [
-    (.foundationPlain, .mapperPlain, 5), (.foundationLazy, .mapperLazy, 8),
+    (.foundationPlain, .mapperPlain, 6), (.foundationLazy, .mapperLazy, 8),
   ]
 
   static func main() throws {

@@ -17,7 +17,8 @@ public struct Mapper: Sendable {
   public enum KeyStyle: Sendable {
     /// As they are in Swift.
     case unchanged
-    /// `imageURL` is `image_url`. Keys of dictionaries and paths in a `Mapping` are left alone.
+    /// `imageURL` is `image_url`, and whatever `JSONDecoder` would convert to a name is read too.
+    /// Keys of dictionaries and paths in a `Mapping` are left alone.
     case snakeCase
   }
 
@@ -73,7 +74,9 @@ public struct Mapper: Sendable {
   ) throws -> T {
     do {
       let decoder = ValueDecoder(node, mapper: self)
-      return try path.map { try decoder.decode(type, at: JSONPath($0)) } ?? decoder.decode(type)
+      return try decoder.context.reusingContainers {
+        try path.map { try decoder.decode(type, at: JSONPath($0)) } ?? decoder.decode(type)
+      }
     } catch {
       throw MappingError(error)
     }

@@ -70,3 +70,31 @@ public struct MappingError: Error, CustomStringConvertible, LocalizedError {
     }
   }
 }
+
+/// One step in a coding path: a member's name or an element's position.
+struct PathKey: CodingKey {
+  let stringValue: String
+  let intValue: Int?
+
+  init(_ name: String) { (stringValue, intValue) = (name, nil) }
+  init(_ position: Int) { (stringValue, intValue) = (String(position), position) }
+  init(stringValue: String) { self.init(stringValue) }
+  init(intValue: Int) { self.init(intValue) }
+}
+
+extension String {
+  /// The text on one line, safe for a log or terminal, and cut short after `limit` characters.
+  package func printable(limit: Int) -> String {
+    var result = ""
+    for (position, scalar) in unicodeScalars.enumerated() {
+      guard position < limit else { return result + "…" }
+      switch scalar.properties.generalCategory {
+      case .control, .format, .lineSeparator, .paragraphSeparator:
+        result += scalar.escaped(asASCII: true)
+      default:
+        result.unicodeScalars.append(scalar)
+      }
+    }
+    return result
+  }
+}

@@ -96,7 +96,11 @@ struct AgreementTests {
       let digits = String(source.random.next() >> source.below(16))
       let split = 1 + source.below(digits.count - 1)
       let whole = source.below(4) == 0 ? "0" : digits.prefix(split)
-      texts.append("\(whole).\(digits.dropFirst(split))")
+      let fraction = digits.dropFirst(split)
+      let exponent = ["", "", "e2", "E-11"][source.below(4)]
+      texts += [
+        "\(whole).\(fraction)", "-\(whole).\(fraction.prefix(1 + source.below(16)))\(exponent)",
+      ]
     }
     let read = try Mapper().read([Double].self, "[\(texts.joined(separator: ","))]")
     let wrong = zip(texts, read).filter { Double($0)?.bitPattern != $1.bitPattern }.map(\.0)
@@ -183,5 +187,52 @@ struct AgreementTests {
       }
     }
     #expect(accepted > 100)
+  }
+
+  @Test func stringsThatAreFoundAgainAreTheRightOnes() throws {
+    // Many more than are remembered, alike in their lengths and last bytes.
+    let strings = (0..<20_000).map { ["\($0 % 700) the same end", "\($0 % 9)", "\"", ""][$0 % 4] }
+    #expect(try Mapper().decode([String].self, from: JSONEncoder().encode(strings)) == strings)
+  }
+
+  @Test func containersThatAreKeptOrNestedAreNotReused() throws {
+    struct Node: Decodable {
+      enum CodingKeys: CodingKey { case n, child }
+      let n: Int, depth: Int
+      let kept: KeyedDecodingContainer<CodingKeys>?
+
+      init(from decoder: any Decoder) throws {
+        let container = try decoder.container(keyedBy: CodingKeys.self)
+        depth = try container.decodeIfPresent(Node.self, forKey: .child).map { $0.depth + 1 } ?? 0
+        n = try container.decode(Int.self, forKey: .n)
+        kept = n.isMultiple(of: 100) ? container : nil
+      }
+    }
+    let rows = (0..<5000).map { #"{"n":\#($0),"child":{"child":{"n":-1},"n":-2}}"# }
+    let nodes = try Mapper().read([Node].self, "[\(rows.joined(separator: ","))]")
+    #expect(nodes.map(\.n) == Array(0..<5000) && nodes.allSatisfy { $0.depth == 2 })
+    let later = try nodes.compactMap { try $0.kept?.decode(Int.self, forKey: .n) }
+    #expect(later == Array(stride(from: 0, to: 5000, by: 100)))
+  }
+
+  @Test func aLongTextIsFreedOnceItIsRead() throws {
+    struct Row: Decodable { let n: Int }
+    var mapper = Mapper()
+    mapper.lateMappings = MappingCounter()
+    weak let heldByTheDecoders = mapper.lateMappings
+    _ = try mapper.read(
+      [Row].self, "[" + String(repeating: #"{"n":1},"#, count: 999) + #"{"n":1}]"#)
+    mapper.lateMappings = nil
+    #expect(heldByTheDecoders == nil)
+  }
+
+  @Test func theLastOfEqualKeysWinsAmongAnyOthers() throws {
+    struct Row: Decodable { let key: Int }
+    for others in [0, 1, 9, 63, 64, 127, 200] {
+      let between = (0..<others).map { #""k\#($0)":{"key":0},"# }.joined()
+      for (first, last) in [("key", "key"), ("key", #"k\u0065y"#), (#"\u006Bey"#, "key")] {
+        #expect(try Mapper().read(Row.self, #"{"\#(first)":1,\#(between)"\#(last)":2}"#).key == 2)
+      }
+    }
   }
 }

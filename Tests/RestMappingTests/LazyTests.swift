@@ -89,4 +89,43 @@ struct LazyTests {
     }
     #expect(counter.count == 200)
   }
+
+  struct Details: Codable {
+    var image: String?
+    var size: Int
+  }
+
+  @Test func aPropertyWinsOverTheLazyValueThatEnclosesIt() throws {
+    struct Photo: Codable, Mapped {
+      var image: String?
+      var details: Lazy<Details>
+      var owner: String?
+      var firstTag: String, tags: [String]
+      static let mapping = Mapping(
+        CodingKeys.self, [.details: "@self", .owner: "by.name", .firstTag: "tags.0"])
+    }
+    let json = #"{"image":"old","size":1,"by":{"name":"a","id":1.0},"tags":["x","y"],"new":[ 1 ]}"#
+    var photo = try Mapper().read(Photo.self, json)
+    #expect(try Mapper().text(photo) == json)
+    (photo.image, photo.owner, photo.firstTag) = ("new", "b", "z")
+    #expect(
+      try Mapper().text(photo)
+        == #"{"image":"new","size":1,"by":{"name":"b","id":1.0},"tags":["z","y"],"new":[ 1 ]}"#)
+    (photo.image, photo.owner) = (nil, nil)
+    #expect(try Mapper().text(photo) == #"{"size":1,"by":{"id":1.0},"tags":["z","y"],"new":[ 1 ]}"#)
+    #expect(!photo.details.isMapped)
+    photo.image = "newer"
+    try photo.details.update { $0.size = 2 }
+    #expect(try Mapper().text(photo) == #"{"image":"newer","size":2,"tags":["z","y"]}"#)
+  }
+
+  @Test func aChangedValueWinsOverAnUntouchedOneAtTheSamePath() throws {
+    struct Photo: Codable, Mapped {
+      var details: Lazy<Details>, whole: Lazy<JSONValue>
+      static let mapping = Mapping(CodingKeys.self, [.details: "photo", .whole: "photo"])
+    }
+    var photo = try Mapper().read(Photo.self, #"{"photo":{"size":1,"more":true}}"#)
+    try photo.details.update { $0.size = 2 }
+    #expect(try Mapper().text(photo) == #"{"photo":{"size":2,"more":true}}"#)
+  }
 }

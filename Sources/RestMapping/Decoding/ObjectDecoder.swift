@@ -68,3 +68,37 @@ struct ObjectDecoder<Key: CodingKey>: KeyedDecodingContainerProtocol {
         mapper: members.object.context.mapper)
   }
 }
+
+/// A keyed container that serves the next object too, once its last model has let go of it. The
+/// standard library takes longer to make one than the mapper takes to read a small object.
+///
+/// It is generic over the whole container's type, so that it need not ask the runtime for that.
+final class SpareContainer<Container> {
+  @exclusivity(unchecked) private var container: Container
+  private let members: ObjectMembers
+  private let isOneReference: Bool
+
+  init(_ container: Container, members: ObjectMembers) {
+    self.container = container
+    self.members = members
+    // It has always been so, but nothing promises it.
+    isOneReference =
+      MemoryLayout<Container>.size == MemoryLayout<AnyObject>.size
+      && Mirror(reflecting: container).children.contains { type(of: $0.value) is AnyClass }
+  }
+
+  /// Whether no model holds the container.
+  var isFree: Bool {
+    isOneReference
+      && withUnsafeMutablePointer(to: &container) {
+        isKnownUniquelyReferenced(
+          &UnsafeMutableRawPointer($0).assumingMemoryBound(to: AnyObject.self).pointee)
+      }
+  }
+
+  @inline(never)
+  func moved(to object: ValueDecoder, keyType: Any.Type) throws -> Container {
+    try members.move(to: object, keyType: keyType)
+    return container
+  }
+}

@@ -1,8 +1,7 @@
 /// Finds the value for a property.
 ///
-/// It is not generic, so the compiler can optimise it in full. It holds one reference, because
-/// the standard library copies it for every property.
-struct ObjectMembers {
+/// It is not generic, so the compiler can optimise it in full.
+final class ObjectMembers {
   private struct Naming: OptionSet {
     static let paths = Naming(rawValue: 1)
     static let snakeCase = Naming(rawValue: 2)
@@ -12,15 +11,23 @@ struct ObjectMembers {
     let rawValue: UInt8
   }
 
-  let object: ValueDecoder
+  private let context: DecodingContext
+  @exclusivity(unchecked) private var index = 0
+  @exclusivity(unchecked) private var mapping: UInt16 = 0
   /// Empty in the commonest case, which has a quick way.
-  private var naming: Naming
+  @exclusivity(unchecked) private var naming: Naming = []
 
-  @inline(__always)
   init(_ object: ValueDecoder, keyType: Any.Type) throws {
-    let context = object.context
+    context = object.context
+    try move(to: object, keyType: keyType)
+  }
+
+  var object: ValueDecoder { ValueDecoder(context: context, index: index) }
+
+  /// Turns to another object of the same context.
+  func move(to object: ValueDecoder, keyType: Any.Type) throws {
     let isObject = context.document.firstByte(object.index) == "{"
-    self.object = object
+    (index, mapping) = (object.index, object.mapping)
     naming = context.usesSnakeCase ? .snakeCase : []
     if object.mapping != 0, let mapping = context.cache[mapping: object.mapping] {
       if mapping.keyType == ObjectIdentifier(keyType) { naming.insert(.paths) }
@@ -35,7 +42,7 @@ struct ObjectMembers {
   private var usesSnakeCase: Bool { naming.contains(.snakeCase) }
 
   private var paths: [String: JSONPath]? {
-    naming.contains(.paths) ? object.context.cache[mapping: object.mapping]?.paths : nil
+    naming.contains(.paths) ? context.cache[mapping: mapping]?.paths : nil
   }
 
   /// The names of the properties that may have a value.
@@ -50,8 +57,8 @@ struct ObjectMembers {
   @inline(__always)
   func find(_ name: String) throws -> ValueDecoder? {
     guard naming.isEmpty else { return try findIndirectly(name) }
-    guard let index = object.context.member(name, ofSmall: object.index) else { return nil }
-    return object.moved(to: index)
+    guard let value = context.member(name, ofSmall: index) else { return nil }
+    return ValueDecoder(context: context, index: value)
   }
 
   // The quick way to the commonest values, which makes no decoder and so counts no references.
@@ -60,16 +67,16 @@ struct ObjectMembers {
   @inline(never)
   func plainString(_ name: String) -> String? { plain(name) { $0.string($1) } }
   @inline(never)
-  func plainInt(_ name: String) -> Int? { plain(name) { $0.number($1)?.integer() } }
+  func plainInt(_ name: String) -> Int? { plain(name) { $0.document.number($1)?.integer() } }
   @inline(never)
-  func plainDouble(_ name: String) -> Double? { plain(name) { $0.number($1)?.double } }
+  func plainDouble(_ name: String) -> Double? { plain(name) { $0.document.number($1)?.double } }
 
   @inline(__always)
-  private func plain<T>(_ name: String, _ read: (JSONDocument, Int) -> T?) -> T? {
-    guard naming.isEmpty, let index = object.context.member(name, ofSmall: object.index) else {
+  private func plain<T>(_ name: String, _ read: (DecodingContext, Int) -> T?) -> T? {
+    guard naming.isEmpty, let value = context.member(name, ofSmall: index) else {
       return nil
     }
-    return read(object.context.document, index)
+    return read(context, value)
   }
 
   @inline(never)
@@ -87,10 +94,11 @@ struct ObjectMembers {
   @inline(never)
   private func findIndirectly(_ name: String) throws -> ValueDecoder? {
     if let path = paths?[name] { return try object.decoder(at: path) }
-    let context = object.context
-    guard context.document.firstByte(object.index) == "{" else { return nil }
-    let key = usesSnakeCase ? context.cache.snakeCased(name) : name
-    return context.member(key, of: object.index).map { object.moved(to: $0) }
+    guard context.document.firstByte(index) == "{" else { return nil }
+    let found =
+      usesSnakeCase
+      ? context.member(snakeCasing: name, of: index) : context.member(name, of: index)
+    return found.map { object.moved(to: $0) }
   }
 
   private func absence(of key: any CodingKey) -> DecodingError {

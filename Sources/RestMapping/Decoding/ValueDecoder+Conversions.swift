@@ -66,17 +66,58 @@ extension ValueDecoder {
   }
 
   private func unixDate(perSecond: Double) -> Date? {
-    (node.kind == .string ? coercedNumber : node)?.double
-      .map { Date(timeIntervalSince1970: $0 / perSecond) }
+    guard let count = (coercedNumber ?? node).double else { return nil }
+    let date = Date(timeIntervalSince1970: count / perSecond)
+    guard context.isLenient else { return date }
+    return ISO8601.canWrite(date) && node.string.flatMap(LenientDate.compact) == nil ? date : nil
   }
 
   private var coercedDate: Date? {
-    guard context.isLenient else { return nil }
-    guard let parts = node.string?.split(separator: "/", maxSplits: 3), parts.count == 3 else {
-      return readString(ISO8601.date(from:)) ?? unixDate(perSecond: 1)
+    guard context.isLenient, let text = node.string ?? node.numberText else { return nil }
+    return LenientDate.written(text) ?? (coercedNumber ?? node).double.flatMap(LenientDate.unixTime)
+  }
+}
+
+/// The dates that lenient coercion reads. What could well mean something else is nil.
+private enum LenientDate {
+  static func written(_ text: String) -> Date? {
+    let parts = text.split(separator: "/", maxSplits: 3).map { $0.count == 1 ? "0\($0)" : $0 }
+    if parts.count == 3 { return ISO8601.date(from: "\(parts[2])-\(parts[0])-\(parts[1])") }
+    return ISO8601.date(from: text) ?? compact(text) ?? withZoneApart(text)
+  }
+
+  /// `20240301`, `20240301100000` or `20240301T100000Z`, in the years 1900 to 2099.
+  static func compact(_ text: String) -> Date? {
+    var bytes = Array(text.utf8.prefix(40))
+    guard text.hasPrefix("19") || text.hasPrefix("20"), bytes.count == 8 || bytes.count >= 14
+    else { return nil }
+    if bytes.count > 8 {
+      if bytes[8].isDigit { bytes.insert(UInt8(ascii: "T"), at: 8) }
+      for place in [13, 11] { bytes.insert(UInt8(ascii: ":"), at: place) }
     }
-    let padded = parts.map { $0.count == 1 ? "0\($0)" : $0 }
-    return ISO8601.date(from: "\(padded[2])-\(padded[0])-\(padded[1])")
+    for place in [6, 4] { bytes.insert(UInt8(ascii: "-"), at: place) }
+    return bytes.withUnsafeBufferPointer(ISO8601.date(from:))
+  }
+
+  /// Seconds within 316 years of 1970, or milliseconds if they are too many to be such seconds.
+  static func unixTime(_ count: Double) -> Date? {
+    switch abs(count) {
+    // A year, `240301` or `01032024` would fall in 1970, but hardly at midnight.
+    case ..<(365 * 86400) where count.remainder(dividingBy: 86400) != 0: nil
+    case ..<1e10: Date(timeIntervalSince1970: count)
+    // `202403011000` is a time to the minute as well.
+    case 1e11..<1e13 where compact("\(Int64(count))00") == nil:
+      Date(timeIntervalSince1970: count / 1000)
+    default: nil
+    }
+  }
+
+  /// `2024-03-01 10:00:00 +0000`, as Swift and Ruby print a date.
+  private static func withZoneApart(_ text: String) -> Date? {
+    guard let space = text.lastIndex(of: " ") else { return nil }
+    let zone = text[space...].dropFirst()
+    if zone == "UTC" || zone == "GMT" { return ISO8601.date(from: text[..<space] + "Z") }
+    return zone.first?.isNumber == false ? ISO8601.date(from: String(text[..<space] + zone)) : nil
   }
 }
 

@@ -32,7 +32,7 @@ struct ValueDecoder: Decoder {
   func moved(to index: Int) -> ValueDecoder { ValueDecoder(context: context, index: index) }
 
   func container<Key: CodingKey>(keyedBy type: Key.Type) throws -> KeyedDecodingContainer<Key> {
-    KeyedDecodingContainer(ObjectDecoder<Key>(members: try ObjectMembers(self, keyType: type)))
+    try context.container(for: self, keyedBy: type)
   }
 
   func unkeyedContainer() throws -> any UnkeyedDecodingContainer { try ArrayDecoder(self) }
@@ -75,7 +75,7 @@ extension ValueDecoder: SingleValueDecodingContainer {
   }
 
   func decode(_ type: String.Type) throws -> String {
-    if let value = context.document.string(index) { return value }
+    if let value = context.string(index) { return value }
     guard context.isLenient, node.kind == .number || node.kind == .bool else {
       throw mismatch("a string", type: type)
     }
@@ -149,13 +149,13 @@ extension ValueDecoder: SingleValueDecodingContainer {
     let document = context.document
     guard document.firstByte(index) == "[" else { return nil }
     let count = document.count(index)
-    let values = [Double](unsafeUninitializedCapacity: count) { values, filled in
-      while filled < count, let value = document.number(index + 1 + filled)?.double {
-        values[filled] = value
-        filled += 1
-      }
+    var values: [Double] = []
+    values.reserveCapacity(count)
+    for element in index + 1..<index + 1 + count {
+      guard let value = document.number(element)?.double else { return nil }
+      values.append(value)
     }
-    return values.count == count ? values : nil
+    return values
   }
 
   /// Gives a model's own error a path.

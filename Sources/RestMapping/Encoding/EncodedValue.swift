@@ -11,6 +11,10 @@ final class EncodedValue {
   /// The value of the property that is mapped to `@key`.
   var ownKey: EncodedValue?
   let place: Place?
+  /// A mapped model's properties by name, until they are all known. An optional's nil has no value.
+  private var properties = OrderedMembers<Property>()
+
+  private typealias Property = (keys: [String], value: EncodedValue?)
 
   /// A list from a value up to the root, apart from the values so that it makes no cycle.
   final class Place {
@@ -67,5 +71,80 @@ final class EncodedValue {
     case .array: writer.array(elements) { $1.write(to: &$0) }
     case .object: writer.object(members.entries) { $1.write(to: &$0) }
     }
+  }
+}
+
+// Properties may overlap, as `image` does with a `Lazy` at `@self`. The narrower one wins.
+extension EncodedValue {
+  func property(_ name: String, at keys: [String]) -> EncodedValue {
+    if let known = properties[name]?.value { return known }
+    let value = EncodedValue(place: keys.reduce(place) { Place(key: PathKey($1), parent: $0) })
+    properties[name] = (keys, value)
+    return value
+  }
+
+  func omitProperty(_ name: String, at keys: [String]) { properties[name] = (keys, nil) }
+
+  /// Puts each property at its path, after any that enclose it.
+  func placeProperties() throws {
+    let all = properties.entries.map(\.value)
+    properties = OrderedMembers()
+    let depths = all.map { inner in all.count { Self.encloses($0, inner) } }
+    var filled: Set<[String]> = []
+    for position in all.indices.sorted(by: { (depths[$0], $0) < (depths[$1], $1) }) {
+      let (keys, value) = all[position]
+      if filled.contains(keys) || keys.isEmpty {
+        if let value { try descendant(at: keys).absorb(value) }
+      } else if value != nil || depths[position] > 0 {
+        try replace(at: keys[...], with: value)
+      }
+      if value != nil { filled.insert(keys) }
+    }
+  }
+
+  /// At one path, JSON that was kept as it came encloses a model, which may have been changed.
+  private static func encloses(_ outer: Property, _ inner: Property) -> Bool {
+    guard let value = outer.value, inner.keys.starts(with: outer.keys) else { return false }
+    return outer.keys.count < inner.keys.count
+      || (value.shape == .text && inner.value?.shape != .text)
+  }
+
+  private func replace(at keys: ArraySlice<String>, with value: EncodedValue?) throws {
+    guard let key = keys.first, value != nil || !isNull else { return }
+    try open()
+    if shape == .array {
+      guard let position = Int(key), elements.indices.contains(position) else { return }
+      if keys.count == 1, let value { elements[position] = value }
+      try elements[position].replace(at: keys.dropFirst(), with: value)
+    } else if keys.count > 1 {
+      try (value == nil ? members[key] : member(key))?.replace(at: keys.dropFirst(), with: value)
+    } else if value != nil || members[key]?.isNull == false {
+      members[key] = value
+    }
+  }
+
+  private func absorb(_ other: EncodedValue) throws {
+    ownKey = ownKey ?? other.ownKey
+    if other.shape == .object { try open() }
+    if shape == .object, other.shape == .object {
+      for (key, value) in other.members.entries { members[key] = value }
+    } else {
+      (shape, text, elements, members) = (other.shape, other.text, other.elements, other.members)
+    }
+  }
+
+  private var isNull: Bool { shape == .text && text.first == UInt8(ascii: "n") }
+
+  /// Takes JSON text apart by one level, so that a part of it can be replaced.
+  private func open() throws {
+    guard shape == .text else { return }
+    let node = try JSONNode(parsing: text, maxDepth: .max)
+    func fill(_ part: EncodedValue, _ json: JSONNode) {
+      (part.shape, part.text) = (.text, json.bytes)
+    }
+    for element in node.elements { fill(appendElement(), element) }
+    for (key, value) in node.members { fill(member(key), value) }
+    if node.kind == .array { shape = .array }
+    if node.kind == .object || node.kind == .null { shape = .object }
   }
 }

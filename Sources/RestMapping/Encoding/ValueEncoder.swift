@@ -91,6 +91,7 @@ extension ValueEncoder: SingleValueEncodingContainer {
     case .model(let place):
       let mapping = context.cache[mapping: place]
       try value.encode(to: ValueEncoder(context: context, target: target, mapping: mapping))
+      if mapping != nil { try target.placeProperties() }
     }
   }
 

@@ -35,8 +35,9 @@ package enum ISO8601 {
       seconds += Int64(time.seconds - offset)
       nanoseconds = time.nanoseconds
     }
-    let milliseconds = Double(seconds * 1000) + Double(nanoseconds) / 1e6
-    guard text.isAtEnd, range.contains(milliseconds.rounded(.down)) else { return nil }
+    guard text.isAtEnd, range.contains(Double(seconds * 1000)) else { return nil }
+    // The last instants of 9999 would round up into a year that cannot be written.
+    let milliseconds = min(Double(seconds * 1000) + Double(nanoseconds) / 1e6, range.upperBound)
     return Date(timeIntervalSince1970: milliseconds / 1000)
   }
 

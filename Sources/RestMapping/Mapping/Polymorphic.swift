@@ -24,6 +24,7 @@ public struct Variants<Root>: Sendable {
   fileprivate let field: PathKey
   fileprivate let variants: [(key: JSONValue, value: Variant)]
   fileprivate let skipsOthers: Bool
+  fileprivate var fallback: Variant?
 
   /// Makes the table. With `skippingOthers`, an array leaves out the elements that have no case.
   public init(
@@ -34,10 +35,16 @@ public struct Variants<Root>: Sendable {
     skipsOthers = skippingOthers
   }
 
+  /// Makes the table, with a case for every other value, as in `fallback: .case(Pet.other)`.
+  public init(by field: String, _ variants: KeyValuePairs<JSONValue, Variant>, fallback: Variant) {
+    self.init(by: field, variants)
+    self.fallback = fallback
+  }
+
   fileprivate func choice(for decoder: any Decoder) throws -> (tag: JSONValue, variant: Variant?) {
     let container = try decoder.container(keyedBy: PathKey.self)
     let tag = try container.decodeIfPresent(JSONValue.self, forKey: field) ?? .null
-    return (tag, variants.first { $0.key == tag }?.value)
+    return (tag, variants.first { $0.key == tag }?.value ?? fallback)
   }
 }
 
@@ -62,10 +69,13 @@ extension Polymorphic where Self: Encodable {
   public func encode(to encoder: any Encoder) throws {
     // Reflection is the only way to take the model out of a case that is not known here.
     func contents(_ value: Self) -> Mirror.Child? { Mirror(reflecting: value).children.first }
-    guard let (name, model) = contents(self), let encodable = model as? any Encodable,
-      let tag = Self.variants.variants.first(where: { _, variant in
-        variant.wrap(model).flatMap(contents)?.label == name
-      })?.key
+    func isThisCase(_ variant: Variants<Self>.Variant?) -> Bool {
+      guard let (name, model) = contents(self) else { return false }
+      return variant?.wrap(model).flatMap(contents)?.label == name
+    }
+    let tag = Self.variants.variants.first { isThisCase($0.value) }?.key
+    guard let encodable = contents(self)?.value as? any Encodable,
+      tag != nil || isThisCase(Self.variants.fallback)
     else {
       throw EncodingError.invalidValue(
         self,
@@ -78,6 +88,7 @@ extension Polymorphic where Self: Encodable {
     } else {
       try encodable.encode(to: encoder)
     }
+    guard let tag else { return }
     var container = encoder.container(keyedBy: PathKey.self)
     try container.encode(tag, forKey: Self.variants.field)
   }

@@ -24,6 +24,7 @@ struct TypeCache {
   private var known: [(type: ObjectIdentifier, treatment: TypeTreatment)] = []
   private var mappings: [Mapping?] = [nil]
   private var snakeCaseNames: [String: String] = [:]
+  private var camelCaseNames: [String: String] = [:]
   private let isForStorage: Bool
 
   init(for mapper: Mapper) {
@@ -46,6 +47,13 @@ struct TypeCache {
     if let known = snakeCaseNames[name] { return known }
     let converted = name.snakeCased
     snakeCaseNames[name] = converted
+    return converted
+  }
+
+  mutating func camelCased(_ key: String) -> String {
+    if let known = camelCaseNames[key] { return known }
+    let converted = key.camelCased
+    camelCaseNames[key] = converted
     return converted
   }
 
@@ -86,5 +94,34 @@ protocol DecodableArray: SendableMetatype {
 extension Array: DecodableArray where Element: Decodable {
   static func decode<Same>(from decoder: ValueDecoder, as type: Same.Type) throws -> Same {
     unsafeBitCast(try decoder.array { try $0.decode(Element.self) }, to: type)
+  }
+}
+
+extension String {
+  /// `imageURL` becomes `image_url`, `rawHTMLText` `raw_html_text`, and `userIDs` `user_ids`.
+  var snakeCased: String {
+    let letters = Array(self)
+    func isLowercase(_ position: Int) -> Bool {
+      position < letters.count && letters[position].isLowercase
+    }
+    var result = ""
+    for (position, letter) in letters.enumerated() {
+      if letter.isUppercase, position > 0, letters[position - 1] != "_" {
+        let endsPlural =
+          isLowercase(position + 1) && letters[position + 1] == "s" && !isLowercase(position + 2)
+        let followsAcronym = isLowercase(position + 1) && !endsPlural
+        if !letters[position - 1].isUppercase || followsAcronym { result += "_" }
+      }
+      result += letter.lowercased()
+    }
+    return result
+  }
+
+  /// `image_url` becomes `imageUrl`, exactly as it does in `JSONDecoder`.
+  var camelCased: String {
+    let words = split(separator: "_")
+    guard words.count > 1, let first = words.first, let last = words.last else { return self }
+    return self[..<first.startIndex] + first.lowercased()
+      + words.dropFirst().map(\.capitalized).joined() + self[last.endIndex...]
   }
 }

@@ -83,6 +83,25 @@ final class JSONDocument: @unchecked Sendable {
   @inline(__always)
   func string(_ index: Int) -> String? { firstByte(index) == "\"" ? characters(index) : nil }
 
+  /// From a string's length and its last bytes, where numbered names differ.
+  @inline(__always)
+  func hash(ofString index: Int) -> UInt32 {
+    let text = text(index)
+    var tail = UInt64(text[1])
+    if text.count >= 8, let base = text.baseAddress {
+      tail = UnsafeRawPointer(base + text.count - 8).loadUnaligned(as: UInt64.self)
+    }
+    let mixed = (tail &+ UInt64(truncatingIfNeeded: text.count << 8)) &* 0x9E37_79B9_7F4A_7C15
+    return UInt32(truncatingIfNeeded: mixed >> 32)
+  }
+
+  @inline(__always)
+  func haveSameText(_ first: Int, _ second: Int) -> Bool {
+    let (start, other) = (Int(tokens[first].start), Int(tokens[second].start))
+    let count = text(second).count
+    return text(first).count == count && areSame(bytes + start, bytes + other, count: count)
+  }
+
   @inline(__always)
   func number(_ index: Int) -> NumberText? {
     firstByte(index).isDigit || firstByte(index) == "-" ? NumberText(bytes: text(index)) : nil
@@ -108,27 +127,34 @@ final class JSONDocument: @unchecked Sendable {
   @inline(__always)
   func member(_ name: UnsafeBufferPointer<UInt8>, of object: Int, from first: Int) -> Int? {
     let (tokens, bytes) = (tokens, bytes)
+    guard tokens[object].link & JSONToken.oddKeysFlag == 0, let spelling = name.baseAddress else {
+      return lastMember(name, of: object, from: first)
+    }
     let end = tokens[object].target &- 1
     let quotedLength = UInt32(truncatingIfNeeded: name.count &+ 2)
-    var (key, found) = (first, 0)
+    var key = first
     while key < end {
-      let (token, value) = (tokens[key], tokens[key &+ 1])
-      if token.link &- token.start == quotedLength {
-        let spelling = bytes + Int(token.start &+ 1)
-        var offset = 0
-        while offset < name.count, spelling[offset] == name[offset] { offset &+= 1 }
-        if offset == name.count { found = key &+ 1 }
-      } else if token.link >= JSONToken.escapeFlag, isEscapedKey(key, spelling: name) {
-        found = key &+ 1
+      let token = tokens[key]
+      if token.link &- token.start == quotedLength,
+        areSame(bytes + Int(token.start &+ 1), spelling, count: name.count)
+      {
+        return key &+ 1
       }
-      key = value.link >= JSONToken.containerFlag ? value.target : key &+ 2
+      key = next(after: key &+ 1)
     }
-    return found == 0 ? nil : found
+    return nil
   }
 
   @inline(never)
-  private func isEscapedKey(_ index: Int, spelling name: UnsafeBufferPointer<UInt8>) -> Bool {
-    unescaped(index).elementsEqual(name)
+  private func lastMember(_ name: UnsafeBufferPointer<UInt8>, of object: Int, from first: Int)
+    -> Int?
+  {
+    var (key, found) = (first, Int?.none)
+    while key < tokens[object].target - 1 {
+      if withUTF8(key, { $0.elementsEqual(name) }) { found = key + 1 }
+      key = next(after: key + 1)
+    }
+    return found
   }
 
   /// The key that a value is filed under, if its parent is an object.
@@ -170,4 +196,45 @@ final class JSONDocument: @unchecked Sendable {
       return children
     }
   }
+}
+
+/// Compares a word at a time, which for short text is quicker than a call to `memcmp`.
+@inline(__always)
+func areSame(_ first: UnsafeRawPointer, _ second: UnsafeRawPointer, count: Int) -> Bool {
+  @inline(__always)
+  func inWords<Word: BitwiseCopyable & Equatable>(of type: Word.Type) -> Bool {
+    let last = count &- MemoryLayout<Word>.size
+    var offset = 0
+    while offset < last {
+      guard (first + offset).loadUnaligned(as: type) == (second + offset).loadUnaligned(as: type)
+      else { return false }
+      offset &+= MemoryLayout<Word>.size
+    }
+    return (first + last).loadUnaligned(as: type) == (second + last).loadUnaligned(as: type)
+  }
+  if count >= 8 { return inWords(of: UInt64.self) }
+  if count >= 4 { return inWords(of: UInt32.self) }
+  return count == 0 || inWords(of: UInt8.self)
+}
+
+/// Where one key, value or closing bracket lies in a document.
+///
+/// | Token | `start` | `link` |
+/// |---|---|---|
+/// | Key or scalar | its first byte | the byte after it, plus `escapeFlag` |
+/// | Opening bracket | its byte | the token after the closing bracket, plus `containerFlag` and `oddKeysFlag` |
+/// | Closing bracket | the byte after it | the number of members |
+struct JSONToken {
+  /// Marks a string that has a backslash in it.
+  static let escapeFlag: UInt32 = 1 << 30
+  static let containerFlag: UInt32 = 1 << 31
+  /// Marks an object whose keys may repeat or have escapes. In any other, the first match will do.
+  static let oddKeysFlag: UInt32 = 1 << 30
+
+  var start: UInt32
+  var link: UInt32
+
+  /// The link without its flags.
+  @inline(__always)
+  var target: Int { Int(link & (Self.escapeFlag - 1)) }
 }

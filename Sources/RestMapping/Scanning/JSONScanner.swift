@@ -8,6 +8,14 @@ struct JSONScanner {
   static let padding = 16
   private static let ones: UInt64 = 0x0101_0101_0101_0101
 
+  private struct Container {
+    let token: Int
+    let closer: UInt8
+    var members = 0
+    /// A bit for the hash of each key so far.
+    var keyHashes: UInt64 = 0
+  }
+
   private let bytes: UnsafePointer<UInt8>
   private let length: Int
   private var position = 0
@@ -28,10 +36,10 @@ struct JSONScanner {
   @inline(__always)
   mutating func scan(maxDepth: Int) throws(MappingError) {
     if bytes[0] == 0xEF, bytes[1] == 0xBB, bytes[2] == 0xBF { position = 3 }
-    var parents: [(token: Int, members: Int, closer: UInt8)] = []
-    var open: (token: Int, members: Int, closer: UInt8) = (0, 0, 0)
+    var parents: [Container] = []
+    var open = Container(token: 0, closer: 0)
     while true {
-      if open.closer == "}" { try scanKey() }
+      if open.closer == "}" { try scanKey(of: &open) }
       open.members &+= 1
       let first = skipSpace()
       if first == "{" || first == "[" {
@@ -39,7 +47,7 @@ struct JSONScanner {
           throw failure("the JSON is nested more than \(maxDepth) levels deep", kind: .tooDeep)
         }
         parents.append(open)
-        open = (count, 0, first + 2)
+        open = Container(token: count, closer: first + 2)
         append(start: position, link: 0)
         position &+= 1
         if skipSpace() != open.closer { continue }
@@ -60,7 +68,7 @@ struct JSONScanner {
         }
         position &+= 1
         append(start: position, link: open.members)
-        tokens[open.token].link = UInt32(truncatingIfNeeded: count) | JSONToken.containerFlag
+        tokens[open.token].link |= UInt32(truncatingIfNeeded: count) | JSONToken.containerFlag
         open = parents.removeLast()
       }
       position &+= 1
@@ -89,11 +97,38 @@ struct JSONScanner {
   }
 
   @inline(__always)
-  private mutating func scanKey() throws(MappingError) {
+  private mutating func scanKey(of object: inout Container) throws(MappingError) {
     guard skipSpace() == "\"" else { throw unexpected("a key in double quotes") }
+    let start = position
     try scanString()
+    let ends = Int(bytes[start &+ 1]) &* 7 &+ Int(bytes[position &- 2])
+    let hash: UInt64 = 1 &<< UInt64(truncatingIfNeeded: ends &* 3 &+ position &- start)
+    if tokens[count &- 1].link >= JSONToken.escapeFlag
+      || (object.keyHashes & hash != 0 && mayRepeatKey(in: object))
+    {
+      tokens[object.token].link = JSONToken.oddKeysFlag
+    }
+    object.keyHashes |= hash
     guard skipSpace() == ":" else { throw unexpected("':'") }
     position &+= 1
+  }
+
+  /// Compares the key just scanned with those before it, unless they are too many.
+  @inline(__always)
+  private func mayRepeatKey(in object: Container) -> Bool {
+    guard object.members < 64 else { return true }
+    let new = tokens[count &- 1]
+    var key = object.token &+ 1
+    while key < count &- 1 {
+      let (old, value) = (tokens[key], tokens[key &+ 1])
+      if old.link &- old.start == new.link &- new.start,
+        areSame(bytes + Int(old.start), bytes + Int(new.start), count: new.target &- Int(new.start))
+      {
+        return true
+      }
+      key = value.link >= JSONToken.containerFlag ? value.target : key &+ 2
+    }
+    return false
   }
 
   @inline(__always)
@@ -137,8 +172,11 @@ struct JSONScanner {
       // Eight at a time: after the mask, a digit is below 10, and anything else sets its top bit.
       let values = word(at: end) ^ (Self.ones &* 0x30)
       let stops = (values | (values &+ Self.ones &* 0x76)) & (Self.ones &* 0x80)
-      end &+= stops.trailingZeroBitCount / 8
-      if stops != 0 { break }
+      if stops != 0 {
+        end &+= stops.trailingZeroBitCount / 8
+        break
+      }
+      end &+= 8
     }
     guard end > position else { throw unexpected("a digit") }
     position = end
@@ -178,8 +216,11 @@ struct JSONScanner {
       let quotes = (word ^ (ones &* 0x22)) &- ones
       let backslashes = (word ^ (ones &* 0x5C)) &- ones
       let stops = (quotes | backslashes | (word &- ones &* 0x20) | word) & (ones &* 0x80)
-      position &+= stops.trailingZeroBitCount / 8
-      if stops != 0 { return }
+      if stops != 0 {
+        position &+= stops.trailingZeroBitCount / 8
+        return
+      }
+      position &+= 8
     }
   }
 
@@ -219,5 +260,26 @@ struct JSONScanner {
       (line, column) = byte == "\n" ? (line + 1, 1) : (line, column + 1)
     }
     return MappingError(kind, "\(reason) at line \(line), column \(column)")
+  }
+}
+
+extension UInt8 {
+  @inline(__always)
+  var isDigit: Bool { self &- 0x30 < 10 }
+
+  @inline(__always)
+  var isJSONSpace: Bool {
+    self <= 0x20 && (self == 0x20 || self == 0x0A || self == 0x0D || self == 0x09)
+  }
+
+  /// The value of this byte as a hexadecimal digit in either case.
+  package var hexDigitValue: UInt8? {
+    isDigit ? self - 0x30 : (self | 0x20) &- 0x61 < 6 ? (self | 0x20) - 0x57 : nil
+  }
+
+  /// Compares a byte with an ASCII character.
+  @inline(__always)
+  static func == (byte: UInt8, character: Unicode.Scalar) -> Bool {
+    UInt32(byte) == character.value
   }
 }

@@ -1,6 +1,11 @@
 /// Reads the bytes of a valid JSON number.
 struct NumberText {
-  private static let powersOfTen: [UInt64] = Array(sequence(first: 1) { $0 * 10 }.prefix(20))
+  private static let powersOfTen: [UInt64] = [
+    1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000, 1_000_000_000,
+    10_000_000_000, 100_000_000_000, 1_000_000_000_000, 10_000_000_000_000, 100_000_000_000_000,
+    1_000_000_000_000_000, 10_000_000_000_000_000, 100_000_000_000_000_000,
+    1_000_000_000_000_000_000, 10_000_000_000_000_000_000,
+  ]
 
   let bytes: UnsafeBufferPointer<UInt8>
 
@@ -48,16 +53,16 @@ struct NumberText {
     var digits: UInt64 = 0
     let point = appendDigits(from: first, to: &digits)
     if point == bytes.count { return point - first < 20 ? Double(digits) : nil }
-    guard bytes[point] == ".", appendDigits(from: point + 1, to: &digits) == bytes.count else {
+    guard bytes[point] == ".", appendFraction(from: point + 1, to: &digits) else {
       return nil
     }
     let divisor = Self.powersOfTen[bytes.count - point - 1]
-    // Fifteen digits fit in a `Double` exactly, so one division rounds correctly.
-    if bytes.count - first <= 16 || digits == 0 { return Double(digits) / Double(divisor) }
-    // Scale so that the quotient has 63 or 64 bits; its lowest bit records any remainder.
-    let shift = 63 + digits.leadingZeroBitCount - divisor.leadingZeroBitCount
+    // Both fit in a `Double` exactly, so one division rounds correctly.
+    if digits < 1 << 53 { return Double(Int64(digits)) / Double(divisor) }
+    // Scale so that the quotient has 62 or 63 bits; its lowest bit records any remainder.
+    let shift = 62 + digits.leadingZeroBitCount - divisor.leadingZeroBitCount
     let (quotient, remainder) = divisor.dividingFullWidth((digits >> (64 - shift), digits << shift))
-    return Double(quotient | (remainder == 0 ? 0 : 1))
+    return Double(Int64(quotient | (remainder == 0 ? 0 : 1)))
       * Double(bitPattern: UInt64(1023 - shift) << 52)
   }
 
@@ -70,5 +75,31 @@ struct NumberText {
       end &+= 1
     }
     return end
+  }
+
+  /// Appends the rest eight digits at a time, if it is all digits.
+  @inline(__always)
+  private func appendFraction(from start: Int, to value: inout UInt64) -> Bool {
+    guard bytes.count >= 8, let base = bytes.baseAddress else {
+      return appendDigits(from: start, to: &value) == bytes.count
+    }
+    var position = start
+    while position < bytes.count {
+      let taken = min(8, bytes.count &- position)
+      var word = UnsafeRawPointer(base + min(position, bytes.count &- 8)).loadUnaligned(
+        as: UInt64.self)
+      // The last word overlaps what came before, which becomes leading zeros.
+      word =
+        (word.littleEndian ^ 0x3030_3030_3030_3030)
+        & (.max &<< UInt64(truncatingIfNeeded: 64 &- 8 &* taken))
+      guard word & 0xF0F0_F0F0_F0F0_F0F0 == 0 else { return false }
+      // Pairs of digits are joined, then fours, then all.
+      word = (word &* 10 &+ word >> 8) & 0x00FF_00FF_00FF_00FF
+      word = (word &* 100 &+ word >> 16) & 0x0000_FFFF_0000_FFFF
+      word = (word &* 10000 &+ word >> 32) & 0xFFFF_FFFF
+      value = value &* Self.powersOfTen[taken] &+ word
+      position &+= 8
+    }
+    return true
   }
 }
