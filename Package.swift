@@ -12,6 +12,7 @@ let clientTargets: [Target] = [
 
 let systemTargets: [Target] = [
   .systemLibrary(name: "CArchive", pkgConfig: "libarchive", providers: [.apt(["libarchive-dev"])]),
+  .systemLibrary(name: "CCurl", pkgConfig: "libcurl", providers: [.apt(["libcurl4-openssl-dev"])]),
   .systemLibrary(name: "CExpat", pkgConfig: "expat", providers: [.apt(["libexpat1-dev"])]),
   .systemLibrary(name: "CLibPQ", pkgConfig: "libpq", providers: [.apt(["libpq-dev"])]),
   .systemLibrary(
@@ -48,15 +49,17 @@ let serverTargets: [Target] = [
 
 let commandTargets: [Target] = [
   .target(name: "Arguments"),
+  .target(name: "CurlTransport", dependencies: ["CCurl", "RestClient"]),
   .target(name: "LocalFiles"),
   .target(name: "BeaconFiles", dependencies: ["BeaconContract", "CArchive", "CExpat", "Gzip"]),
   .executableTarget(
-    name: "beacon", dependencies: ["Arguments", "BeaconClient", "BeaconFiles", "LocalFiles"]),
+    name: "beacon",
+    dependencies: ["Arguments", "BeaconClient", "BeaconFiles", "CurlTransport", "LocalFiles"]),
 ]
 
 let testedModules = [
   "Arguments", "BeaconContract", "BeaconFiles", "Gzip", "HTTPServer", "LocalFiles",
-  "Positioning", "RestClient", "RestMapping", "RestRouting", "SpatialIndex",
+  "Positioning", "RestMapping", "RestRouting", "SpatialIndex",
 ]
 
 let testTargets: [Target] =
@@ -67,6 +70,7 @@ let testTargets: [Target] =
     .target(
       name: "TestDatabase", dependencies: ["PostgresTools", "TestSupport"],
       path: "Tests/TestDatabase"),
+    .testTarget(name: "RestClientTests", dependencies: ["CurlTransport", "TestSupport"]),
     .testTarget(name: "PostgresTests", dependencies: ["TestDatabase"]),
     .testTarget(name: "BeaconServerTests", dependencies: ["BeaconServer", "TestDatabase"]),
     .testTarget(name: "BeaconRegistryTests", dependencies: ["BeaconRegistry", "TestDatabase"]),

@@ -10,7 +10,6 @@ for job in "$@"; do
       packages+=(libarchive-dev libexpat1-dev)
       # To check uploaded plans.
       packages+=(libpng-dev libturbojpeg0-dev)
-      # Linking the Swift runtime into beacon needs this too.
       packages+=(libcurl4-openssl-dev)
       # Any installed version of the server will do.
       compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || packages+=(postgresql)

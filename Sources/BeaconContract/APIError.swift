@@ -1,5 +1,7 @@
+public import Foundation
+
 /// A request that the registry refused or could not serve.
-public struct APIError: Error, Hashable, Sendable, CustomStringConvertible {
+public struct APIError: Error, Hashable, Sendable, CustomStringConvertible, LocalizedError {
   /// The HTTP status.
   public let status: Int
   /// The kind of error, such as `not_found`. Programs may branch on it.
@@ -21,6 +23,8 @@ public struct APIError: Error, Hashable, Sendable, CustomStringConvertible {
 
   package var body: Body { Body(error: name, reason: reason) }
 
+  /// The reason, which an app can show.
+  public var errorDescription: String? { reason }
   /// The reason, the status and the name.
   public var description: String { "\(reason) (\(status) \(name))" }
 }

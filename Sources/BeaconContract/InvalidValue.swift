@@ -1,5 +1,7 @@
+public import Foundation
+
 /// A value that the registry's rules do not allow.
-public struct InvalidValue: Error, Hashable, Sendable, CustomStringConvertible {
+public struct InvalidValue: Error, Hashable, Sendable, CustomStringConvertible, LocalizedError {
   /// Which value, and what is wrong with it.
   public let reason: String
 
@@ -7,6 +9,8 @@ public struct InvalidValue: Error, Hashable, Sendable, CustomStringConvertible {
     self.reason = reason
   }
 
+  /// The reason, which an app can show.
+  public var errorDescription: String? { reason }
   /// The reason.
   public var description: String { reason }
 }

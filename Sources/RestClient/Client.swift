@@ -13,7 +13,8 @@ public struct Client: Sendable {
   public var transport: any Transport
   /// The header fields of every request that does not set them itself.
   public var headers: HTTPHeaders = ["Accept": "application/json, */*;q=0.5"]
-  /// How long one attempt may take, from connecting to the last byte of the answer.
+  /// How long one attempt may take, from connecting to the last byte of the answer. For a download
+  /// or a stream, how long the server may be silent.
   public var timeout = Duration.seconds(60)
   /// The model of the API's error bodies. One that fits becomes the `underlying` of a status error.
   public var errorBody: (any (Decodable & Error).Type)?
@@ -49,11 +50,7 @@ public struct Client: Sendable {
 
   /// Sends a request and returns the answer, whatever its status.
   public func send(_ request: HTTPRequest) async throws -> HTTPResponse {
-    var request = request
-    for field in headers.fields where request.headers[field.name] == nil {
-      request.headers.append(field.name, field.value)
-    }
-    return try await send(request, through: middleware[...])
+    try await send(request) { try await transport.attempt($0, to: $1, within: timeout) }
   }
 
   /// Sends a request and returns the answer. Throws unless its status is one of `statuses`, or
@@ -62,14 +59,7 @@ public struct Client: Sendable {
   public func perform(_ request: HTTPRequest, statuses: Set<Int>? = nil) async throws
     -> HTTPResponse
   {
-    let response = try await send(request)
-    if statuses?.contains(response.status) ?? response.isSuccess { return response }
-    let body = errorBody.flatMap { decodeError($0, from: response) }
-    let target = response.headers["Location"].flatMap { URL(string: $0) }
-    let detail =
-      body.map { ": \($0)" } ?? target.map { ", a redirect to \($0.withoutSecrets)" } ?? ""
-    throw failure(
-      .status, "the server answered \(response.status)\(detail)", request, response, body)
+    try accepting(await send(request), to: request, statuses: statuses)
   }
 
   /// Sends a request and maps the answer, or the part of it at a key path.
@@ -84,6 +74,18 @@ public struct Client: Sendable {
     async throws -> T
   {
     try await fetch(HTTPRequest(.get, path, query: query), at: keyPath)
+  }
+
+  func accepting(_ response: HTTPResponse, to request: HTTPRequest, statuses: Set<Int>? = nil)
+    throws -> HTTPResponse
+  {
+    if statuses?.contains(response.status) ?? response.isSuccess { return response }
+    let body = errorBody.flatMap { decodeError($0, from: response) }
+    let target = response.headers["Location"].flatMap { URL(string: $0) }
+    let detail =
+      body.map { ": \($0)" } ?? target.map { ", a redirect to \($0.withoutSecrets)" } ?? ""
+    throw failure(
+      .status, "the server answered \(response.status)\(detail)", request, response, body)
   }
 
   func fetch<T>(
@@ -121,18 +123,30 @@ public struct Client: Sendable {
     try? coding.decode(type, from: response, at: nil)
   }
 
-  private func send(_ request: HTTPRequest, through chain: ArraySlice<any Middleware>) async throws
-    -> HTTPResponse
-  {
+  /// What happens to a request that has passed the middleware.
+  typealias Delivery = @Sendable (HTTPRequest, URL) async throws -> HTTPResponse
+
+  func send(_ request: HTTPRequest, by deliver: @escaping Delivery) async throws -> HTTPResponse {
+    var request = request
+    for field in headers.fields where request.headers[field.name] == nil {
+      request.headers.append(field.name, field.value)
+    }
+    return try await send(request, through: middleware[...], by: deliver)
+  }
+
+  private func send(
+    _ request: HTTPRequest, through chain: ArraySlice<any Middleware>,
+    by deliver: @escaping Delivery
+  ) async throws -> HTTPResponse {
     if let first = chain.first {
       return try await first.send(request, baseURL: baseURL) {
-        try await send($0, through: chain.dropFirst())
+        try await send($0, through: chain.dropFirst(), by: deliver)
       }
     }
     let url = try preparing(request) {
       try request.validate()
       return try request.url(below: baseURL)
     }
-    return try await transport.attempt(request, to: url, within: request.timeout ?? timeout)
+    return try await deliver(request, url)
   }
 }

@@ -21,6 +21,8 @@ public struct ClientError: Error, CustomStringConvertible, LocalizedError {
     public static let mapping = Kind(description: "mapping")
     /// Too many requests are waiting in a `RequestQueue`, so this one was not sent.
     public static let queueFull = Kind(description: "queueFull")
+    /// A download could not be written to its file.
+    public static let storage = Kind(description: "storage")
   }
 
   /// The class of failure.
@@ -47,6 +49,7 @@ public struct ClientError: Error, CustomStringConvertible, LocalizedError {
   ) {
     var request = request
     request?.headers["Authorization"] = nil
+    request?.receiver = nil
     self.kind = kind
     self.request = request
     self.response = response

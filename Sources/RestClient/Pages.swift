@@ -21,6 +21,7 @@ public struct Pages<Item: Decodable & SendableMetatype>: AsyncSequence, Sendable
   fileprivate var request: HTTPRequest?
   fileprivate let keyPath: String?
   fileprivate let pagination: Pagination
+  fileprivate var skipsBadItems = false
 
   /// Starts from the first page.
   public func makeAsyncIterator() -> Iterator { Iterator(rest: self) }
@@ -36,23 +37,82 @@ public struct Pages<Item: Decodable & SendableMetatype>: AsyncSequence, Sendable
 
     /// The next page that has any items, or nil after the last.
     public mutating func next() async throws -> [Item]? {
-      while let request = rest.request {
-        rest.request = nil
-        let client = rest.client
-        let url = try client.preparing(request) { try request.url(below: client.baseURL) }
-        guard visited.insert(url).inserted else {
-          throw client.failure(.invalidResponse, "the pages lead round in a circle", request)
-        }
-        let (items, next) = try await client.fetch(request) { response in
-          let json = try client.coding.json(of: response)
-          let items = try client.mapper.decode([Item].self, from: json, at: rest.keyPath)
-          return (items, try rest.pointer(after: request, response, json, count: items.count))
-        }
-        if let next { try rest.advance(from: request, at: url, to: next) }
-        if !items.isEmpty { return items }
+      while let page = try await nextPage() {
+        if !page.items.isEmpty { return page.items }
       }
       return nil
     }
+
+    fileprivate mutating func nextPage() async throws -> Page? {
+      guard let request = rest.request else { return nil }
+      rest.request = nil
+      let client = rest.client
+      let url = try client.preparing(request) { try request.url(below: client.baseURL) }
+      guard visited.insert(url).inserted else {
+        throw client.failure(.invalidResponse, "the pages lead round in a circle", request)
+      }
+      let (page, next) = try await client.fetch(request) { response in
+        let json = try client.coding.json(of: response)
+        let page = try rest.page(of: response, json, isFirst: visited.count == 1)
+        let count = page.items.count + page.skipped.count
+        return (page, try rest.pointer(after: request, response, json, count: count))
+      }
+      if let next { try rest.advance(from: request, at: url, to: next) }
+      return page
+    }
+  }
+
+  /// One page, with what came beside its items.
+  public struct Page {
+    /// The items, which may be none.
+    public let items: [Item]
+    /// The answer's header fields, such as a total or a rate limit.
+    public let headers: HTTPHeaders
+    /// An error for each item that was left out.
+    public let skipped: [MappingError]
+  }
+
+  /// Every page, even an empty one, with its headers.
+  ///
+  /// With `skippingBadItems`, an item that does not fit is reported in its page and ends nothing.
+  public func withHeaders(skippingBadItems: Bool = false) -> WithHeaders {
+    var pages = self
+    pages.skipsBadItems = skippingBadItems
+    return WithHeaders(pages: pages)
+  }
+
+  /// The pages of a list, each with its headers.
+  public struct WithHeaders: AsyncSequence, Sendable {
+    fileprivate let pages: Pages
+
+    /// Starts from the first page.
+    public func makeAsyncIterator() -> Iterator { Iterator(pages: pages.makeAsyncIterator()) }
+
+    /// Fetches the pages in turn.
+    public struct Iterator: AsyncIteratorProtocol {
+      fileprivate var pages: Pages.Iterator
+
+      /// The next page, or nil after the last.
+      public mutating func next() async throws -> Page? { try await pages.nextPage() }
+    }
+  }
+
+  /// No body and a null are no items. So is a missing key, but on the first page that is more
+  /// likely a wrong key path.
+  private func page(of response: HTTPResponse, _ json: JSONNode, isFirst: Bool) throws -> Page {
+    func read<List: Decodable>(_ type: List.Type) throws -> List? {
+      if isFirst, json.kind != .null {
+        _ = try client.mapper.decode(Anything.self, from: json, at: keyPath)
+      }
+      return try client.mapper.decode(List?.self, from: json, at: keyPath)
+    }
+    let list = try skipsBadItems ? read(Lossy<Item>.self) : read([Item].self).map(Lossy.init)
+    return Page(
+      items: list?.elements ?? [], headers: response.headers, skipped: list?.skipped ?? [])
+  }
+
+  private struct Anything: Decodable {
+    init(from decoder: any Decoder) {}
   }
 
   /// The link or parameter value for the next page, if there is one.
@@ -101,6 +161,8 @@ public struct Pages<Item: Decodable & SendableMetatype>: AsyncSequence, Sendable
     return nil
   }
 }
+
+extension Pages.Page: Sendable where Item: Sendable {}
 
 extension Client {
   /// The pages of a list whose items are at `keyPath` in each answer.

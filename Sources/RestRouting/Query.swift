@@ -1,3 +1,5 @@
+public import Foundation
+
 /// A URL's query parameters, in order and unescaped.
 public struct Query: Hashable, Sendable, ExpressibleByDictionaryLiteral {
   /// One `name=value` pair.
@@ -14,6 +16,15 @@ public struct Query: Hashable, Sendable, ExpressibleByDictionaryLiteral {
   /// Makes a query from names and values.
   public init(dictionaryLiteral elements: (String, String)...) {
     items = elements.map(Item.init)
+  }
+
+  /// Makes a query from values of any kind, as in `Query(["page": 2, "tag": ["a", "b"]])`.
+  ///
+  /// A nil is left out, and an array repeats its name.
+  public init(_ values: KeyValuePairs<String, (any QueryValue)?>) {
+    items = values.flatMap { name, value in
+      (value?.queryTexts ?? []).map { Item(name: name, value: $0) }
+    }
   }
 
   /// Reads the text after a URL's `?`. Nil for a broken escape, or one that is not UTF-8.
@@ -53,4 +64,61 @@ public struct Query: Hashable, Sendable, ExpressibleByDictionaryLiteral {
     items.map { "\(PercentEncoding.encode($0.name))=\(PercentEncoding.encode($0.value))" }
       .joined(separator: "&")
   }
+}
+
+/// A value that can go in a query. An enum with a raw value needs only to declare it.
+public protocol QueryValue {
+  /// The unescaped text of each pair that stands for the value.
+  var queryTexts: [String] { get }
+}
+
+extension QueryValue where Self: LosslessStringConvertible {
+  /// The value's description.
+  public var queryTexts: [String] { [description] }
+}
+
+extension QueryValue where Self: RawRepresentable, RawValue: QueryValue {
+  /// The raw value.
+  public var queryTexts: [String] { rawValue.queryTexts }
+}
+
+extension String: QueryValue {}
+extension Substring: QueryValue {}
+extension Bool: QueryValue {}
+extension Float: QueryValue {}
+extension Double: QueryValue {}
+extension Int: QueryValue {}
+extension Int8: QueryValue {}
+extension Int16: QueryValue {}
+extension Int32: QueryValue {}
+extension Int64: QueryValue {}
+extension UInt: QueryValue {}
+extension UInt8: QueryValue {}
+extension UInt16: QueryValue {}
+extension UInt32: QueryValue {}
+extension UInt64: QueryValue {}
+
+extension Decimal: QueryValue {
+  /// Every digit.
+  public var queryTexts: [String] { [description] }
+}
+
+extension Date: QueryValue {
+  /// ISO 8601, in UTC.
+  public var queryTexts: [String] { [ISO8601.string(from: self)] }
+}
+
+extension UUID: QueryValue {
+  /// In lower case.
+  public var queryTexts: [String] { [uuidString.lowercased()] }
+}
+
+extension URL: QueryValue {
+  /// The whole URL.
+  public var queryTexts: [String] { [absoluteString] }
+}
+
+extension Array: QueryValue where Element: QueryValue {
+  /// Each element in turn.
+  public var queryTexts: [String] { flatMap(\.queryTexts) }
 }

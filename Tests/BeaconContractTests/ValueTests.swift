@@ -1,6 +1,7 @@
 import BeaconContract
 import Foundation
 import RestMapping
+import RestRouting
 import TestSupport
 import Testing
 
@@ -107,5 +108,10 @@ import Testing
       try sighting(timestamp: 1_760_000_000, fixAge: 0)
     }
     #expect(refusal?.reason.contains("milliseconds") == true)
+  }
+
+  @Test func anAppIsShownAnErrorsReason() {
+    let errors: [any Error] = [APIError.notFound("why"), InvalidValue("why"), RequestError("why")]
+    #expect(errors.map(\.localizedDescription) == ["why", "why", "why"])
   }
 }

@@ -146,4 +146,81 @@ struct ClientTests {
     let error = await failure { try await client.pages(of: Int.self, "n").reduce([], +) }
     #expect(error?.kind == .invalidResponse && calls.all.count == 1)
   }
+
+  @Test(arguments: [
+    HTTPResponse(204), HTTPResponse(200, #"{"items":null}"#), HTTPResponse(200, "null"),
+    HTTPResponse(200, "{}"),
+  ])
+  func aPageWithNothingEndsTheList(last: HTTPResponse) async throws {
+    let client = Client.scripted { request, _ in
+      request.query["page"] == nil ? HTTPResponse(200, #"{"items":[1],"next":2}"#) : last
+    }
+    for next in [Pagination.pageNumber(parameter: "page"), .cursor(at: "next", parameter: "page")] {
+      #expect(
+        try await client.pages(of: Int.self, "", at: "items", next: next).reduce([], +) == [1])
+    }
+    let alone = client.pages(of: Int.self, "", query: ["page": "2"], at: "items")
+    if last.text == "{}" {
+      #expect(await failure { try await alone.reduce([], +) }?.mappingPath == "items")
+    } else {
+      #expect(try await alone.reduce([], +) == [])
+    }
+  }
+
+  @Test func pagesGiveTheirHeadersAndWhatWasSkipped() async throws {
+    let client = Client.scripted { request, _ in
+      let skip = request.query["skip"] ?? "0"
+      return HTTPResponse(200, ["0": #"[1,"x"]"#, "2": "[3]"][skip] ?? "[]", ["Skip": skip])
+    }
+    let list = client.pages(of: Int.self, "", next: .offset(parameter: "skip"))
+    let pages = try await list.withHeaders(skippingBadItems: true).reduce([]) { $0 + [$1] }
+    #expect(pages.map(\.items) == [[1], [3], []] && pages[0].skipped.map(\.path) == ["[1]"])
+    #expect(pages.map { $0.headers["Skip"] } == ["0", "2", "3"])
+    #expect(
+      await failure { try await list.withHeaders().contains { _ in false } }?.kind == .mapping)
+  }
+
+  @Test func everyVerbWorksWithNoRoute() async throws {
+    let client = Client.scripted { request, url in
+      let body = String(decoding: request.body ?? Data(), as: UTF8.self)
+      let call = "\(request.method) \(url.path)?\(url.query ?? "") \(body)"
+      return HTTPResponse(status: 200, body: try Mapper().encode(call, at: "call"))
+    }
+    #expect(try await client.post("a", body: Note(), at: "call") == #"POST /a? {"text":"a"}"#)
+    #expect(try await client.put("a", query: ["b": "c"], body: 1, at: "call") == "PUT /a?b=c 1")
+    #expect(try await client.patch("a", body: [1], at: "call") == "PATCH /a? [1]")
+    #expect(try await client.delete("a", at: "call") == "DELETE /a? ")
+    #expect(try await client.delete("a").status == 200)
+    #expect(await failure { try await client.put("a", body: Double.nan) }?.kind == .invalidRequest)
+  }
+
+  @Test func queryValuesMayBeOfAnyKind() {
+    enum Order: String, QueryValue { case newest = "new" }
+    let (none, some): (Int?, Int?) = (nil, 3)
+    let query = Query([
+      "n": 2, "x": 0.5, "on": true, "tag": ["a", "b&"], "none": none, "some": some, "nil": nil,
+      "at": Date(timeIntervalSince1970: 0), "order": Order.newest, "s": "é",
+    ])
+    #expect(
+      query.encoded
+        == "n=2&x=0.5&on=true&tag=a&tag=b%26&some=3&at=1970-01-01T00:00:00Z&order=new&s=%C3%A9")
+  }
+
+  @Test(
+    arguments: [
+      ("ISO-8859-1", [0xE9, 0x80], "é€"), ("\"latin1\"", [0xE9, 0x81], "é\u{81}"),
+      ("windows-1251", [0xC4], "Д"), ("iso-8859-2", [0xB3], "ł"), ("Shift_JIS", [0x82, 0xA0], "あ"),
+      ("utf-8", [0xC3, 0xA9], "é"), ("unknown", [0xC3, 0xA9], "é"),
+    ] as [(String, [UInt8], String)])
+  func aDeclaredCharsetIsRead(charset: String, bytes: [UInt8], text: String) async throws {
+    let headers: HTTPHeaders = ["Content-Type": "text/plain; Charset=\(charset)"]
+    #expect(HTTPResponse(status: 200, headers: headers, body: Data(bytes)).text == text)
+    // JSON in UTF-8 is often mislabelled.
+    for body in [bytes, Array(text.utf8)] {
+      let client = Client.scripted { _, _ in
+        HTTPResponse(status: 200, headers: headers, body: Data([0x22] + body + [0x22]))
+      }
+      #expect(try await client.get("") == text)
+    }
+  }
 }

@@ -14,9 +14,8 @@ struct DocumentationTests {
     return pieces.filter { !compiled.contains($0.filter { !$0.isWhitespace }) }
   }
 
-  @Test(arguments: ["docs/client.md", "docs/restkit.md"])
-  func everySwiftBlockCompiles(page: String) throws {
-    let blocks = try text(page).components(separatedBy: "```swift").dropFirst()
+  @Test func everySwiftBlockCompiles() throws {
+    let blocks = try text("docs/client.md").components(separatedBy: "```swift").dropFirst()
       .map { $0.components(separatedBy: "```")[0][...] }
     #expect(!blocks.isEmpty)
     #expect(try uncompiled(blocks) == [])

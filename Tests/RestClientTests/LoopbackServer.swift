@@ -19,6 +19,8 @@ final class LoopbackServer: Sendable {
     case trickle
     /// Sends nothing until the client leaves.
     case silence
+    /// Sends what the closure writes, which fails once the client has left, and then closes.
+    case writing((_ write: (String) -> Bool) -> Void)
   }
 
   let url: URL
@@ -36,9 +38,8 @@ final class LoopbackServer: Sendable {
         Thread.detachNewThread {
           while let request = Self.readRequest(from: connection) {
             requests.add(request)
-            guard Self.send(script(request), to: connection),
-              request.headers["Connection"] != "close"
-            else { break }
+            let isLast = request.headers["Connection"] == "close"
+            guard Self.send(script(request), to: connection, isLast: isLast), !isLast else { break }
           }
           close(connection)
           closures.add(())
@@ -90,9 +91,10 @@ final class LoopbackServer: Sendable {
   }
 
   /// Returns whether the connection stays open.
-  private static func send(_ reply: Reply, to connection: Int32) -> Bool {
+  private static func send(_ reply: Reply, to connection: Int32, isLast: Bool) -> Bool {
     switch reply {
-    case .answer(let status, let body, let headers):
+    case .answer(let status, let body, var headers):
+      if isLast { headers["Connection"] = "close" }
       let fields = headers.fields.map { "\($0.name): \($0.value)\r\n" }.joined()
       return write(
         "HTTP/1.1 \(status) X\r\n\(fields)Content-Length: \(body.utf8.count)\r\n\r\n\(body)",
@@ -103,6 +105,9 @@ final class LoopbackServer: Sendable {
     case .trickle:
       write("HTTP/1.1 200 OK\r\nContent-Length: 100000\r\n\r\n", to: connection)
       while write(" ", to: connection) { usleep(20_000) }
+      return false
+    case .writing(let script):
+      script { write($0, to: connection) }
       return false
     case .silence:
       return true

@@ -78,4 +78,25 @@ struct MiddlewareTests {
     }
     #expect(revalidated.all == ["a", "a"])
   }
+
+  @Test func anyRefusalThatSaysWhenToReturnIsRetried() async {
+    let get = HTTPRequest(.get, "")
+    let limited = await retrying(
+      get, [HTTPResponse(403, "", ["Retry-After": "7"]), HTTPResponse(200)])
+    #expect(limited.status == 200 && limited.waits == [.seconds(7)])
+    #expect(await retrying(get, [HTTPResponse(403)]).status == 403)
+    #expect(await retrying(get, [HTTPResponse(202, "", ["Retry-After": "7"])]).status == 202)
+  }
+
+  @Test func a304BringsTheKeptHeadersUpToDate() async throws {
+    let client = Client.scripted([ResponseCache()]) { request, _ in
+      request.headers["If-None-Match"] == nil
+        ? HTTPResponse(200, "a", ["ETag": "1", "Left": "9", "Link": "b", "Content-Length": "1"])
+        : HTTPResponse(304, "", ["left": "8", "Content-Length": "0"])
+    }
+    try await client.perform(HTTPRequest(.get, ""))
+    let response = try await client.perform(HTTPRequest(.get, ""))
+    #expect(response.status == 200 && response.text == "a")
+    #expect(["Left", "Link", "Content-Length"].map { response.headers[$0] } == ["8", "b", "1"])
+  }
 }

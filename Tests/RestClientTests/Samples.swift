@@ -36,6 +36,12 @@ enum Pet: Polymorphic, Encodable {
     by: "type", ["dog": .case(dog), "cat": .case(cat)], skippingOthers: true)
 }
 
+struct Feed: Decodable { let pins: Lossy<Place>, mood: Mood }
+enum Mood: String, FallbackEnum {
+  case calm, other
+  static let fallback = other
+}
+
 struct Repo: Codable { let name: String }
 struct User: Resource {
   let login: String
@@ -96,6 +102,7 @@ struct Samples {
       case "/repos": .answer(201, #"{"repo":{"name":"new"}}"#)
       case "/taken": .answer(409, #"{"reason":"taken"}"#)
       case "/log": .answer(200, "1\n2\n", ["Content-Type": "application/x-ndjson"])
+      case "/news": .answer(200, "data: hi\n\n", ["Content-Type": "text/event-stream"])
       default: .answer(200, Self.rows)
       }
     }
@@ -126,6 +133,11 @@ struct Samples {
         == Data(#"[{"lives":9,"type":"cat"}]"#.utf8))
   }
 
+  @Test func tolerance() throws {
+    let feed = try Mapper().decode(Feed.self, from: Data(#"{"pins":[1],"mood":"odd"}"#.utf8))
+    #expect(feed.pins.isEmpty && feed.pins.skipped.count == 1 && feed.mood == .other)
+  }
+
   @Test func routes() async throws {
     let me = try await client.post(User(login: "neo"))
     let everyone = try await client.send(.users)
@@ -144,8 +156,11 @@ struct Samples {
     #expect(server.requests.all[0].body == Data("repo%5Bname%5D=new".utf8))
   }
 
-  @Test func rawRequests() async throws {
+  @Test func callsWithNoRoute() async throws {
+    let repo: Repo = try await client.post("repos", body: Repo(name: "new"), at: "repo")
+    try await client.delete("repos/new", query: Query(["keep": false, "tag": ["a", "b"]]))
     let response = try await client.send(HTTPRequest(.get, "taken"))
+    #expect(repo.name == "new" && lines[1] == "DELETE /repos/new?keep=false&tag=a&tag=b")
     print(response.status, response.isSuccess, response.mediaType?.isJSON == true, response.text)
     #expect(printed.all == [#"409 false false {"reason":"taken"}"#])
   }
@@ -178,6 +193,19 @@ struct Samples {
     #expect(lines.last == "GET /staging" && headers[1]["X-Request-ID"] != nil)
   }
 
+  @Test func refreshing() async throws {
+    actor Account {
+      var token = "old"
+      func refresh() throws { token = "new" }
+    }
+    let account = Account()
+    var client = Client.scripted { request, _ in
+      HTTPResponse(request.headers["Authorization"] == "Bearer new" ? 200 : 401)
+    }
+    client.middleware = [.bearer({ await account.token }, refresh: { try await account.refresh() })]
+    #expect(try await client.delete("").status == 200)
+  }
+
   @Test func theQueue() async throws {
     let queue = RequestQueue(suspended: true)
     let client = Client(url, middleware: [queue])
@@ -202,13 +230,19 @@ struct Samples {
     #expect(printed.all == ["1"])
   }
 
-  @Test func uploads() async throws {
-    let (name, photo) = ("n", folder["me.jpg"])
+  @Test func filesAndStreams() async throws {
+    let (name, photo, file) = ("n", folder["me.jpg"], folder["map.zip"])
     try Data([1]).write(to: photo)
     try await client.upload(
       [.field("name", name), .file("avatar", photo, type: "image/jpeg")],
       to: "upload", background: .requeue, progress: { print($0) })
-    #expect(lines == ["POST /upload"] && printed.all.last == "1.0")
+    try await client.download("map.zip", to: file) { print($0.received, $0.fraction ?? 0) }
+    for try await line in try await client.stream(HTTPRequest(.get, "log")).lines { print(line) }
+    for try await event in client.events(HTTPRequest(.get, "news")) {
+      print(event.type, event.data)
+    }
+    #expect(lines.first == "POST /upload" && printed.all.contains("1.0"))
+    #expect(printed.all.suffix(4) == ["\(Self.rows.count) 1.0", "1", "2", "message hi"])
   }
 
   @Test func lazyValues() async throws {

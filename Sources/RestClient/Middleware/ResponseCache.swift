@@ -21,7 +21,7 @@ public actor ResponseCache: Middleware {
 
   /// Sends a `GET` with `If-None-Match`, and turns a 304 into the answer that was kept.
   public func send(_ request: HTTPRequest, baseURL: URL, next: Next) async throws -> HTTPResponse {
-    guard request.method == .get, request.headers["If-None-Match"] == nil,
+    guard request.method == .get, !request.isStreamed, request.headers["If-None-Match"] == nil,
       let url = try? request.url(below: baseURL)
     else { return try await next(request) }
     let key = Key(url: url, headers: request.headers)
@@ -29,7 +29,7 @@ public actor ResponseCache: Middleware {
     var request = request
     request.headers["If-None-Match"] = kept?.headers["ETag"]
     let answer = try await next(request)
-    let response = answer.status == 304 ? kept ?? answer : answer
+    let response = answer.status == 304 ? kept?.updated(by: answer.headers) ?? answer : answer
     keep(response, for: key)
     return response
   }
@@ -53,4 +53,16 @@ public actor ResponseCache: Middleware {
 
   /// Allows for the URL and headers, which also bounds the number of entries.
   private static func cost(_ response: HTTPResponse) -> Int { response.body.count + 2048 }
+}
+
+extension HTTPResponse {
+  /// With a 304's headers, except those about how a body is sent, since it has none.
+  fileprivate func updated(by headers: HTTPHeaders) -> HTTPResponse {
+    let aboutBody = ["content-length", "content-encoding", "content-type", "transfer-encoding"]
+    let fields = headers.fields.filter { !aboutBody.contains($0.name.lowercased()) }
+    var response = self
+    for field in fields { response.headers[field.name] = nil }
+    for field in fields { response.headers.append(field.name, field.value) }
+    return response
+  }
 }

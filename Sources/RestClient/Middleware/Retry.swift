@@ -2,7 +2,8 @@ public import Foundation
 
 /// Middleware that sends a request again after a failure that may pass, if it `isSafeToRepeat`.
 ///
-/// Those failures are a lost connection, a timeout, and the statuses 408, 429, 502, 503 and 504.
+/// Those failures are a lost connection, a timeout, the statuses 408, 429, 502, 503 and 504, and
+/// any other refusal that has a `Retry-After`.
 public struct Retry: Middleware {
   let attempts: Int
   let firstDelay: Duration
@@ -19,9 +20,10 @@ public struct Retry: Middleware {
       do {
         let response = try await next(request)
         delay = max(delay, response.retryAfter ?? .zero)
-        guard [408, 429, 502, 503, 504].contains(response.status), delay <= maxDelay else {
-          return response
-        }
+        let mayPass =
+          [408, 429, 502, 503, 504].contains(response.status)
+          || (response.status >= 400 && response.retryAfter != nil)
+        guard mayPass, delay <= maxDelay else { return response }
       } catch let error as ClientError where error.kind == .unreachable || error.kind == .timedOut {
         try Task.checkCancellation()
       }

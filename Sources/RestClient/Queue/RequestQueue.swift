@@ -3,7 +3,8 @@ public import Foundation
 /// Middleware that runs a limited number of requests at once, first in, first out.
 ///
 /// A request waits for as long as it must, and its timeout starts when its turn comes.
-/// Cancelling its task takes it out of the queue.
+/// Cancelling its task takes it out of the queue. One that later middleware makes on its behalf,
+/// such as for a token, runs in its turn.
 public actor RequestQueue: Middleware {
   /// Whether the app is in front.
   public enum Phase: Sendable {
@@ -27,6 +28,9 @@ public actor RequestQueue: Middleware {
     var stoppedBy: BackgroundPolicy?
   }
 
+  /// The turns that the current task's request holds, in any queues.
+  @TaskLocal private static var turns: [(queue: RequestQueue, ticket: Int)] = []
+
   private let limit: Int
   private let capacity: Int
   private var isSuspended: Bool
@@ -35,6 +39,8 @@ public actor RequestQueue: Middleware {
   private var lastTicket = 0
   private var waiters: [Waiter] = []
   private var runners: [Int: Runner] = [:]
+  /// Runners that have given up their place while they wait for a credential.
+  private var lenders: Set<Int> = []
   private var observers: [UUID: AsyncStream<Int>.Continuation] = [:]
   private var announcedCount = 0
 
@@ -96,6 +102,9 @@ public actor RequestQueue: Middleware {
   public func send(_ request: HTTPRequest, baseURL: URL, next: @escaping Next) async throws
     -> HTTPResponse
   {
+    if Self.turns.contains(where: { $0.queue === self && runners[$0.ticket] != nil }) {
+      return try await next(request)
+    }
     guard waiters.count < capacity else {
       throw ClientError(.queueFull, "\(capacity) requests are already waiting", request: request)
     }
@@ -107,6 +116,7 @@ public actor RequestQueue: Middleware {
       try await waitForTurn(ticket, policy: request.background)
       let result = await run(ticket, request, next: next)
       let stoppedBy = runners.removeValue(forKey: ticket)?.stoppedBy
+      if lenders.remove(ticket) != nil { withdraw(ticket) }
       // An answer that arrived before the request could be stopped still counts.
       if case .failure = result, stoppedBy == .requeue { continue }
       return try result.get()
@@ -122,7 +132,9 @@ public actor RequestQueue: Middleware {
     let task = Task {
       let extraTime = policy == .continue ? BackgroundTime() : nil
       defer { extraTime?.end() }
-      return try await next(request)
+      return try await Self.$turns.withValue(Self.turns + [(self, ticket)]) {
+        try await next(request)
+      }
     }
     runners[ticket] = Runner(task: task, policy: policy)
     return await withTaskCancellationHandler {
@@ -130,6 +142,36 @@ public actor RequestQueue: Middleware {
     } onCancel: {
       task.cancel()
     }
+  }
+
+  /// Lets others pass if `wait` is slow, since it may be waiting for a request further back.
+  static func lendingTurns<Value: Sendable>(during wait: @Sendable () async throws -> Value)
+    async throws -> Value
+  {
+    guard !turns.isEmpty else { return try await wait() }
+    let lending = Task {
+      try await Task.sleep(for: .milliseconds(50))
+      for turn in turns { await turn.queue.lend(turn.ticket) }
+    }
+    let result: Result<Value, any Error>
+    do { result = .success(try await wait()) } catch { result = .failure(error) }
+    lending.cancel()
+    if case .success = await lending.result {
+      for turn in turns { try await turn.queue.reclaim(turn.ticket) }
+    }
+    return try result.get()
+  }
+
+  private func lend(_ ticket: Int) {
+    if runners[ticket] != nil { lenders.insert(ticket) }
+    startWaiters()
+  }
+
+  private func reclaim(_ ticket: Int) async throws {
+    guard lenders.contains(ticket), !waiters.contains(where: { $0.ticket == ticket }) else {
+      return
+    }
+    try await waitForTurn(ticket, policy: .none)
   }
 
   private func waitForTurn(_ ticket: Int, policy: BackgroundPolicy) async throws {
@@ -151,16 +193,20 @@ public actor RequestQueue: Middleware {
     waiters.remove(at: place).turn.resume(throwing: CancellationError())
   }
 
+  private var runningCount: Int { runners.count - lenders.count }
+
   private func startWaiters() {
-    while !isSuspended, isOnline, runners.count < limit,
+    while !isSuspended, isOnline, runningCount < limit,
       let place = waiters.firstIndex(where: { phase == .foreground || $0.policy != .requeue })
     {
       let waiter = waiters.remove(at: place)
-      runners[waiter.ticket] = Runner(policy: waiter.policy)
+      if lenders.remove(waiter.ticket) == nil {
+        runners[waiter.ticket] = Runner(policy: waiter.policy)
+      }
       waiter.turn.resume()
     }
-    guard announcedCount != runners.count else { return }
-    announcedCount = runners.count
+    guard announcedCount != runningCount else { return }
+    announcedCount = runningCount
     for observer in observers.values { observer.yield(announcedCount) }
   }
 
@@ -188,4 +234,21 @@ public actor RequestQueue: Middleware {
   deinit {
     for observer in observers.values { observer.finish() }
   }
+}
+
+/// Asks iOS not to suspend the app until `end()`. Other systems need no asking.
+struct BackgroundTime: Sendable {
+  private let ended = DispatchSemaphore(value: 0)
+
+  init() {
+    #if canImport(UIKit)
+      // The time lasts while the block runs. The system calls it once more when time is up.
+      ProcessInfo.processInfo.performExpiringActivity(withReason: "Finishing a request") {
+        [ended] isExpired in
+        if isExpired { ended.signal() } else { ended.wait() }
+      }
+    #endif
+  }
+
+  func end() { ended.signal() }
 }

@@ -1,4 +1,4 @@
-package import Foundation
+public import Foundation
 
 /// A file that is replaced whole: after a crash it holds the old contents or the new.
 package struct DurableFile: Sendable {
@@ -19,18 +19,32 @@ package struct DurableFile: Sendable {
 
   /// Returns once the contents are on disk. Only the owner may read them. Makes missing folders.
   package func write(_ data: Data) throws {
-    try FileManager.default.createDirectory(at: folder, withIntermediateDirectories: true)
-    let draft = folder.appending(path: ".\(UUID()).draft")
-    do {
-      let output = try Self.create(draft)
-      try output.write(contentsOf: data)
+    let draft = try draft()
+    defer { draft.discard() }
+    try draft.output.write(contentsOf: data)
+    try draft.commit()
+  }
+
+  /// New contents, which replace the old only when they are committed.
+  struct Draft {
+    let output: FileHandle
+    fileprivate let url: URL
+    fileprivate let file: DurableFile
+
+    func commit() throws {
       try output.synchronize()
       try output.close()
-      try move(draft, to: url)
-    } catch {
-      try? FileManager.default.removeItem(at: draft)
-      throw error
+      try file.move(url, to: file.url)
     }
+
+    /// Does nothing after `commit`.
+    func discard() { unlink(url.path) }
+  }
+
+  func draft() throws -> Draft {
+    try FileManager.default.createDirectory(at: folder, withIntermediateDirectories: true)
+    let draft = folder.appending(path: ".\(UUID()).draft")
+    return Draft(output: try Self.create(draft), url: draft, file: self)
   }
 
   /// Moves a damaged file to a new name beside it, and returns that.
@@ -67,4 +81,22 @@ package struct DurableFile: Sendable {
     let cause = String(cString: strerror(errno))
     return StorageError(file: url, reason: cause)
   }
+}
+
+/// What is wrong with a file that keeps data between runs.
+public struct StorageError: Error, CustomStringConvertible, LocalizedError {
+  /// The file. If it was damaged and set aside, this is where it is now.
+  public let file: URL
+  /// What is wrong.
+  public let reason: String
+
+  package init(file: URL, reason: String) {
+    self.file = file
+    self.reason = reason
+  }
+
+  /// The file and the reason, on one line.
+  public var description: String { "\(file.path): \(reason)".printable(limit: 1000) }
+  /// The same as `description`.
+  public var errorDescription: String? { description }
 }

@@ -14,6 +14,8 @@ final class SessionDelegate: NSObject, URLSessionDataDelegate, @unchecked Sendab
     let limit: Int
     let outcome: AsyncThrowingStream<HTTPResponse, any Error>.Continuation
     var body = Data()
+    /// The request's receiver, once a successful answer has begun.
+    var receiver: (any BodyReceiver)?
   }
 
   private let lock = NSLock()
@@ -24,17 +26,37 @@ final class SessionDelegate: NSObject, URLSessionDataDelegate, @unchecked Sendab
     task.resume()
   }
 
+  func urlSession(
+    _ session: URLSession, dataTask task: URLSessionDataTask, didReceive response: URLResponse,
+    completionHandler: @escaping @Sendable (URLSession.ResponseDisposition) -> Void
+  ) {
+    defer { completionHandler(.allow) }
+    guard let exchange = lock.withLock({ exchanges[task.taskIdentifier] }),
+      let receiver = exchange.request.receiver, exchange.receiver == nil,
+      let head = HTTPResponse(response), head.isSuccess
+    else { return }
+    lock.withLock { exchanges[task.taskIdentifier]?.receiver = receiver }
+    do { try receiver.begin(head) } catch { stop(task, with: error) }
+  }
+
   func urlSession(_ session: URLSession, dataTask task: URLSessionDataTask, didReceive data: Data) {
-    let isTooLarge = lock.withLock {
-      exchanges[task.taskIdentifier]?.body.append(data)
-      return exchanges[task.taskIdentifier].map { $0.body.count > $0.limit } ?? false
+    let id = task.taskIdentifier
+    let exchange = lock.withLock {
+      if exchanges[id]?.receiver == nil { exchanges[id]?.body.append(data) }
+      return exchanges[id]
     }
-    guard isTooLarge, let exchange = remove(task) else { return }
-    exchange.outcome.finish(
-      throwing: ClientError(
-        .invalidResponse, "the response is larger than \(exchange.limit) bytes",
-        request: exchange.request, url: exchange.url))
-    task.cancelSoon()
+    guard let exchange else { return }
+    do {
+      guard try exchange.receiver?.receive(data) ?? exchange.body.count > exchange.limit else {
+        return
+      }
+      let what = exchange.receiver == nil ? "the response" : "the unread part of the stream"
+      throw ClientError(
+        .invalidResponse, "\(what) is larger than \(exchange.limit) bytes",
+        request: exchange.request, url: exchange.url)
+    } catch {
+      stop(task, with: error)
+    }
   }
 
   func urlSession(
@@ -78,7 +100,8 @@ final class SessionDelegate: NSObject, URLSessionDataDelegate, @unchecked Sendab
         @escaping @Sendable (URLSession.AuthChallengeDisposition, URLCredential?) -> Void
     ) {
       finish(task, with: task.response)
-      completionHandler(.cancelAuthenticationChallenge, nil)
+      // This cancels the task, and so must not hold up the delegate's queue.
+      DispatchQueue.global().async { completionHandler(.cancelAuthenticationChallenge, nil) }
     }
 
     /// libcurl asks for the body again when a reused connection dies. The session cannot rewind it,
@@ -95,22 +118,54 @@ final class SessionDelegate: NSObject, URLSessionDataDelegate, @unchecked Sendab
 
   private func finish(_ task: URLSessionTask, with response: URLResponse?) {
     guard let exchange = remove(task) else { return }
-    guard let response = response as? HTTPURLResponse else {
+    guard var response = HTTPResponse(response) else {
       return exchange.outcome.finish(throwing: RequestError("the connection was lost"))
     }
-    var headers: HTTPHeaders = [:]
-    for (name, value) in response.allHeaderFields.map({ ("\($0.base)", "\($1)") }).sorted(by: <) {
-      headers.append(name, value)
-    }
-    exchange.outcome.yield(
-      HTTPResponse(status: response.statusCode, headers: headers, body: exchange.body))
+    response.body = exchange.body
+    exchange.outcome.yield(response)
     exchange.outcome.finish()
+  }
+
+  private func stop(_ task: URLSessionTask, with error: any Error) {
+    remove(task)?.outcome.finish(throwing: error)
+    task.cancelSoon()
   }
 
   private func remove(_ task: URLSessionTask) -> Exchange? {
     lock.withLock { exchanges.removeValue(forKey: task.taskIdentifier) }
   }
 }
+
+extension HTTPResponse {
+  fileprivate init?(_ response: URLResponse?) {
+    guard let response = response as? HTTPURLResponse else { return nil }
+    self.init(status: response.statusCode)
+    for (name, value) in response.allHeaderFields.map({ ("\($0.base)", "\($1)") }).sorted(by: <) {
+      headers.append(name, value)
+    }
+  }
+}
+
+#if canImport(FoundationNetworking)
+  /// A delegate's queue that makes the session wait when it is full. Nothing else pauses a transfer
+  /// here, so a download would pile up in memory whenever the disk is slower than the network.
+  final class BoundedOperationQueue: OperationQueue, @unchecked Sendable {
+    private let room = DispatchSemaphore(value: 64)
+
+    override init() {
+      super.init()
+      maxConcurrentOperationCount = 1
+    }
+
+    override func addOperation(_ block: @escaping @Sendable () -> Void) {
+      room.wait()
+      super.addOperation { [room] in
+        block()
+        room.signal()
+      }
+    }
+  }
+#endif
 
 extension URLSessionTask {
   /// On Linux `cancel()` waits for the session's own queue. Called from that queue, or under a lock

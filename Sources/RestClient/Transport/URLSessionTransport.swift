@@ -67,13 +67,15 @@ private struct Sessions {
   #endif
 
   init(_ configuration: URLSessionConfiguration) {
-    func session() -> URLSession {
-      URLSession(configuration: configuration, delegate: SessionDelegate(), delegateQueue: nil)
+    func session(on queue: OperationQueue?) -> URLSession {
+      URLSession(configuration: configuration, delegate: SessionDelegate(), delegateQueue: queue)
     }
     addHeaders = configuration.httpAdditionalHeaders?.isEmpty == false
-    pooled = session()
     #if canImport(FoundationNetworking)
-      unpooled = session()
+      pooled = session(on: BoundedOperationQueue())
+      unpooled = session(on: BoundedOperationQueue())
+    #else
+      pooled = session(on: nil)
     #endif
   }
 

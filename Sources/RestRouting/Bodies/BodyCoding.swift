@@ -21,10 +21,18 @@ package struct BodyCoding: Sendable {
 
   /// An empty body reads as `null`.
   package func json(of response: HTTPResponse) throws -> JSONNode {
-    let json =
-      response.body.isEmpty
-      ? Data("null".utf8) : try codec(for: response.mediaType ?? .json).json(from: response.body)
-    return try JSONNode(parsing: json, maxDepth: Mapper.maxDepth)
+    guard !response.body.isEmpty else { return try JSONNode(parsing: Data("null".utf8)) }
+    let codec = try codec(for: response.mediaType ?? .json)
+    func read(_ body: Data) throws -> JSONNode {
+      try JSONNode(parsing: codec.json(from: body), maxDepth: Mapper.maxDepth)
+    }
+    do {
+      return try read(response.body)
+    } catch {
+      // The charset comes second, since servers often put their default label on UTF-8.
+      guard let text = response.textInOtherCharset else { throw error }
+      return try read(Data(text.utf8))
+    }
   }
 
   package func decode<T: Decodable>(

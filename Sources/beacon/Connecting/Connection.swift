@@ -1,5 +1,6 @@
 import Arguments
 import BeaconClient
+import CurlTransport
 import Foundation
 import LocalFiles
 
@@ -8,7 +9,13 @@ struct Connection {
   let url: URL
   let key: String?
 
-  var client: BeaconClient { BeaconClient(url, key: key) }
+  var client: BeaconClient { client(through: []) }
+
+  func client(through middleware: [any Middleware]) -> BeaconClient {
+    var client = BeaconClient(url, key: key, middleware: middleware)
+    client.http.transport = CurlTransport.shared
+    return client
+  }
 
   /// The error as one line that says what to do about it, where that is known.
   func explaining(_ error: any Error) -> any Error {

@@ -1,6 +1,7 @@
 import Arguments
 import BeaconClient
 import BeaconFiles
+import CurlTransport
 import Foundation
 
 /// Pages through a live CouchDB database, and hands on its rows as JSON lines.
@@ -34,7 +35,7 @@ final class CouchDBSource: @unchecked Sendable {
     (parts.user, parts.password) = (nil, nil)
     guard let url = parts.url else { throw UsageError("the database's URL is not valid") }
     name = url.absoluteString
-    client = Client(url, middleware: [.retry()] + login)
+    client = Client(url, middleware: [.retry()] + login, transport: CurlTransport.shared)
   }
 
   @Sendable

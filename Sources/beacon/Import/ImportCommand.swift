@@ -86,6 +86,6 @@ struct ImportCommand: Command {
 extension Connection {
   /// Keeps trying for about five minutes.
   fileprivate var patientClient: BeaconClient {
-    BeaconClient(url, key: key, middleware: [.retry(attempts: 20, maxDelay: .seconds(8))])
+    client(through: [.retry(attempts: 20, maxDelay: .seconds(8))])
   }
 }
