@@ -3,13 +3,15 @@
 PREFIX ?= /usr/local
 VENV := .build/venv
 SEED := 1
+# The last release, which compare-api holds the checkout to.
+BASE := 6263fe8
 # Every build takes these, the scripts' too, since SwiftPM starts afresh when its flags change.
 export SWIFT_FLAGS := -Xswiftc -warnings-as-errors
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 export PYTHONDONTWRITEBYTECODE := 1
 
 .PHONY: build demo test test-swift test-consumer test-acceptance test-browser lint format bench
-.PHONY: bench-mapping soak fuzz sanitize install dist integration compare-api reference
+.PHONY: bench-mapping soak fuzz sanitize install dist integration compare-api test-ios reference
 
 build:
 	@scripts/setup.sh build
@@ -31,12 +33,16 @@ integration:
 demo: build
 	@scripts/demo.sh
 
-test: test-swift test-consumer test-acceptance test-browser
+test: test-swift test-ios test-consumer test-acceptance test-browser
 
 # Most tests start programs. All at once, they starve servers whose deadlines run on the clock.
 test-swift:
 	@scripts/setup.sh build
 	SWT_EXPERIMENTAL_MAXIMUM_PARALLELIZATION_WIDTH=8 swift test $(SWIFT_FLAGS)
+
+test-ios: test-swift
+	@scripts/setup.sh build test
+	python3 scripts/check_ios.py
 
 test-consumer: test-swift
 	@scripts/setup.sh build test

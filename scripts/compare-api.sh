@@ -6,12 +6,14 @@ cd "$(dirname "$0")/.."
 
 base=$(git rev-parse --verify --quiet "${1:-}^{commit}") ||
   { echo "Name a commit to compare with: make compare-api BASE=COMMIT" >&2 && exit 2; }
+read -ra flags <<<"${SWIFT_FLAGS-}"
 kept=$PWD/.build/compare-api
 mkdir -p "$kept"
 
 # Saves the public names and the /openapi.json of the package in a folder, as NAME.txt and NAME.json.
 describe() (
-  swift build --package-path "$1" >&2
+  swift build "${flags[@]}" --package-path "$1" --product beacond >&2
+  swift build "${flags[@]}" --package-path "$1" --target BeaconClient >&2
   python3 scripts/public_names.py "$1" >"$kept/$2.txt"
   home=$(mktemp -d)
   chmod 755 "$home"
@@ -35,7 +37,7 @@ describe "$PWD" new
 
 status=0
 python3 scripts/compare_openapi.py "$kept/$base.json" "$kept/new.json" || status=1
-swift package diagnose-api-breaking-changes "$base" || status=1
+swift package "${flags[@]}" diagnose-api-breaking-changes "$base" || status=1
 # That tool does not notice a declaration that goes from public to package.
 gone=$(LC_ALL=C comm -23 "$kept/$base.txt" "$kept/new.txt")
 [[ -z $gone ]] || { printf 'No longer public:\n%s\n' "$gone" && status=1; }
