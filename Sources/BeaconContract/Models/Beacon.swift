@@ -49,6 +49,8 @@ public struct Beacon: Hashable, Identifiable, Sendable {
   public package(set) var name: String
   /// Where it is in its life.
   public package(set) var status: Status = .active
+  /// Whether it is a tag, which is where it was last heard.
+  public package(set) var isMobile = false
   /// Its position, if it has one.
   public package(set) var coordinate: Coordinate?
   /// Where the position comes from.

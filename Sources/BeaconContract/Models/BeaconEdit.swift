@@ -27,6 +27,8 @@ public struct BeaconEdit: Hashable, Sendable {
   public var floor: Change<String>
   /// The status; a beacon without one is active.
   public var status: Change<Beacon.Status>
+  /// Whether it is a tag, which moves.
+  public var isMobile: Change<Bool> = .keep
   /// The owner's own fields, which are merged by name; a null value removes one.
   public var properties: Change<JSONObject>
 

@@ -9,6 +9,8 @@ public struct Sighting: Hashable, Sendable {
   public var coordinate: Coordinate
   /// Where the listener was in the venue's metres. While this is set, `coordinate` means nothing.
   public var point: PlanPoint?
+  /// The id of the gateway that heard it, which may stand in place of a position.
+  public var gateway: String?
   /// The id of the venue that the listener was in. With `floor`, the sighting is part of a survey.
   public var venue: String?
   /// The floor that the listener was on.
@@ -61,10 +63,26 @@ public struct Sighting: Hashable, Sendable {
     (self.venue, self.floor, self.point) = (venue, floor, point)
   }
 
+  /// Makes a sighting by a gateway, whose position the registry knows.
+  public init(
+    beacon: BeaconID, gateway: String, rssi: Int? = nil, txPower: Int? = nil,
+    observedAt: Date? = nil, mac: MACAddress? = nil, battery: Int? = nil, name: String? = nil
+  ) {
+    self.init(
+      beacon: beacon, coordinate: .nullIsland, rssi: rssi, txPower: txPower, observedAt: observedAt,
+      mac: mac, battery: battery, name: name)
+    self.gateway = gateway
+  }
+
+  /// False where only `gateway` says where it was heard, and `coordinate` then means nothing.
+  public var hasPosition: Bool { point != nil || !coordinate.isNullIsland }
+
   /// Throws what a server would say in rejecting this sighting.
   public func validate(now: Date = Date()) throws(InvalidValue) {
     if let point, !point.length.isFinite { throw InvalidValue("x or y is not a number") }
-    if point == nil, coordinate.isNullIsland {
+    if let gateway {
+      _ = try Gateway.id(spelled: gateway)
+    } else if !hasPosition {
       throw InvalidValue("the fix is at 0,0, which means that the device had no position")
     }
     if let accuracy, !(accuracy >= 0 && accuracy.isFinite) {
@@ -102,7 +120,7 @@ public struct Sighting: Hashable, Sendable {
 extension Sighting: Codable {
   private enum CodingKeys: String, CodingKey {
     case uuid, major, minor, advertisement, latitude, longitude, accuracy, rssi, mac, battery, name
-    case voltage, venue, floor, x, y
+    case voltage, venue, floor, x, y, gateway
     case txPower = "tx_power"
     case observedAt = "observed_at"
     case isUntimed = "untimed"
@@ -117,11 +135,16 @@ extension Sighting: Codable {
     point = try PlanPoint(
       optionalX: fields.decodeIfPresent(Double.self, forKey: .x),
       y: fields.decodeIfPresent(Double.self, forKey: .y))
-    if point == nil {
+    gateway = try fields.decodeIfPresent(JSONValue.self, forKey: .gateway)?.label("gateway")
+    let hasDegrees = try [.latitude, .longitude].contains {
+      try fields.decodeIfPresent(Double.self, forKey: $0) != nil
+    }
+    if gateway == "", hasDegrees || point != nil { gateway = nil }
+    if point == nil, gateway == nil || hasDegrees {
       coordinate = try Coordinate(
         longitude: fields.decode(Double.self, forKey: .longitude),
         latitude: fields.decode(Double.self, forKey: .latitude))
-    } else if try fields.decodeIfPresent(Double.self, forKey: .latitude) == nil {
+    } else if !hasDegrees {
       coordinate = .nullIsland
     } else {
       throw InvalidValue.twoPositions
@@ -143,8 +166,11 @@ extension Sighting: Codable {
   public func encode(to encoder: any Encoder) throws {
     var fields = encoder.container(keyedBy: CodingKeys.self)
     try beacon.encode(to: &fields, .uuid, .major, .minor)
-    try fields.encode(point?.y ?? coordinate.latitude, forKey: point == nil ? .latitude : .y)
-    try fields.encode(point?.x ?? coordinate.longitude, forKey: point == nil ? .longitude : .x)
+    if hasPosition || gateway == nil {
+      try fields.encode(point?.y ?? coordinate.latitude, forKey: point == nil ? .latitude : .y)
+      try fields.encode(point?.x ?? coordinate.longitude, forKey: point == nil ? .longitude : .x)
+    }
+    try fields.encodeIfPresent(gateway, forKey: .gateway)
     try fields.encodeIfPresent(venue, forKey: .venue)
     try fields.encodeIfPresent(floor, forKey: .floor)
     try fields.encodeIfPresent(accuracy, forKey: .accuracy)
