@@ -118,10 +118,16 @@ struct GatewayTests {
   }
 
   @Test func onlyTheengsSignsItsNumbers() throws {
-    let line = #"{"rssi":-70,"uuid":"§","major":-24272,"minor":-1"#
+    let line = #"{"rssi":-70,"uuid":"§","major":-24272,"minor":"-1""#
     #expect(
       try Self.log(line + #","model_id":"IBEACON"}"#).summary[0].hasPrefix("heard §:41264:65535"))
     #expect(try Self.log(line + "}").summary == ["refused: major -24272 is outside 0 to 65535"])
+  }
+
+  @Test func minewsBatteryOfZeroIsUnknownInATableToo() throws {
+    let reading = try Self.log(
+      "ibeaconUuid,ibeaconMajor,ibeaconMinor,rssi,battery\n§,1,2,-70,0.0\n§,1,2,-70,9\n")
+    #expect(reading.summary.map { $0.suffix(3) } == ["dBm", " 9%"])
   }
 
   @Test func whatIsPassedOverIsCountedAndExplained() throws {

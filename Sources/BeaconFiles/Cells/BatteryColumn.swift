@@ -34,7 +34,9 @@ struct BatteryColumn {
   func read(_ cells: Cells, report: Report) throws -> (percent: Int?, volts: Double?) {
     var result: (percent: Int?, volts: Double?)
     for field in [ImportField.battery, .voltage] {
-      guard let text = cells.text(field), let column = cells.layout[field] else { continue }
+      guard let text = cells.text(field), let column = cells.layout[field],
+        !Minew.meansUnknown(battery: text, in: cells.row)
+      else { continue }
       switch reading(text.lowercased(), of: field, under: cells.row.columns[column].name) {
       case .percent(let value)? where (0...100).contains(value.rounded()):
         result.percent = Int(value.rounded())

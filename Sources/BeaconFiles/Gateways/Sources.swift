@@ -16,11 +16,11 @@ enum Theengs: GatewaySource {
     var record = message
     // The decoder takes both for signed 16-bit numbers.
     for key in ["major", "minor"] {
-      guard let number = record[key]?.int, (-32_768..<0).contains(number) else { continue }
+      guard let number = record.number(key), (-32_768..<0).contains(number) else { continue }
       record[key] = .number(JSONNumber(number + 65_536))
     }
     // `volt` is the power byte, whenever that is not negative.
-    if record["volt"]?.double == 0 { record["volt"] = nil }
+    if record.number("volt") == 0 { record["volt"] = nil }
     if let time = record["UTCtime"]?.string, !time.hasSuffix("Z") {
       record["UTCtime"] = .string(time + "Z")
     }
@@ -54,7 +54,7 @@ enum Tasmota: GatewaySource {
       return nil
     }
     guard record["RSSI"] != nil else { return nil }
-    guard record["RSSI"] != 0, record["STATE"] != "OFF" else { return [.other(.gone)] }
+    guard record.number("RSSI") != 0, record["STATE"] != "OFF" else { return [.other(.gone)] }
     for key in ["MAJOR", "MINOR"] {
       guard let number = record[key]?.string.flatMap({ Int($0, radix: 16) }) else { continue }
       record[key] = .number(JSONNumber(number))
@@ -73,10 +73,13 @@ enum Minew: GatewaySource {
     guard message["rssi"] != nil,
       message["ibeaconUuid"] != nil || (message["bleName"] != nil && message["type"] != nil)
     else { return nil }
-    var record = message
-    // An iBeacon frame tells no battery, and captures show 0 in its place.
-    if record["battery"]?.text == "0" { record["battery"] = nil }
-    return [.record(record.withoutUnsetClock("timestamp"))]
+    return [.record(message.withoutUnsetClock("timestamp"))]
+  }
+
+  /// An iBeacon frame tells no battery, and captures show 0 in its place. People also save these
+  /// records as tables, so this is asked of each row.
+  static func meansUnknown(battery: String, in row: Row) -> Bool {
+    NumberCell.decimal(battery) == 0 && row.has("ibeaconuuid")
   }
 }
 
@@ -140,6 +143,10 @@ extension GatewayReader.Entry {
 }
 
 extension JSONObject {
+  fileprivate func number(_ key: String) -> Double? {
+    self[key].flatMap { NumberCell.decimal($0.text) }
+  }
+
   /// Until it has reached a time server, a gateway counts from 1970 or 2000.
   fileprivate func withoutUnsetClock(_ keys: String...) -> JSONObject {
     var record = self
