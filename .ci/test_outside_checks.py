@@ -124,6 +124,24 @@ def test_a_real_fleet_file(server):
         assert re.search(rf"line \d+.*:{repeated}\b", done.stderr), done.stderr
 
 
+def test_a_real_fleet_in_metres(server):
+    origin = {"latitude": 40.443259, "longitude": -79.945874, "rotation": 15.1}
+    server.json("PUT", "/v1/venues/wean", {"origin": origin})
+    server.beacon("import", SHARED / "data/cmu/cmu-ibeacons.csv", "--venue", "wean")
+    rows = server.json("GET", "/v1/beacons?limit=1000")["rows"]
+    placed = {row["id"]: row["geometry"]["coordinates"] for row in rows}
+    with (SHARED / "data/venues/wean/truth.csv").open() as file:
+        # Four identities come twice, and the first row counts.
+        truth = {
+            f"{r['uuid']}:{r['major']}:{r['minor']}": (float(r["longitude"]), float(r["latitude"]))
+            for r in reversed(list(csv.DictReader(file)))
+        }
+    errors = [metres(placed[beacon], position) for beacon, position in truth.items()]
+    print(f"{len(errors)} beacons, the worst {max(errors):.2f} m off")
+    assert len(placed) == len(errors) == 884
+    assert max(errors) < 1
+
+
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_standing_in_for_geocouch(server, seed):
     url = server.url.replace("//", f"//admin:{ADMIN_KEY}@")

@@ -49,7 +49,7 @@ package struct FileReader: Sendable {
   }
 
   private func read(_ input: Input, into rows: RowReader, report: Report) throws {
-    let vocabulary = Vocabulary(mapping: options.columns)
+    let vocabulary = Vocabulary(mapping: options.columns, isInPixels: options.isInPixels)
     func progress(_ fraction: Double) throws { try report.send(.progress(fraction)) }
     let archive = try input.isArchive ? ZipArchive(input, onProgress: progress) : nil
     let sheets = SheetChoice(vocabulary: vocabulary, options: options, report: report)
@@ -113,6 +113,13 @@ package struct ReadingOptions: Sendable {
   /// For rows that have none.
   package var major: UInt16?
   package var minor: UInt16?
+  /// For rows that name none.
+  package var venue: String?
+  package var floor: String?
+  /// Whether `x` and `y` are pixels of the floor's plan, and not the venue's metres.
+  package var isInPixels = false
+  /// Asks the registry, if there is one. It is called once, and only if a venue is named.
+  package var venues: (@Sendable () throws -> [Venue])?
   /// Whether majors and minors are.
   package var isHexadecimal = false
   /// The columns of a table that has no header.

@@ -217,3 +217,29 @@ def test_neostumblers_export_repeats_an_upload_only_to_seven_places(server):
         lines.append(f"1700000000000,{latitude:.7f},10,{UUID},1,{minor},900,-70\n")
     server.beacon("import", "-", input="".join(lines))
     assert counts(server) == [1, 2]
+
+
+def test_metres_and_pixels_are_placed_by_their_venue(server):
+    server.json("PUT", "/v1/venues/hall", {"origin": {"latitude": 0, "longitude": 10}})
+    corners = [[10, 0.001], [10.002, 0.001], [10.002, 0], [10, 0]]
+    server.json("PUT", "/v1/venues/hall/floors/1", {"ordinal": 1, "corners": corners})
+    plan = b'<svg xmlns="http://www.w3.org/2000/svg" width="200" height="100"/>'
+    assert server.call("PUT", "/v1/venues/hall/floors/1/plan", plan).status < 300
+    place = ["-", "--venue", "hall", "--floor", "1"]
+    server.beacon("import", *place, input=f"id,x,y\n{UUID}:1:1,111.195,0\n")
+    server.beacon("import", *place, "--pixels", input=f"id,x (px),y (px)\n{UUID}:1:2,50,25\n")
+    heard = f"id,x,y,rssi,time\n{UUID}:1:3,0,111.195,-60,1700000000\n"
+    assert server.beacon("import", *place, input=heard).stdout == "Imported 1 sighting.\n"
+    rows = registry(server)
+    for row, expected in zip(rows, [[10.001, 0], [10.0005, 0.00075], [10, 0.001]], strict=True):
+        assert row["geometry"]["coordinates"] == pytest.approx(expected, abs=1e-6)
+    assert rows[1]["value"].items() >= {"venue": "hall", "floor": "1"}.items()
+
+    for flags, cause in [
+        (["--venue", "wing"], 'there is no venue "wing"'),
+        (["--venue", "hall", "--pixels"], "--floor"),
+        (["--venue", "hall", "--floor", "2", "--pixels"], "has no plan"),
+    ]:
+        done = server.beacon("import", "-", *flags, input=f"id,x,y\n{UUID}:1:4,1,1\n", check=False)
+        assert cause in done.stderr
+    assert registry(server) == rows

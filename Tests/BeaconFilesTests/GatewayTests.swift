@@ -46,6 +46,10 @@ struct GatewayTests {
         + #""mV":2950,"batt":80}"#, "east", "tx-59 \(address) 80% 2.95V"
     ),
     ("tele/east/SENSOR", tasmota(), "east", "\(time) \(address)"),
+    (
+      "tele/east/SENSOR",
+      #"{"IBEACON_\#(hex)":{"MAJOR":"A130","MINOR":"0102","RSSI":-70},"NAME":"A"}"#, "east", "A"
+    ),
     ("east/tele/SENSOR", tasmota(time: "1970-01-01T00:00:12"), "east", address),
     (
       "site/a",

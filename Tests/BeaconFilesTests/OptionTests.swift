@@ -94,6 +94,44 @@ struct OptionTests {
     #expect(try items == [.beacon(Registration(id: BeaconID(parsing: "\(fleet):1:2"), edit: edit))])
   }
 
+  @Test(arguments: [
+    ("id;X (m);Y (m);level\n§:1:2;9,5;-3;2\n", "§:1:2 x9.5 y-3.0 in hall floor 2"),
+    ("id,pos_x,pos_y,venue\n§:1:2,0,0,wing\n", "§:1:2 x0.0 y0.0 in wing floor 1"),
+    ("id,x,y,lat,lon\n§:1:2,1,2,5,6\n", "§:1:2 @5.0,6.0 in hall floor 1"),
+    ("id,gps_x,gps_y\n§:1:2,1,2\n", #"§:1:2 in hall floor 1 {"gps_x":"1","gps_y":"2"}"#),
+    ("id,x,y\n§:1:2,1,\n", "refused: x and y must be given together"),
+    (
+      #"{"x":1,"y":2,"floor":3,"accuracy":4,"time":1700000000,"beacons":[{"id":"§:1:2","rssi":-70}]}"#,
+      "heard §:1:2 x1.0 y2.0 in hall floor 3 ±4.0 -70dBm"
+    ),
+  ])
+  func withAVenueXAndYAreItsMetres(text: String, result: String) throws {
+    #expect(try Reading(text) { ($0.venue, $0.floor) = ("hall", "1") }.summary == [result])
+  }
+
+  @Test func anExportInMetresKeepsItsEstimates() throws {
+    let origin = try Venue.Origin(Coordinate(longitude: 6, latitude: 5))
+    let reading = try Reading("id,x,y,venue,source\n§:1:1,3,4,a,surveyed\n§:1:2,0,0,a,estimated\n")
+    {
+      $0.venues = { [Venue(id: "a", name: "A", origin: origin)] }
+    }
+    #expect(reading.summary == ["§:1:1 x3.0 y4.0 in a", "§:1:2 in a"])
+    guard case .beacon(let beacon) = reading.items.last else { return }
+    #expect(beacon.observed?.estimate == origin.coordinate)
+  }
+
+  @Test func aStrangersVenueAndLevelAreNotTakenForOurs() throws {
+    let fleet = try Reading("id,venue\n§:1:2,Town hall\n") { $0.venues = { [] } }
+    #expect(
+      fleet.summary == [#"§:1:2 {"venue":"Town hall"}"#] && fleet.warnings.contains("no venues"))
+    let other = try Reading("id,venue\n§:1:2,Town hall\n") {
+      $0.venues = { [Venue(id: "a", name: "A")] }
+    }
+    #expect(other.summary == ["§:1:2 in Town hall"] && other.warnings.contains("--column venue="))
+    let walk = try Reading("id,lat,lon,level\n§:1:2,5,6,-70\n") { $0.kind = .sightings }
+    #expect(walk.summary == ["heard §:1:2 @5.0,6.0"])
+  }
+
   @Test func aPropertyKeepsItsFirstSpelling() throws {
     let reading = try Reading(
       #"[{"id":"§:1:1","Room":1},{"id":"§:1:2","room":2},{"id":"§:1:3","room":3,"Room":4}]"#)

@@ -76,7 +76,9 @@ struct Reading {
     switch item {
     case .sighting(let heard):
       parts = [
-        "heard \(heard.beacon)", place(heard.coordinate), heard.accuracy.map { "±\($0)" },
+        "heard \(heard.beacon)", heard.point.map { "x\($0.x) y\($0.y)" } ?? place(heard.coordinate),
+        heard.venue.map { "in \($0)" }, heard.floor.map { "floor \($0)" },
+        heard.accuracy.map { "±\($0)" },
         heard.rssi.map { "\($0)dBm" }, heard.txPower.map { "tx\($0)" },
         heard.observedAt.flatMap { $0 == modified ? nil : ISO8601.string(from: $0) },
         heard.mac?.description, heard.battery.map { "\($0)%" }, heard.voltage.map { "\($0)V" },
@@ -86,7 +88,8 @@ struct Reading {
       let edit = beacon.edit
       parts = [
         item == .beacon(beacon) ? nil : "new", "\(beacon.id)", edit.name.value,
-        place(edit.coordinate.value), edit.floor.value.map { "floor \($0)" },
+        place(edit.coordinate.value), edit.point.map { "x\($0.x) y\($0.y)" },
+        edit.venue.value.map { "in \($0)" }, edit.floor.value.map { "floor \($0)" },
         edit.status.value?.rawValue, edit.properties.value.map { JSONValue.object($0).description },
       ]
     case .document(let document):

@@ -17,6 +17,7 @@ package struct ImportField: Hashable, Sendable, CaseIterable {
     "longitude": "longitude lon lng long longitud longitudine langengrad laengengrad lange",
     "point": "geometry wkt geom thegeom "
       + "| loc lonlat lnglat latlon latlng latlong point coordinates coords location gps",
+    "x": "", "y": "",
     "name":
       "name beaconname alias label title displayname nickname nom nombre nome description desc",
     "floor": "floor indoorlevel floorlevel floorname level storey etage stockwerk piano",
@@ -53,6 +54,7 @@ package struct ImportField: Hashable, Sendable, CaseIterable {
   package static let uuid = known("uuid"), major = known("major"), minor = known("minor")
   package static let latitude = known("latitude"), longitude = known("longitude")
   package static let name = known("name")
+  static let x = known("x"), y = known("y"), venue = known("venue")
   static let id = known("id"), advertisement = known("advertisement"), point = known("point")
   static let floor = known("floor"), status = known("status"), properties = known("properties")
   static let rssi = known("rssi"), accuracy = known("accuracy"), txPower = known("tx_power")

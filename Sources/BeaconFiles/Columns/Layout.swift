@@ -128,7 +128,16 @@ struct Layout {
 
   func has(_ field: ImportField) -> Bool { self[field] != nil }
 
-  var hasPosition: Bool { has(.point) || (has(.latitude) && has(.longitude)) }
+  /// Leaves the field's column to be a property, or to be ignored.
+  mutating func drop(_ field: ImportField) {
+    guard has(field) else { return }
+    positions[field.index] = nil
+    ties.removeAll { $0.field == field }
+  }
+
+  var hasPosition: Bool {
+    has(.point) || (has(.latitude) && has(.longitude)) || (has(.x) && has(.y))
+  }
 
   /// Whether the rows are a registry's own, which tell surveyed positions from estimated ones.
   var isExport: Bool { has(.source) || (has(.sightings) && has(.status) && has(.name)) }
@@ -142,10 +151,10 @@ struct Layout {
   }
 
   private static let common =
-    ImportField.identity + [.id, .advertisement, .latitude, .longitude, .point]
+    ImportField.identity + [.id, .advertisement, .latitude, .longitude, .point, .x, .y]
   private static let owned = common + ImportField.ofBeacons.filter(\.field.isOwners).map(\.column)
   private static let exported = common + ImportField.ofBeacons.map(\.column)
   private static let heard =
     common + [.name, .rssi, .accuracy, .txPower, .time, .date, .lastSeen, .untimed, .mac]
-    + [.battery, .voltage, .gateway, .presence]
+    + [.battery, .voltage, .gateway, .presence, .venue, .floor]
 }

@@ -42,6 +42,7 @@ final class Vocabulary {
   }
 
   private let mapping: [ImportField: String]
+  private let planWords: Set<String>
   private var known: [String: Column] = [:]
 
   private static let meanings: [String: [Column.Meaning]] = {
@@ -69,7 +70,9 @@ final class Vocabulary {
   /// A column in one of these is not what its name suggests: a range in feet is no accuracy.
   private static let foreignUnits: Set = ["ft", "feet", "cm", "mm", "km", "rad", "px"]
 
-  init(mapping: [ImportField: String]) {
+  init(mapping: [ImportField: String], isInPixels: Bool = false) {
+    let units = isInPixels ? ["px", "pixel", "pixels"] : ["m", "meters", "metres"]
+    planWords = Set(units + ["pos", "position", "coor", "coord", "coordinate", "local", "plan"])
     self.mapping = mapping.mapValues(Self.word)
   }
 
@@ -119,6 +122,11 @@ final class Vocabulary {
 
   private func usualMeanings(of key: String) -> [Column.Meaning] {
     guard key.utf8.count < 100 else { return [] }
+    // Only these words may stand beside `x`, since `gps_x` and `x (ft)` are not a plan's.
+    let axis = Self.parts(of: key).filter { !planWords.contains($0) }
+    if axis == ["x"] || axis == ["y"], !key.contains(where: \.isNumber) {
+      return [.init(field: axis == ["x"] ? .x : .y, rank: key.count)]
+    }
     let name = key.prefix { !"([（".contains($0) }
     let unit = Self.word(String(key.dropFirst(name.count)))
     guard !Self.foreignUnits.contains(unit) else { return [] }

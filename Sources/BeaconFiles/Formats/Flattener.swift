@@ -187,8 +187,10 @@ struct Surroundings {
   }
 
   /// What holds for every beacon below. A site's position is not its beacons' position.
-  static let sharedByBeacons: [ImportField] = [.uuid, .major, .floor]
+  static let sharedByBeacons: [ImportField] = [.uuid, .major, .venue, .floor]
   /// What holds for every reading in one scan.
-  static let sharedByReadings: [ImportField] = [.latitude, .longitude, .point, .accuracy, .time]
+  static let sharedByReadings: [ImportField] = [
+    .latitude, .longitude, .point, .x, .y, .accuracy, .time,
+  ]
   private static let heritable = sharedByBeacons + sharedByReadings
 }

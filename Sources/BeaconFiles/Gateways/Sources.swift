@@ -44,11 +44,14 @@ enum ESPresense: GatewaySource {
 enum Tasmota: GatewaySource {
   static func read(_ message: JSONObject, on topic: Topic) -> [GatewayReader.Entry]? {
     var record = message
-    // Older versions add the address to the key.
+    // Older versions put the UUID in the key.
     if let (key, value) = message.first(where: { $0.key.hasPrefix("IBEACON") }),
       let reading = value.object, reading["RSSI"] != nil
     {
       record[key] = nil
+      if UUID(spelled: key.dropping("IBEACON_")) != nil {
+        record["UID"] = .string(key.dropping("IBEACON_"))
+      }
       for (key, value) in reading { record[key] = value }
     } else if message["PERSEC"] == nil, message["UID"] == nil || message["STATE"] == nil {
       return nil

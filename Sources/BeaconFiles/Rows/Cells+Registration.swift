@@ -17,13 +17,14 @@ extension Registration {
 
 extension Cells {
   /// A blank cell leaves what the registry has, so that a file with few columns erases nothing.
-  func registration(times: TimeReader, report: Report) throws -> Registration {
+  func registration(times: TimeReader, venues: Venues, report: Report) throws -> Registration {
     let id = try identity()
     if isWaypoint, id.major == 0 || id.minor == 0 {
       throw InvalidValue("a waypoint with a major or minor of 0 stands for many beacons")
     }
+    let place = try venues.place(of: self)
     // Apps store 0,0 for a beacon that they have not placed.
-    let coordinate = try coordinate().flatMap { $0.isNullIsland ? nil : $0 }
+    let coordinate = place.coordinate.flatMap { $0.isNullIsland ? nil : $0 }
     let status = text(.status).flatMap(Beacon.Status.init(spelled:))
     var beacon = Beacon(id: id)
     (beacon.coordinate, beacon.source) = (coordinate, .surveyed)
@@ -37,7 +38,14 @@ extension Cells {
       if value == .boolean(false) { denied.append(field) }
     }
     if layout.isLayer { beacon.heardAt = try layersHeardAt() }
+    (beacon.venue, beacon.floor) = (place.venue, place.floor)
+    // An export's estimate stays one, and those are sent in degrees.
+    let isEstimate = beacon.source == .estimated
+    if isEstimate, let point = place.point {
+      beacon.coordinate = try venues.coordinate(of: point, in: place.venue)
+    }
     var registration = Registration(copying: beacon)
+    if !isEstimate { registration.edit.point = place.point }
     registration.edit.status = status.map { .set($0) } ?? .keep
     // A row leaves out what is false, but a cell that says so is an edit.
     for field in denied { registration.edit[field] = .set(.boolean(false)) }
@@ -77,7 +85,7 @@ extension Cells {
     }
   }
 
-  private func label(_ field: ImportField) throws(InvalidValue) -> String? {
+  func label(_ field: ImportField) throws(InvalidValue) -> String? {
     guard let column = layout[field], column < row.cells.count else { return nil }
     let label: String
     if layout.isExport, let exact = row.cells[column].string {

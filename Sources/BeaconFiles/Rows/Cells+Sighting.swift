@@ -40,13 +40,17 @@ extension Cells {
 
   var gateway: String? { row.gateway ?? text(.gateway) }
 
-  func sighting(times: TimeReader, batteries: BatteryColumn, report: Report) throws -> Sighting {
+  func sighting(times: TimeReader, batteries: BatteryColumn, venues: Venues, report: Report) throws
+    -> Sighting
+  {
     let hearing = try hearing(times: times, batteries: batteries, report: report)
-    let fix = try coordinate()
-    guard let coordinate = fix ?? options.position else {
+    let place = try venues.place(of: self)
+    guard let coordinate = place.point == nil ? place.coordinate ?? options.position : .nullIsland
+    else {
       throw InvalidValue("the position is missing")
     }
     var sighting = hearing.sighting(at: coordinate)
+    (sighting.venue, sighting.floor, sighting.point) = (place.venue, place.floor, place.point)
     sighting.accuracy = try decimal(.accuracy)
     sighting.isUntimed = text(.untimed)?.lowercased() == "true"
     if layout.has(.scanAge) {
@@ -105,7 +109,7 @@ enum CoreLocation {
       columns[other].word == "proximity" && columns[other].owner == owner && layout[.uuid] != other
     }
     if isBesideProximity { return position }
-    guard let fix = layout[.latitude] ?? layout[.point] else { return position }
+    guard let fix = layout[.latitude] ?? layout[.point] ?? layout[.x] else { return position }
     // The fix's accuracy stands with the fix.
     return columns[fix].owner != owner
       && columns.contains { column in

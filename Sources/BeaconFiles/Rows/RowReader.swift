@@ -9,6 +9,7 @@ final class RowReader {
   private let modified: Date?
   private let started = Date()
   private let report: Report
+  private let venues: Venues
 
   private var sample: [Row] = []
   /// What came while the sample was gathered, so that events stay in the file's order.
@@ -30,6 +31,7 @@ final class RowReader {
     self.times = times
     self.modified = modified.map { min($0, Date()) }
     self.report = report
+    venues = Venues(options: options)
   }
 
   func add(_ row: Row) throws {
@@ -97,16 +99,19 @@ final class RowReader {
 
   /// Decides on the rows so far, and reads them.
   func endSample() throws {
-    guard let first = sample.first else { return }
-    if first.origin == .table { tableLayout = Layout(first.columns, rows: sample) }
-    let rows = sample.map(cells)
+    guard let row = sample.first else { return }
+    if row.origin == .table { tableLayout = Layout(row.columns, rows: sample) }
+    let first = sample
     var others = waiting[...]
     (sample, waiting) = ([], [])
+    try venues.consider(first.map(unsettledCells), report: report)
+    let (kind, reason) = Sample(first.map(cells), options: options).kind
+    self.kind = kind
+    let rows = first.map(cells)
     let sample = Sample(rows, options: options)
-    let understanding = sample.understanding
-    kind = understanding.kind
-    try report.send(.understood(understanding))
-    try sample.check(as: understanding.kind, report: report)
+    try report.send(
+      .understood(Understanding(kind: kind, reason: reason, columns: sample.columns(as: kind))))
+    try sample.check(as: kind, report: report)
     if rows.count == Sample.size, sample.mayBeHexadecimal { try searchForHexadecimal() }
     batteries = BatteryColumn(rows)
     for text in rows.compactMap({ $0.timeText ?? $0.text(.lastSeen) }) { times.learn(from: text) }
@@ -114,7 +119,7 @@ final class RowReader {
       while let other = others.first, other.line < cells.row.line {
         try report.send(others.removeFirst().event)
       }
-      try read(cells, as: understanding.kind)
+      try read(cells, as: kind)
     }
     for other in others { try report.send(other.event) }
   }
@@ -134,6 +139,12 @@ final class RowReader {
   }
 
   private func cells(of row: Row) -> Cells {
+    var layout = unsettledCells(of: row).layout
+    venues.dropUnmeant(from: &layout, of: row, as: kind)
+    return Cells(row: row, layout: layout, options: options)
+  }
+
+  private func unsettledCells(of row: Row) -> Cells {
     Cells(row: row, layout: tableLayout ?? Layout(row.columns, rows: [row]), options: options)
   }
 
@@ -145,12 +156,15 @@ final class RowReader {
     do {
       if kind == .sightings {
         if let omission = cells.omission { return passOver(omission, line: line) }
-        item = try completed(cells.sighting(times: times, batteries: batteries, report: report))
-        if let gateway = cells.gateway, options.position != nil, try cells.degrees() == nil {
+        item = try completed(
+          cells.sighting(times: times, batteries: batteries, venues: venues, report: report))
+        if let gateway = cells.gateway, options.position != nil, try cells.degrees() == nil,
+          cells[.x] == nil
+        {
           try noteSharedPosition(of: gateway)
         }
       } else {
-        var beacon = try cells.registration(times: times, report: report)
+        var beacon = try cells.registration(times: times, venues: venues, report: report)
         if !cells.layout.isExport { respellProperties(of: &beacon) }
         if let first = firstLines.earlierLine(of: beacon.id, orNote: line) {
           return try report.send(.repeated(beacon.id, line: line, firstLine: first))

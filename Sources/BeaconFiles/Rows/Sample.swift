@@ -17,8 +17,7 @@ struct Sample {
     fields = Set(ImportField.allCases.filter { field in rows.contains { $0.layout.has(field) } })
   }
 
-  var understanding: Understanding {
-    let (kind, reason) = kind
+  func columns(as kind: ReadingOptions.Kind) -> [Understanding.Column] {
     var columns: [Understanding.Column] = []
     var places: [String: Int] = [:]
     for cells in rows {
@@ -40,10 +39,10 @@ struct Sample {
         }
       }
     }
-    return Understanding(kind: kind, reason: reason, columns: columns)
+    return columns
   }
 
-  private var kind: (ReadingOptions.Kind, reason: String) {
+  var kind: (ReadingOptions.Kind, reason: String) {
     if let kind = options.kind { return (kind, "you said so") }
     if options.position != nil { return (.sightings, "a gateway's position was given") }
     if rows.contains(where: \.layout.isExport) { return (.beacons, "it is a registry's export") }
@@ -111,6 +110,9 @@ struct Sample {
   private func checkMapping() throws {
     for field in ImportField.allCases where !fields.contains(field) {
       guard let header = options.columns[field], !header.isEmpty else { continue }
+      if field == .x || field == .y, options.venue == nil, !fields.contains(.venue) {
+        throw FileError("x and y are a venue's metres; name it with --venue")
+      }
       let names = rows[0].row.columns.prefix(30).map(\.name.quoted).joined(separator: ", ")
       throw FileError("--column names \(header.quoted), but the columns are \(names)")
     }
@@ -128,15 +130,23 @@ struct Sample {
       let missing = fields.contains(.latitude) ? "longitude" : "latitude"
       throw FileError("no column holds the \(missing); name one with --column \(missing)=HEADER")
     }
-    func advice(_ x: [String], _ y: [String], _ doubt: String) -> String? {
+    func advice(_ x: [String], _ y: [String], mayBeMetres: Bool) -> String? {
       guard let x = column(withPartAmong: x), let y = column(withPartAmong: y) else { return nil }
-      return "\(x.quoted) and \(y.quoted) may be \(doubt), so they were not read as a position; "
-        + "to read them as degrees, use --column \("longitude=\(x)".shellWord) "
-        + "--column \("latitude=\(y)".shellWord)"
+      func flags(_ first: String, _ second: String) -> String {
+        "--column \("\(first)=\(x)".shellWord) --column \("\(second)=\(y)".shellWord)"
+      }
+      let start =
+        "\(x.quoted) and \(y.quoted) may be \(mayBeMetres ? "local metres" : "something else's"), "
+        + "so they were not read as a position; "
+      if mayBeMetres, options.venue != nil {
+        return start + "to read them as the venue's, use \(flags("x", "y"))"
+      }
+      return start + (mayBeMetres ? "--venue names whose metres they are; " : "")
+        + "to read them as degrees, use \(flags("longitude", "latitude"))"
     }
     let axes =
-      advice(["longitude", "lon", "lng"], ["latitude", "lat"], "something else's")
-      ?? advice(["x"], ["y"], "local metres")
+      advice(["longitude", "lon", "lng"], ["latitude", "lat"], mayBeMetres: false)
+      ?? advice(["x"], ["y"], mayBeMetres: true)
     guard kind == .beacons else {
       throw FileError(
         "sightings need a position: "

@@ -1,6 +1,7 @@
 import BeaconClient
 import BeaconFiles
 import Foundation
+import Synchronization
 
 /// Items for one request, and what else the reader had to say along the way.
 struct Batch: Sendable {
@@ -41,6 +42,21 @@ struct Batches: AsyncSequence {
   func makeAsyncIterator() -> AsyncThrowingStream<Batch, any Error>.Iterator {
     stream.makeAsyncIterator()
   }
+}
+
+/// Lets the reader, which blocks, ask a server for something.
+func waitingOnReadersThread<Value: Sendable>(
+  for work: @escaping @Sendable () async throws -> Value
+) throws -> Value {
+  let outcome = Mutex<Result<Value, any Error>>(.failure(CancellationError()))
+  let arrival = DispatchSemaphore(value: 0)
+  Task {
+    let result = await Task(operation: work).result
+    outcome.withLock { $0 = result }
+    arrival.signal()
+  }
+  arrival.wait()
+  return try outcome.withLock { $0 }.get()
 }
 
 private final class Collector {

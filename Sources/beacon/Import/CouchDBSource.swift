@@ -17,7 +17,6 @@ final class CouchDBSource: @unchecked Sendable {
   private let client: Client
   private var lastID: String?
   private var hasEnded = false
-  private var page: Result<[UInt8], any Error> = .success([])
 
   /// Nil for what is not a URL. The errors leave the text out, since it may hold a password.
   init?(_ text: String) throws(UsageError) {
@@ -40,14 +39,7 @@ final class CouchDBSource: @unchecked Sendable {
 
   @Sendable
   func nextChunk() throws -> [UInt8]? {
-    guard !hasEnded else { return nil }
-    let arrival = DispatchSemaphore(value: 0)
-    Task {
-      do { page = .success(try await nextPage()) } catch { page = .failure(error) }
-      arrival.signal()
-    }
-    arrival.wait()
-    return try page.get()
+    hasEnded ? nil : try waitingOnReadersThread { try await self.nextPage() }
   }
 
   /// A server may give fewer rows than were asked for, so only a page with nothing new is the last.

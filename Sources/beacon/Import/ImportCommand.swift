@@ -27,8 +27,12 @@ struct ImportCommand: Command {
   var server = ServerOptions()
 
   func run() async throws {
-    let options = try reading.checked()
+    var options = try reading.checked()
     let connection = isDryRun ? nil : try server.connection()
+    // Even a dry run needs a plan's corners.
+    if let client = try (connection ?? (options.isInPixels ? server.connection() : nil))?.client {
+      options.venues = { try waitingOnReadersThread { try await client.venues() } }
+    }
     let database = try CouchDBSource(origin)
     let source: FileReader.Source =
       database.map { .chunks($0.nextChunk) }

@@ -21,6 +21,11 @@ struct ImportOptions: OptionGroup {
   @Option("lat", "A gateway's latitude, for sightings without a position.", value: "DEGREES")
   var latitude: Double?
   @Option("lon", "A gateway's longitude.", value: "DEGREES") var longitude: Double?
+  @Option("venue", "The venue of rows that name none; x and y are its metres.", value: "VENUE")
+  var venue: String?
+  @Option("floor", "The floor of rows that name none.", value: "FLOOR") var floor: String?
+  @Flag("pixels", "Read x and y as pixels of the floor's plan, from its top left.")
+  var isInPixels: Bool
   @Flag("swap-coordinates", "Read latitudes as longitudes, and the reverse.") var swaps: Bool
   @Option("date-order", "How to read dates such as 01/02/2026.", value: "ORDER")
   var dateOrder: ReadingOptions.DateOrder?
@@ -41,6 +46,7 @@ struct ImportOptions: OptionGroup {
     (options.kind, options.uuid, options.swapsCoordinates) = (kind, uuid, swaps)
     (options.dateOrder, options.timeZone) = (dateOrder, timeZone)
     (options.major, options.minor, options.isHexadecimal) = (major, minor, isHexadecimal)
+    (options.venue, options.floor, options.isInPixels) = (venue, floor, isInPixels)
     (options.sheet, options.encoding) = (sheet, encoding)
     options.header = header?.components(separatedBy: ",")
     options.keepsExisting = keepsExisting
