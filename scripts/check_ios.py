@@ -11,6 +11,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 OLDEST_IOS = (16, 0)
 LIBRARIES = """Swift _Concurrency _StringProcessing Dispatch Observation Synchronization Foundation
@@ -35,9 +36,19 @@ def stem(identifier: str) -> str:
     return "$s" + re.sub(r"(?<=[vi])pZ?$|(?<=f)c$", "", identifier.removeprefix("s:"))
 
 
+def objection(name: str, availability: list[dict[str, Any]]) -> str | None:
+    for rule in availability:
+        since = rule.get("introduced", {}) if rule.get("domain") == "iOS" else {}
+        version = (since.get("major", 0), since.get("minor", 0))
+        # `for await` calls this only where the oldest system has it.
+        if version > OLDEST_IOS and not name.endswith(".next(isolation:)"):
+            return f"{name} needs iOS {version[0]}.{version[1]}"
+    return f"{name} needs a privacy manifest" if NEEDS_REASON.search(name) else None
+
+
 def forbidden() -> dict[str, str]:
-    """The objection to each of the system's declarations that has one, by its stem."""
-    found = {}
+    """The objections to the system's declarations, by stem, and by name if no overload is fit."""
+    found, fit = {}, set()
     triple = json.loads(run("swift", "-print-target-info"))["target"]["triple"]
     with tempfile.TemporaryDirectory() as graphs:
         options = ["-target", triple, "-output-dir", graphs, "-skip-synthesized-members"]
@@ -45,19 +56,19 @@ def forbidden() -> dict[str, str]:
             run("swift", "symbolgraph-extract", "-module-name", library, *options)
         for graph in Path(graphs).iterdir():
             for symbol in json.loads(graph.read_text())["symbols"]:
-                name, key = (
-                    ".".join(symbol["pathComponents"]),
-                    stem(symbol["identifier"]["precise"]),
-                )
-                if NEEDS_REASON.search(name):
-                    found[key] = f"{name} needs a privacy manifest"
-                for rule in symbol.get("availability", []):
-                    since = rule.get("introduced", {}) if rule.get("domain") == "iOS" else {}
-                    version = (since.get("major", 0), since.get("minor", 0))
-                    # `for await` calls this only where the oldest system has it.
-                    if version > OLDEST_IOS and not name.endswith(".next(isolation:)"):
-                        found[key] = f"{name} needs iOS {version[0]}.{version[1]}"
-    return found
+                name = ".".join(symbol["pathComponents"])
+                if reason := objection(name, symbol.get("availability", [])):
+                    found[stem(symbol["identifier"]["precise"])] = found[name] = reason
+                else:
+                    fit.add(name)
+    return {key: reason for key, reason in found.items() if key not in fit}
+
+
+def plain_names(symbols: list[str]) -> list[str]:
+    """Such as `Task.sleep(for:)`."""
+    command = ["swift", "demangle", "--simplified"]
+    text = subprocess.check_output(command, input="\n".join(symbols), text=True)
+    return re.sub(r"<[^(.\n]*>|static |\.[gs]etter", "", text).splitlines()
 
 
 def client_modules() -> Iterator[tuple[str, list[str]]]:
@@ -77,15 +88,18 @@ def client_modules() -> Iterator[tuple[str, list[str]]]:
 
 def objections(module: str, arguments: list[str], known: dict[str, str]) -> Iterator[str]:
     options = ["-emit-silgen", "-wmo", "-parse-as-library", "-g", "-Xllvm", "-sil-print-debuginfo"]
-    for symbol, file, line in CALL.findall(
-        run("swiftc", *options, "-module-name", module, *arguments)
-    ):
+    calls = CALL.findall(run("swiftc", *options, "-module-name", module, *arguments))
+    names = plain_names([symbol for symbol, _, _ in calls])
+    for (symbol, file, line), name in zip(calls, names, strict=True):
+        # The concurrency library is not mangled as its graph says.
+        if symbol.startswith(("$ss", "$sSc")) and name in known:
+            yield f"{file}:{line}: {known[name]}"
         if call := C_NEEDS_REASON.match(symbol):
             yield f"{file}:{line}: {call[1]} needs a privacy manifest"
         if NEEDS_REASON.search(symbol):
             yield f"{file}:{line}: {symbol} needs a privacy manifest"
         for end in range(len(symbol), 0, -1):
-            if symbol[:end] in known:
+            if symbol.startswith("$s") and symbol[:end] in known:
                 yield f"{file}:{line}: {known[symbol[:end]]}"
                 break
 
