@@ -37,8 +37,18 @@ describe "$PWD" new
 
 status=0
 python3 scripts/compare_openapi.py "$kept/$base.json" "$kept/new.json" || status=1
-swift package "${flags[@]}" diagnose-api-breaking-changes "$base" || status=1
-# That tool does not notice a declaration that goes from public to package.
+report=$(swift package "${flags[@]}" diagnose-api-breaking-changes "$base") ||
+  grep -q 'API breakage' <<<"$report" || status=1
+# That tool also counts package declarations. A new member matters if its owner was public.
+awk 'NR == FNR { public[$0]; next }
+  sub(/.*API breakage: /, "") {
+    name = $2
+    sub(/\.(Get|Set|Modify)\(\)$/, "", name)
+    if (/ added /) sub(/\.[^.]*$/, "", name)
+    if (name in public) { print; broken = 1 }
+  }
+  END { exit broken }' "$kept/$base.txt" - <<<"$report" || status=1
+# Yet it does not notice a declaration that goes from public to package.
 gone=$(LC_ALL=C comm -23 "$kept/$base.txt" "$kept/new.txt")
 [[ -z $gone ]] || { printf 'No longer public:\n%s\n' "$gone" && status=1; }
 exit $status
