@@ -6,9 +6,12 @@ let clientTargets: [Target] = [
   .target(name: "RestMapping"),
   .target(name: "RestRouting", dependencies: ["RestMapping"]),
   .target(name: "RestClient", dependencies: ["RestRouting"]),
-  .target(name: "BeaconContract", dependencies: ["RestRouting"]),
+  .target(name: "BeaconContract", dependencies: ["Positioning", "RestRouting"]),
   .target(name: "BeaconClient", dependencies: ["RestClient", "BeaconContract"]),
 ]
+
+// BeaconContract links this too, but it is no library for apps.
+let positioning = Target.target(name: "Positioning")
 
 let systemTargets: [Target] = [
   .systemLibrary(name: "CArchive", pkgConfig: "libarchive", providers: [.apt(["libarchive-dev"])]),
@@ -32,7 +35,6 @@ let serverTargets: [Target] = [
   .target(name: "Postgres", dependencies: ["CLibPQ"]),
   .target(name: "PostgresTools", dependencies: ["CLinux", "Postgres"]),
   .target(name: "SpatialIndex", dependencies: ["CPrefetch"]),
-  .target(name: "Positioning"),
   .target(name: "PlanImage", dependencies: ["CExpat", "CPNG", "CTurboJPEG"]),
   .target(name: "MapPage", exclude: ["tsconfig.json", "types"], plugins: ["EmbedFiles"]),
   .target(name: "MigrationFiles", path: "sql", plugins: ["EmbedFiles"]),
@@ -96,7 +98,8 @@ let package = Package(
     .executable(name: "beacond", targets: ["beacond"]),
     .executable(name: "beacon", targets: ["beacon"]),
   ],
-  targets: clientTargets + systemTargets + serverTargets + commandTargets + testTargets
+  targets: clientTargets + [positioning] + systemTargets + serverTargets + commandTargets
+    + testTargets
     + [.plugin(name: "EmbedFiles", capability: .buildTool())]
 )
 

@@ -146,3 +146,20 @@ def test_a_real_fleet_in_metres(server):
 def test_standing_in_for_geocouch(server, seed):
     url = server.url.replace("//", f"//admin:{ADMIN_KEY}@")
     assert "94 passed, 0 failed" in check("geocouch_check.py", url, "--seed", seed)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--phone iphone --max-median 5.5 --min-floor 0.95 --min-inside 0.9",
+        "--phone android --max-median 5.5 --min-floor 0.95 --min-inside 0.9",
+        "--phone iphone --history 2 --max-median 7.8",
+        "--phone android --history 2 --max-median 7.8",
+    ],
+)
+def test_walking_a_real_mall(server, monkeypatch, options):
+    monkeypatch.setenv("BEACON_URL", server.url)
+    monkeypatch.setenv("BEACON_KEY", ADMIN_KEY)
+    line = check("score_walks.py", SHARED / "data/venues/mall", *options.split())
+    print(line)
+    assert "--history" in options or int(re.search(r"of radius (\d+)", line)[1]) < 19

@@ -5,6 +5,7 @@ import contextlib
 from pathlib import Path
 
 import dataset
+import locating
 import reads
 import views
 from registry import Registry
@@ -12,7 +13,7 @@ from servers import Beacond, Postgres
 from timing import Timer
 from writes import Writer
 
-PARTS = ["growth", "map", "peers", "writes"]
+PARTS = ["growth", "locating", "map", "peers", "writes"]
 
 
 def main() -> None:
@@ -44,6 +45,8 @@ def main() -> None:
         large = registry(flags.beacons, *dataset.SIZES)
         if "growth" in flags.only:
             reads.growth(timer, registry(flags.beacons // 10, 100), large)
+        if "locating" in flags.only:
+            locating.run(timer, registry(100_000, 100))
         if "map" in flags.only:
             views.run(timer, registry(10_000, 10), large)
         if "peers" in flags.only:

@@ -97,12 +97,16 @@ package struct FloorFrame: Hashable, Sendable {
     return (degrees.x.rounded(per: 1e7), degrees.y.rounded(per: 1e7))
   }
 
-  /// The frame after `move` has carried everything on the floor along. It is exact at `anchor`,
-  /// which should lie amid the survey.
-  package func carried(around anchor: FloorPoint, by move: (Position) throws -> Position) rethrows
+  /// The frame after `move` has carried everything on the floor along. It is fitted amid `cells`.
+  package func carried(with cells: [SurveyCell], by move: (Position) throws -> Position) rethrows
     -> FloorFrame?
   {
-    let span = 50.0
+    guard !cells.isEmpty else { return nil }
+    var (xs, ys) = (cells.map(\.center.x), cells.map(\.center.y))
+    let anchor = FloorPoint(
+      floor: 0, x: xs.select(rank: xs.count / 2), y: ys.select(rank: ys.count / 2))
+    var distances = cells.map { ($0.center.offset - anchor.offset).length }
+    let span = max(distances.select(rank: cells.count / 2), SurveyCell.meters)
     let moved = try [Offset.zero, Offset(span, 0), Offset(0, span)].map { step in
       let before = degrees(at: anchor.offset + step)
       let after = try move((before.x, before.y))

@@ -42,6 +42,7 @@ WRITES = [
     ("PUT", FLOOR, {"meters_per_pixel": 0.5}),
     ("PUT", f"{FLOOR}/zones", {"features": [{"properties": {"name": "A"}, "geometry": OUTLINE}]}),
     ("POST", "/v1/sightings", {"sightings": [SIGHTING, SIGHTING | {"rssi": -71}]}),
+    ("POST", "/v1/sightings", {"sightings": [SIGHTING | {"venue": "hall", "floor": "1"}]}),
     ("POST", "/v2/geosubmit", {"items": [REPORT]}),
     ("POST", "/v1/beacons", {"beacons": [IDENTITY | {"minor": 1}, IDENTITY | {"latitude": 1}]}),
     ("PUT", f"/v1/beacons/{BEACON}", RECORD),

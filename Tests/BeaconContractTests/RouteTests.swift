@@ -10,6 +10,7 @@ import Testing
     for route in [
       API.beacon.erased, API.replaceBeacon.erased, API.editBeacon.erased,
       API.deleteBeacon.erased, API.photo.erased, API.uploadPhoto.erased, API.deletePhoto.erased,
+      API.Surveys.resetRadioMap.erased,
     ] {
       try trip.check(route) { $0.beaconID() }
     }
@@ -57,13 +58,17 @@ import Testing
     }
     typealias Venues = API.Venues
     try trip.check(Venues.list.erased) { _ in NoInput() }
-    for route in [Venues.venue.erased, Venues.saveVenue.erased, Venues.deleteVenue.erased] {
+    for route in [
+      Venues.venue.erased, Venues.saveVenue.erased, Venues.deleteVenue.erased,
+      API.Surveys.report.erased, API.Surveys.delete.erased, API.Surveys.model.erased,
+    ] {
       try trip.check(route) { VenuePath("x" + $0.text().filter { $0 != "\0" }) }
     }
     for route in [
       Venues.saveFloor.erased, Venues.deleteFloor.erased, Venues.plan.erased,
       Venues.savePlan.erased,
       Venues.deletePlan.erased, Venues.zones.erased, Venues.saveZones.erased,
+      API.Surveys.coverage.erased,
     ] {
       try trip.check(route) {
         FloorPath(venue: "hall", floor: "x" + $0.text().filter { $0 != "\0" })

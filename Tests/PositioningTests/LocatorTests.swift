@@ -50,9 +50,9 @@ struct LocatorTests {
 
   @Test func aBeaconThatWasHeardLongAgoCountsForLittle() {
     let hearings = [(0, 25), (0, 24), (1, 1), (2, 8)].map { beacon, age in
-      Hearing(
-        Transmitter(identity: [UInt8(beacon)], address: nil), rssi: -60,
-        milliseconds: Hearing.milliseconds(age: age * second),
+      PhoneReading(
+        Transmitter(identity: [UInt8(beacon)], mac: nil), rssi: -60,
+        milliseconds: PhoneReading.milliseconds(age: age * second),
         landmark: home.moved(east: [-20, 0, 10][beacon]).heard(nil))
     }
     #expect(home.meters(to: PhoneTracker.locate(hearings, models: [])) < 2.5)

@@ -15,7 +15,7 @@ struct Hall {
 
   func transmitter(_ beacon: Int) -> Transmitter {
     Transmitter(
-      identity: [isShared ? 0 : UInt8(beacon)], address: isShared ? UInt64(beacon + 1) : nil)
+      identity: [isShared ? 0 : UInt8(beacon)], mac: isShared ? UInt64(beacon + 1) : nil)
   }
 
   func spot(of beacon: Int) -> Offset {
@@ -44,12 +44,12 @@ struct Hall {
   }
 
   /// The readings of 20 s of walking east, which ends at `end` and at time zero.
-  mutating func walk(to end: Offset, floor: Int, gain: Double = 0) -> [Hearing] {
+  mutating func walk(to end: Offset, floor: Int, gain: Double = 0) -> [PhoneReading] {
     (0..<20).reversed().flatMap { age in
       scan(at: Offset(max(end.x - Double(age), 0), end.y), floor: floor, gain: gain).map {
-        Hearing(
+        PhoneReading(
           transmitter($0.beacon), rssi: $0.rssi,
-          milliseconds: Hearing.milliseconds(age: age * 1001),
+          milliseconds: PhoneReading.milliseconds(age: age * 1001),
           isShared: isShared)
       }
     }
@@ -114,7 +114,7 @@ struct SurveyTests {
       let scan = hall.scan(at: Offset(40, 6), floor: 1)
       tracker.hear(
         scan.map {
-          Hearing(hall.transmitter($0.beacon), rssi: $0.rssi, milliseconds: step * second)
+          PhoneReading(hall.transmitter($0.beacon), rssi: $0.rssi, milliseconds: step * second)
         })
     }
     #expect(tracker.fix()?.storey.floor == "1")
@@ -124,11 +124,11 @@ struct SurveyTests {
     let hall = Hall(random: SeededGenerator(seed: 5))
     var landmark = Spot(11, 51).heard(nil)
     landmark.storey = Storey(venue: "annex", floor: "2")
-    let faint = Hearing(hall.transmitter(0), rssi: -93, milliseconds: 0)
-    let near = Hearing(hall.transmitter(99), rssi: -60, milliseconds: 0, landmark: landmark)
+    let faint = PhoneReading(hall.transmitter(0), rssi: -93, milliseconds: 0)
+    let near = PhoneReading(hall.transmitter(99), rssi: -60, milliseconds: 0, landmark: landmark)
     #expect(PhoneTracker.locate([faint], models: [Self.model])?.storey.venue == "hall")
     #expect(PhoneTracker.locate([faint, near], models: [Self.model])?.storey == landmark.storey)
-    let shared = Hearing(hall.transmitter(0), rssi: -60, milliseconds: 0, isShared: true)
+    let shared = PhoneReading(hall.transmitter(0), rssi: -60, milliseconds: 0, isShared: true)
     #expect(PhoneTracker.locate([shared], models: [Self.model]) == nil)
   }
 
@@ -142,7 +142,7 @@ struct SurveyTests {
       return Spot(179.9999, -17).moved(east: 2 * point.y, north: -2 * point.x)
     }
     var model = Self.model
-    model.frames["0"] = Hall.frame.carried(around: FloorPoint(floor: 0, x: 20, y: 5)) {
+    model.frames["0"] = Hall.frame.carried(with: Self.readings.map(\.cell)) {
       (move($0).longitude, move($0).latitude)
     }
     let after = try #require(PhoneTracker.locate(walk, models: [model]))
@@ -183,7 +183,7 @@ struct SurveyTests {
   @Test func aRotatingAddressMakesOnlySoManyMaps() {
     let readings = (1...3000).compactMap {
       SurveyReading(
-        Transmitter(identity: [1], address: UInt64($0)), at: Self.readings[0].point, rssi: -70,
+        Transmitter(identity: [1], mac: UInt64($0)), at: Self.readings[0].point, rssi: -70,
         milliseconds: 0)
     }
     let maps = Survey(readings).maps
@@ -197,6 +197,9 @@ struct SurveyTests {
     #expect(map.tallies.map(\.cell.center) == [FloorPoint(floor: 7, x: 3, y: 1)])
     #expect(map.tallies.map { [$0.count, $0.loss] } == [[2, 150]])
     #expect(FloorPoint.floor(named: "B1") == 4_218_751_966)
+    let transmitter = Transmitter(identity: [1, 2, 3], mac: 0xC200_0000_0001)
+    #expect(
+      [transmitter.identity, transmitter.address] == [8_280_213_229_034_710_415, 900_334_545_398])
   }
 
   @Test func damagedBytesAreRefusedOrHarmless() {

@@ -31,7 +31,7 @@ extension BeaconClient {
     try await fetch(API.Venues.saveFloor.request(FloorPath(venue: venue, floor: floor), body: edit))
   }
 
-  /// Deletes a floor's record, plan and zones.
+  /// Deletes a floor's record, plan, zones and survey.
   public func deleteFloor(_ floor: String, of venue: String) async throws {
     _ = try await send(API.Venues.deleteFloor, FloorPath(venue: venue, floor: floor))
   }

@@ -97,7 +97,7 @@ extension BeaconField {
   package static let name = required("name"), status = required("status")
   package static let floor = required("floor"), source = required("source")
   package static let properties = required("properties"), venue = required("venue")
-  package static let zone = required("zone")
+  package static let zone = required("zone"), accuracy = required("accuracy")
 
   package static func named(_ name: String) -> BeaconField? { all.first { $0.name == name } }
 

@@ -13,6 +13,7 @@ package enum FieldValue: Hashable, Sendable {
   case object(OwnFields)
 
   package var text: String? { if case .text(let text) = self { text } else { nil } }
+  var number: Double? { if case .number(let number) = self { number } else { nil } }
 
   /// Whether it says no more than its absence would.
   var isBlank: Bool {

@@ -1,16 +1,64 @@
 import Foundation
+package import Positioning
+package import RestMapping
 
-/// A beacon that a phone hears now.
+/// One reading of a beacon by a phone. Give each of the last 30 seconds' readings.
 public struct HeardBeacon: Hashable, Sendable {
   /// The beacon.
   public var id: BeaconID
   /// The signal strength in dBm. Zero and above mean unknown.
   public var rssi: Int?
+  /// How long ago it was heard. Nil means just now.
+  public var age: Duration?
+  /// The device's address, where the phone gives it. It tells apart devices with one identity.
+  public var mac: MACAddress?
 
   /// Makes a reading.
   public init(id: BeaconID, rssi: Int? = nil) {
     self.id = id
     self.rssi = rssi
+  }
+
+  /// Makes a reading of a moment ago.
+  public init(id: BeaconID, rssi: Int?, age: Duration, mac: MACAddress? = nil) {
+    (self.id, self.rssi, self.age, self.mac) = (id, rssi, age, mac)
+  }
+}
+
+extension HeardBeacon {
+  /// Nil for an entry of `bluetoothBeacons` that is not an iBeacon.
+  package init?(entry: JSONNode) {
+    guard let id = try? Geosubmit.identity(of: entry)?.get() else { return nil }
+    self.init(id: id, rssi: Geosubmit.signalStrength(of: entry))
+    age = entry["age"]?.quantity.map { .milliseconds(Int(min(max($0, 0), 1e12).rounded())) }
+    mac = entry["macAddress"]?.string.flatMap(MACAddress.init)
+  }
+
+  fileprivate var ageInMilliseconds: Int? {
+    age.map { Int(min(max($0 / .milliseconds(1), 0), 1e12).rounded()) }
+  }
+}
+
+extension [HeardBeacon] {
+  /// The readings that can place a phone, given what is known of each beacon. Servers and offline
+  /// copies both go through this.
+  package func phoneReadings(of beacon: (BeaconID) -> (some Filterable)?) -> [PhoneReading] {
+    Dictionary(grouping: self, by: \.id).flatMap { id, readings -> [PhoneReading] in
+      guard let beacon = beacon(id), beacon.status != .retired else { return [] }
+      let (identity, flags) = (id.bytes, beacon.flags)
+      let isShared = flags.contains(.shared)
+      let landmark = (isShared || flags.contains(.misplaced) ? nil : beacon.coordinate).map {
+        Heard(
+          longitude: $0.longitude, latitude: $0.latitude, accuracy: beacon[.accuracy]?.number,
+          rssi: nil, storey: Storey(venue: beacon[.venue]?.text, floor: beacon[.floor]?.text))
+      }
+      return readings.map {
+        PhoneReading(
+          Transmitter(identity: identity, mac: $0.mac?.bits), rssi: $0.rssi,
+          milliseconds: PhoneReading.milliseconds(age: $0.ageInMilliseconds), isShared: isShared,
+          landmark: landmark)
+      }
+    }
   }
 }
 
@@ -21,7 +69,7 @@ package struct GeolocateRequest: Encodable, Sendable {
   private struct Entry: Encodable {
     let beaconType = 533
     let id1: String, id2: String, id3: String
-    let signalStrength: Int?
+    let signalStrength: Int?, age: Int?, macAddress: MACAddress?
   }
 
   private let bluetoothBeacons: [Entry]
@@ -30,7 +78,7 @@ package struct GeolocateRequest: Encodable, Sendable {
     bluetoothBeacons = heard.map {
       Entry(
         id1: $0.id.uuid.lowercased, id2: "\($0.id.major)", id3: "\($0.id.minor)",
-        signalStrength: $0.rssi)
+        signalStrength: $0.rssi, age: $0.ageInMilliseconds, macAddress: $0.mac)
     }
   }
 }
@@ -41,10 +89,23 @@ public struct Location: Hashable, Sendable {
   public let coordinate: Coordinate
   /// The radius that should hold the true position 95 times in 100, in metres.
   public let accuracy: Double
+  /// The venue, where the survey or the beacons tell.
+  public private(set) var venue: String?
+  /// The floor, likewise.
+  public private(set) var floor: String?
+  /// The smallest zone of that floor that holds the position.
+  public private(set) var zone: String?
 
   package init(coordinate: Coordinate, accuracy: Double) {
     self.coordinate = coordinate
     self.accuracy = accuracy
+  }
+
+  package init(_ fix: Fix, zone zoneAt: (Coordinate, FloorPath) -> String?) throws {
+    let coordinate = try Coordinate(longitude: fix.longitude, latitude: fix.latitude)
+    self.init(coordinate: coordinate, accuracy: fix.accuracy)
+    (venue, floor) = (fix.storey.venue, fix.storey.floor)
+    if let venue, let floor { zone = zoneAt(coordinate, FloorPath(venue: venue, floor: floor)) }
   }
 }
 
@@ -53,19 +114,21 @@ extension Location: Codable {
     struct Point: Codable { let lat: Double, lng: Double }
     let location: Point
     let accuracy: Double
+    let venue: String?, floor: String?, zone: String?
   }
 
   /// Decodes Ichnaea's reply.
   public init(from decoder: any Decoder) throws {
     let wire = try Wire(from: decoder)
     coordinate = try Coordinate(longitude: wire.location.lng, latitude: wire.location.lat)
-    accuracy = wire.accuracy
+    (accuracy, venue, floor, zone) = (wire.accuracy, wire.venue, wire.floor, wire.zone)
   }
 
   /// Encodes Ichnaea's reply.
   public func encode(to encoder: any Encoder) throws {
     let point = Wire.Point(lat: coordinate.latitude, lng: coordinate.longitude)
-    try Wire(location: point, accuracy: accuracy).encode(to: encoder)
+    try Wire(location: point, accuracy: accuracy, venue: venue, floor: floor, zone: zone).encode(
+      to: encoder)
   }
 }
 

@@ -86,7 +86,7 @@ package enum Geosubmit {
 
 extension JSONNode {
   /// A number, also where it is written as text.
-  fileprivate var quantity: Double? {
+  var quantity: Double? {
     guard let text = string else { return double }
     return Double(text.trimmingCharacters(in: .whitespaces)).flatMap { $0.isFinite ? $0 : nil }
   }

@@ -17,7 +17,7 @@ extension API {
       "Make a floor, or change its ordinal or where its plan lies")
     package static let deleteFloor = Endpoint<FloorPath, Void, Done>(
       .delete, "v1/venues/{venue}/floors/{floor}", .role(.admin),
-      "Delete a floor's record, plan and zones")
+      "Delete a floor's record, plan, zones and survey")
 
     package static let plan = Endpoint<FloorPath, Void, [UInt8]>(
       .get, "v1/venues/{venue}/floors/{floor}/plan", .role(.read), "Read a floor's plan")
@@ -35,6 +35,26 @@ extension API {
       list.operation, venue.operation, saveVenue.operation, deleteVenue.operation,
       saveFloor.operation, deleteFloor.operation, plan.operation, savePlan.operation,
       deletePlan.operation, zones.operation, saveZones.operation,
+    ]
+  }
+
+  /// What surveys have taught.
+  package enum Surveys {
+    package static let report = Endpoint<VenuePath, Void, SurveyReport>(
+      .get, "v1/venues/{venue}/survey", .role(.read), "Read a survey's size and measured accuracy")
+    package static let delete = Endpoint<VenuePath, Void, Done>(
+      .delete, "v1/venues/{venue}/survey", .role(.admin), "Forget what a venue's surveys taught")
+    package static let coverage = Endpoint<FloorPath, Void, Coverage>(
+      .get, "v1/venues/{venue}/floors/{floor}/coverage", .role(.read),
+      "List a floor's surveyed cells")
+    package static let model = Endpoint<VenuePath, Void, [UInt8]>(
+      .get, "v1/venues/{venue}/model", .role(.read), "Download a venue's radio maps")
+    package static let resetRadioMap = Endpoint<BeaconID, Void, Done>(
+      .delete, "v1/beacons/{id}/radio-map", .role(.admin), "Forget what surveys taught of a beacon")
+
+    static let all = [
+      report.operation, delete.operation, coverage.operation, model.operation,
+      resetRadioMap.operation,
     ]
   }
 }

@@ -87,7 +87,8 @@ extension API {
 
 extension API {
   /// Every route. The server refuses to start unless it handles exactly these.
-  package static let all: [APIOperation] = native + Venues.all + CouchDB.all + OGC.all + Map.all
+  package static let all: [APIOperation] =
+    native + Venues.all + Surveys.all + CouchDB.all + OGC.all + Map.all
 
   private static let native = [
     report.operation, listBeacons.operation, countBeacons.operation, register.operation,

@@ -1,5 +1,4 @@
 package import BeaconContract
-import Positioning
 import SpatialIndex
 
 extension Snapshot {
@@ -19,23 +18,6 @@ extension Snapshot {
     }
     return Regions(
       regions: Array(nearest.prefix(Limits.regions)), more: nearest.count > Limits.regions)
-  }
-
-  /// Where a phone is. Only a beacon that is in one known place can say.
-  package func locate(hearing heard: [HeardBeacon]) throws -> Location? {
-    let landmarks = heard.compactMap { reading -> Heard? in
-      guard let entry = beacon(reading.id), let point = entry.point, entry.status != .retired,
-        !entry.flags.contains(.shared), !entry.flags.contains(.misplaced)
-      else { return nil }
-      return Heard(
-        longitude: point.x, latitude: point.y, accuracy: entry.row.accuracy ?? 0, rssi: reading.rssi
-      )
-    }
-    return try Locator.locate(landmarks).map { fix in
-      Location(
-        coordinate: try Coordinate(longitude: fix.longitude, latitude: fix.latitude),
-        accuracy: fix.accuracy)
-    }
   }
 }
 

@@ -7,11 +7,12 @@ import Postgres
 /// answers any request that arrives after the commit.
 struct Catalogs: Sendable {
   enum Name: String, CaseIterable {
-    case keys, venues
+    case keys, venues, surveys
   }
 
   private(set) var keys: [Key.Hash: Key] = [:]
   private(set) var venues = Venues()
+  private(set) var surveys = Surveys()
 
   /// Of those that have been read. One that nothing has written yet has no version.
   private var versions: [Name: UUID?] = [:]
@@ -20,6 +21,7 @@ struct Catalogs: Sendable {
     switch name {
     case .keys: keys = try Key.unrevoked(on: connection)
     case .venues: venues = try Venues(reading: connection, after: venues)
+    case .surveys: surveys = try Surveys(reading: connection, after: surveys)
     }
   }
 

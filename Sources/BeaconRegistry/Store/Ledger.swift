@@ -149,6 +149,7 @@ final class Ledger {
     }
     try Document.archive(superseded, on: connection)
     try Document.purge(deletedBeacons, on: connection)
+    if !deletedBeacons.isEmpty { try unlearn(deletedBeacons) }
     let before = documents.compactMap { stored[$0.id] }
     let last = try RegistryState.advance(
       by: documents.count,

@@ -16,7 +16,7 @@ enum IchnaeaHandlers {
 
     Handler(replying: API.geolocate) { call, _ in
       let heard = try await call.heardBeacons()
-      guard let location = try await call.snapshot().locate(hearing: heard) else {
+      guard let location = try await call.registry.locate(heard, in: call.snapshot()) else {
         throw APIError.notFound("None of these beacons is in one known place.")
       }
       return location
@@ -32,15 +32,6 @@ extension Call {
     guard !bytes.isEmpty else { return [] }
     let request = try Self.object(in: bytes)
     guard request[field]?.kind ?? .null != .null else { return [] }
-    // A scan lists a beacon once for each packet, and a chatty one must not outvote the others.
-    var signals: [BeaconID: [Int]] = [:]
-    for entry in try request.batch(field) {
-      guard let id = try? Geosubmit.identity(of: entry)?.get() else { continue }
-      let rssi = Geosubmit.signalStrength(of: entry) ?? 0
-      signals[id, default: []] += rssi < 0 ? [rssi] : []
-    }
-    return signals.map { id, known in
-      HeardBeacon(id: id, rssi: known.isEmpty ? nil : known.reduce(0, +) / known.count)
-    }
+    return try request.batch(field).compactMap(HeardBeacon.init(entry:))
   }
 }

@@ -9,7 +9,7 @@ extension Details {
 }
 
 extension Schema {
-  private static let age = number.noting("Milliseconds before `timestamp`")
+  private static let age = number.noting("Milliseconds before `timestamp`, or before the request")
 
   private static let heard = object([
     "id1?": uuid, "id2?": matching("[0-9]{1,5}").noting("Major"),
@@ -30,6 +30,7 @@ extension Schema {
   fileprivate static let geolocate = object(["bluetoothBeacons?": batch(of: heard).orNull])
   fileprivate static let location = object([
     "location": object(["lat": latitude, "lng": longitude]), "accuracy": number.noting("Metres"),
+    "venue?": string, "floor?": string, "zone?": string,
   ]).named("Location")
 
   static let ichnaeaError = object([

@@ -17,7 +17,7 @@ struct Details: Sendable {
   var isGuarded = false
 
   private static let all = Dictionary(
-    uniqueKeysWithValues: (registry + venues + ichnaea + couchDB + ogc + map).map {
+    uniqueKeysWithValues: (registry + venues + surveys + ichnaea + couchDB + ogc + map).map {
       ($0.0.name, $0.1)
     })
 

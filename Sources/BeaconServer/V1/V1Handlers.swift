@@ -3,7 +3,7 @@ import BeaconRegistry
 
 /// The registry's own API.
 enum V1Handlers {
-  static let all = sightings + lists + beacons + photos + keys + venues
+  static let all = sightings + lists + beacons + photos + keys + venues + surveys
 }
 
 extension V1Handlers {

@@ -63,6 +63,16 @@ package struct Evidence: Hashable, Sendable {
     sharedDay = nil
   }
 
+  /// The same readings, each moved.
+  package func carried(by move: (FloorFrame.Position) throws -> FloorFrame.Position) rethrows
+    -> Self
+  {
+    var carried = self
+    carried.samples = try Set(samples.compactMap { try $0.at(move(($0.longitude, $0.latitude))) })
+      .sorted()
+    return carried
+  }
+
   /// Where the beacon is, or nil if no reading places it.
   package var estimate: Estimate? {
     let isShared = sharedDay != nil || Clue.address.proves(samples.drop { $0.day < oldestDay })

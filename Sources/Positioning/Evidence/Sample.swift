@@ -68,6 +68,15 @@ struct Sample: Hashable, Comparable {
     Int16((500 * log10(Double(halves * halves) / 4 + 9)).rounded())
   }
 
+  /// Nil off the globe.
+  func at(_ position: FloorFrame.Position) -> Sample? {
+    guard abs(position.longitude) <= 180, abs(position.latitude) <= 90 else { return nil }
+    return Sample(
+      milliseconds: milliseconds, east: Int32((position.longitude * 1e7).rounded()),
+      north: Int32((position.latitude * 1e7).rounded()), halfMeters: halfMeters, signal: signal,
+      device: device, contributor: contributor)
+  }
+
   func hasPosition(of other: Sample) -> Bool { east == other.east && north == other.north }
 
   /// By slot, and within a slot best first.

@@ -1,7 +1,7 @@
 import Foundation
 
 /// One reading by a phone that wants to know where it is.
-package struct Hearing: Sendable {
+package struct PhoneReading: Sendable {
   package let transmitter: Transmitter
   /// On any one clock. Scans begin at its even seconds.
   package let milliseconds: Int
@@ -37,7 +37,7 @@ package struct PhoneTracker: Sendable {
 
   private let models: [VenueModel]
   /// Those of the last 30 seconds.
-  private var hearings: [Hearing] = []
+  private var hearings: [PhoneReading] = []
   /// The filter has taken the scans before `nextScan`, which were complete.
   private var walk: (model: Int, filter: WalkFilter, nextScan: Int)?
 
@@ -46,14 +46,14 @@ package struct PhoneTracker: Sendable {
   }
 
   /// One answer from a phone's last readings, in any order.
-  package static func locate(_ hearings: [Hearing], models: [VenueModel]) -> Fix? {
+  package static func locate(_ hearings: [PhoneReading], models: [VenueModel]) -> Fix? {
     var tracker = PhoneTracker(models: models)
     tracker.hear(hearings)
     return tracker.fix()
   }
 
   /// Takes readings as they come. One from before the scan of the last fix may be too late.
-  package mutating func hear(_ new: [Hearing]) {
+  package mutating func hear(_ new: [PhoneReading]) {
     hearings += new
     let newest = hearings.reduce(Int.min / 2) { max($0, $1.milliseconds) }
     hearings.removeAll { $0.milliseconds < newest - WalkFilter.historyMilliseconds }
@@ -76,14 +76,14 @@ package struct PhoneTracker: Sendable {
     return Locator.locate(Self.landmarks(in: recent)) ?? best.flatMap { follow(in: $0.model) }
   }
 
-  private static func recent(_ hearings: [Hearing]) -> [(hearing: Hearing, age: Int)] {
+  private static func recent(_ hearings: [PhoneReading]) -> [(hearing: PhoneReading, age: Int)] {
     let newest = hearings.reduce(Int.min / 2) { max($0, $1.milliseconds) }
     return hearings.map { ($0, newest - $0.milliseconds) }.filter { $0.1 <= recentMilliseconds }
   }
 
   /// How much of what is heard the survey knows, and how much says that the phone is beyond it.
   /// Whole numbers keep the sums free of the readings' order.
-  private func claim(of model: VenueModel, to recent: [(hearing: Hearing, age: Int)])
+  private func claim(of model: VenueModel, to recent: [(hearing: PhoneReading, age: Int)])
     -> (known: Int, strange: Int)
   {
     var (known, strange) = (0, 0)
@@ -114,7 +114,7 @@ package struct PhoneTracker: Sendable {
 
   /// Each beacon once, with the mean of its signals. Newer ones count for more, and a beacon that
   /// is no longer heard fades by a decibel a second.
-  private static func landmarks(in recent: [(hearing: Hearing, age: Int)]) -> [Heard] {
+  private static func landmarks(in recent: [(hearing: PhoneReading, age: Int)]) -> [Heard] {
     Dictionary(grouping: recent, by: \.hearing.transmitter.identity).values.compactMap { readings in
       guard var landmark = readings[0].hearing.landmark else { return nil }
       var (sum, weights, age) = (0, 0, Int.max)

@@ -105,6 +105,13 @@ package struct RadioMap: Hashable, Sendable {
     absorb(maps.flatMap { [level] in $0.tallies(atLevel: level) }, atLevel: level)
   }
 
+  /// Nil if nothing is left.
+  package func without(floor: UInt32) -> RadioMap? {
+    var rest = self
+    rest.tallies.removeAll { $0.cell.floor == floor }
+    return rest.tallies.isEmpty ? nil : rest
+  }
+
   /// The same cells, less readings that they hold.
   func without(_ readings: [SurveyReading]) -> RadioMap {
     var rest = self

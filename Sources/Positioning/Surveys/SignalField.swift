@@ -26,6 +26,8 @@ struct SignalField: Sendable {
   private var devices: [Transmitter: Device] = [:]
   /// The identities that have several addresses.
   private var crowds: Set<UInt64> = []
+  /// The one address of each of the others.
+  private var loners: Set<Transmitter> = []
 
   init(maps: [Transmitter: RadioMap], grid: CellGrid) {
     self.grid = grid
@@ -42,6 +44,8 @@ struct SignalField: Sendable {
         crowds.insert(identity.identity)
         parts = members.map { Self.device($0.value, over: grid, sums: &sums) }
         for (member, part) in zip(members, parts) { devices[member.key] = part }
+      } else {
+        loners.formUnion(members.map(\.key).filter { $0.address != 0 })
       }
       devices[identity] = whole
       for part in parts {
@@ -73,10 +77,10 @@ struct SignalField: Sendable {
   }
 
   /// An address's own map if it has one. Otherwise its identity's, unless that is shared.
-  func device(for hearing: Hearing) -> (transmitter: Transmitter, device: Device)? {
+  func device(for hearing: PhoneReading) -> (transmitter: Transmitter, device: Device)? {
     let transmitter = hearing.transmitter
     if transmitter.address != 0, let device = devices[transmitter] { return (transmitter, device) }
-    guard !hearing.isShared else { return nil }
+    guard !hearing.isShared || loners.contains(transmitter) else { return nil }
     return devices[transmitter.withoutAddress].map { (transmitter.withoutAddress, $0) }
   }
 

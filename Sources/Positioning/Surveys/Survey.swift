@@ -2,11 +2,12 @@
 package struct Transmitter: Hashable, Comparable, Sendable {
   /// A hash of the identity.
   let identity: UInt64
-  /// Zero for none.
+  /// A hash of the address, below 2^40, or zero for none.
   package var address: UInt64
 
-  package init(identity: some Sequence<UInt8>, address: UInt64?) {
-    self.init(hashed: stableHash(of: identity), address: address ?? 0)
+  package init(identity: some Sequence<UInt8>, mac: UInt64?) {
+    let identity = stableHash(of: identity)
+    self.init(hashed: identity, address: mac.map { max(scrambled($0 ^ identity) >> 24, 1) } ?? 0)
   }
 
   init(hashed identity: UInt64, address: UInt64) {

@@ -93,7 +93,7 @@ struct Trials {
     let scans = Dictionary(grouping: walk) { WalkFilter.scan(at: $0.milliseconds) }
     for (scan, readings) in scans.sorted(by: { $0.key < $1.key }) {
       let hearings = readings.map {
-        Hearing(
+        PhoneReading(
           $0.transmitter, rssi: $0.rssi, milliseconds: $0.milliseconds,
           isShared: $0.transmitter.address != 0 && field.hasSeveralAddresses($0.transmitter))
       }

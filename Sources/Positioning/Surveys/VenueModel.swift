@@ -22,6 +22,7 @@ package struct VenueModel: Sendable {
   }
 
   package var deviceCount: Int { maps.count }
+  package var readingCount: Int { cells.values.reduce(0, +) }
 
   func fix(from filter: WalkFilter) -> Fix? {
     guard let (point, spread) = filter.guess(in: field.grid),
@@ -39,8 +40,9 @@ package struct VenueModel: Sendable {
 
 /// One surveyed cell of a floor.
 package struct CoveredCell: Sendable {
-  /// Its corners, in order around it.
-  package let outline: [FloorFrame.Position]
+  package let center: FloorFrame.Position
+  /// Its side.
+  package let meters: Double
   package let readings: Int
   /// How many devices are commonly heard there.
   package let devices: Int
@@ -63,12 +65,10 @@ extension VenueModel {
       grid.forEachCell(within: Self.nearbyMeters, of: center) { other, _ in
         nearby += cells[grid.cells[other]] ?? 0
       }
-      let outline = [Offset(-1, -1), Offset(1, -1), Offset(1, 1), Offset(-1, 1)].map {
-        let corner = center.offset + $0 * SurveyCell.meters / 2
-        return frame.position(of: FloorPoint(floor: floor, x: corner.x, y: corner.y))
-      }
       return CoveredCell(
-        outline: outline, readings: readings, devices: devices[index],
+        center: frame.position(of: center),
+        meters: (SurveyCell.meters * frame.scale(at: center)).rounded(per: 100),
+        readings: readings, devices: devices[index],
         isThin: nearby < Self.leastReadingsNearby || devices[index] < Self.leastDevices)
     }
   }

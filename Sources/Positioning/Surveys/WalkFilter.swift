@@ -47,13 +47,13 @@ struct WalkFilter: Sendable {
   }
 
   /// Hearings grouped into numbered scans, oldest first.
-  static func scans(of hearings: [Hearing]) -> [(number: Int, hearings: [Hearing])] {
+  static func scans(of hearings: [PhoneReading]) -> [(number: Int, hearings: [PhoneReading])] {
     Dictionary(grouping: hearings) { scan(at: $0.milliseconds) }
       .map { ($0, $1) }.sorted { $0.0 < $1.0 }
   }
 
   mutating func step(
-    _ hearings: [Hearing], scan: Int, in field: SignalField, _ scratch: inout Scratch
+    _ hearings: [PhoneReading], scan: Int, in field: SignalField, _ scratch: inout Scratch
   ) {
     let signals = Self.signals(in: hearings, field: field)
     guard !signals.isEmpty else { return }
@@ -89,7 +89,7 @@ struct WalkFilter: Sendable {
   }
 
   /// One for each known device, strongest first, whatever the order of the hearings.
-  private static func signals(in hearings: [Hearing], field: SignalField) -> [Signal] {
+  private static func signals(in hearings: [PhoneReading], field: SignalField) -> [Signal] {
     var heard: [Transmitter: (device: SignalField.Device, count: Int, sum: Int, known: Int)] = [:]
     for hearing in hearings {
       guard let (transmitter, device) = field.device(for: hearing) else { continue }

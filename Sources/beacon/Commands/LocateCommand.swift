@@ -38,8 +38,10 @@ struct LocateCommand: ServerCommand {
       throw CommandFailure("no position: the registry can place too few of these beacons")
     }
     try output.print(location) {
+      let indoors = [location.venue, location.floor.map { "floor \($0)" }, location.zone]
+      let position = "\(location.coordinate.asText) (within \(location.accuracy.asDistance))"
       try Output.standard.print(
-        "\(location.coordinate.asText) (within \(location.accuracy.asDistance))")
+        ([position] + indoors.compactMap { $0?.terminalSafe }).joined(separator: ", "))
     }
   }
 }

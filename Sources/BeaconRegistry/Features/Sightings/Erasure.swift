@@ -56,6 +56,7 @@ extension Ledger {
       }
       record(document)
     }
+    try unlearn(ids, by: keyID)
     try save()
     return erased
   }

@@ -88,6 +88,7 @@ enum Ingest {
     var uncounted = inserted
     var changedEvidence: [(id: BeaconID, evidence: Evidence)] = []
     var contributions: [Contribution] = []
+    var indoors: [StoredSighting] = []
     for (id, rows) in byBeacon {
       let new = rows.filter { uncounted.remove($0.digest) != nil }
       guard !new.isEmpty else { continue }
@@ -100,9 +101,11 @@ enum Ingest {
       if evidence != stored[id]?.evidence { changedEvidence.append((id, evidence)) }
       ledger.observe(id) { $0.add(new, estimate: evidence.estimate) }
       contributions += Contribution.summing(new, of: id)
+      indoors += new.lazy.filter { $0.sighting.venue != nil || $0.sighting.floor != nil }
     }
     try StoredEvidence.save(changedEvidence, on: connection)
     try Contribution.add(contributions, on: connection)
+    try ledger.learn(from: indoors)
     let updateSeq = try ledger.save().state.updateSeq
     try Key.requireUnrevoked(submissions.map(\.keyID), on: connection)
 

@@ -26,6 +26,11 @@ struct Realignment {
     move = { try new.coordinate(of: old.point(of: $0)) }
   }
 
+  func moved(_ position: FloorFrame.Position) throws -> FloorFrame.Position {
+    let moved = try move(Coordinate(longitude: position.longitude, latitude: position.latitude))
+    return (moved.longitude, moved.latitude)
+  }
+
   /// Where something of the venue is afterwards, and its metres if it was given in those. Nil if it
   /// stays where it is.
   func carried(_ place: Coordinate, givenAs point: PlanPoint?, on floor: String?) throws -> (
@@ -70,6 +75,18 @@ extension Ledger {
       try StoredSighting.move(of: id, in: venue, on: floor, by: realignment.move, on: connection)
       guard stored[id]?.prunedThrough == nil else { continue }
       let evidence = try StoredEvidence.rebuild(of: id, from: Evidence(), on: connection)
+      if let estimate = evidence.estimate { observe(id) { $0.adopt(estimate) } }
+    }
+
+    // Evidence that outlives its sightings no longer names their floors, and goes with its beacon's.
+    let floors = try carrySurvey(realignment)
+    let riders = beacons.filter {
+      $0.observation.venue == venue && $0.observation.floor.map(floors.contains) == true
+    }
+    for (id, old) in try StoredEvidence.load(riders.map(\.id), on: connection)
+    where old.prunedThrough != nil {
+      let evidence = try old.evidence.carried(by: realignment.moved)
+      try StoredEvidence.save([(id, evidence)], on: connection)
       if let estimate = evidence.estimate { observe(id) { $0.adopt(estimate) } }
     }
   }

@@ -25,6 +25,7 @@ extension Registry {
       _ = try venues.existing(id)
       try Venues.delete(id, on: ledger.connection)
       try StoredSighting.forget(venue: id, on: ledger.connection)
+      try ledger.unlearn(venue: id)
       var edit = BeaconEdit()
       edit.venue = .clear
       for beacon in try ledger.lockBeacons(in: id) {
@@ -68,6 +69,7 @@ extension Registry {
     try await changingVenues { ledger, venues in
       _ = try venues.existing(path)
       try Venues.delete(path, on: ledger.connection)
+      try ledger.unlearn(floor: path)
       try ledger.lockBeacons(in: path.venue, on: path.floor)
     }
   }

@@ -11,7 +11,7 @@ struct StoredSighting: Sendable {
 
   /// Set only if the sighting's own time lay in the future.
   private var receivedAt: Date?
-  private var isInMeters = false
+  private(set) var isInMeters = false
 
   /// Clocks that are right still differ by this much.
   private static let clockSlack: TimeInterval = 60
