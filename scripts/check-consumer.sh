@@ -47,7 +47,7 @@ until url=$(grep -om1 'http://127.0.0.1:[0-9]*' "$work/log"); do
 done
 
 expect "$("$work/app/.build/debug/GuideSamples" "$url" "$key" "$work/files")" \
-  $'estimote 0.0\n1 [2] ["Front door, was estimote"]'
+  $'estimote 0.0\n0 no zone\n1 [2] ["Front door, was estimote"]'
 expect "$("$work/app/.build/debug/GeoCouchExample" "$url")" \
   'b9407f30-f5f8-466e-aff9-25556b57fe6d:1:2 Front door, was estimote [21.01, 45.25]'
 echo "An outside package builds without the server's libraries, and works."

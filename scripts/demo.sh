@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Starts a registry on a private database, sends it a simulated walk, and queries it.
+# Starts a registry on a private database, gives it a simulated museum, and queries it.
 set -euo pipefail
 
 bin=${BEACON_BIN:-.build/release}
@@ -27,11 +27,21 @@ until url=$(grep -om1 'http://127.0.0.1:[0-9]*' "$log"); do
 done
 
 beacon() { "$bin/beacon" --url "$url" "$@"; }
+# One time for all parts, so that the survey's two files agree.
+now=$(date -u +%Y-%m-%dT%H:%M:%SZ)
+simulate() { "$bin/beacon" simulate --until "$now" "$@"; }
 
 if [[ $(beacon query --seen-after 1970-01-01 --count) == 0 ]]; then
-  printf '\nSending a simulated museum and walk (no real beacons or people) to %s\n' "$url"
-  "$bin/beacon" simulate fleet | beacon import --as beacons -
-  "$bin/beacon" simulate walk | beacon import --as sightings -
+  printf '\nSending a simulated museum, its visits and a survey (no real beacons or people) to %s\n' "$url"
+  beacon venues save museum --name "Science museum (simulated)" --lat 48.1313 --lon 11.549
+  for floor in 0 1; do
+    simulate plan --floor $floor | beacon plan museum $floor - \
+      --anchor 20,620=48.1313,11.549 --anchor 980,620=48.1313,11.550294
+    simulate zones --floor $floor | beacon zones museum $floor - --pixels
+  done
+  simulate fleet | beacon import --as beacons --venue museum -
+  simulate walk | beacon import --as sightings -
+  beacon survey museum <(simulate scans) <(simulate waypoints) --pixels
 else
   printf '\nThe simulated museum is still there from the last run. To start anew, remove %s.\n' "$data"
 fi
@@ -43,6 +53,13 @@ printf '\n$ beacon query --bbox 0,-10,50,50 --limit 8\n'
 beacon query --bbox 0,-10,50,50 --limit 8
 printf '\n$ beacon health\n'
 beacon health
+# An earlier version's demo may have left a museum with no venue.
+if beacon venues show museum >/dev/null 2>&1; then
+  printf '\n$ beacon survey museum\n'
+  beacon survey museum
+  printf '\n$ beacon simulate visit | beacon locate --log -\n'
+  simulate visit | beacon locate --log -
+fi
 
 printf '\nThe map is at %s/map\n' "$url"
 if [[ ! -t 1 ]]; then
@@ -56,6 +73,7 @@ To edit there, use the admin key in $data/admin.key. In another terminal, try:
 
   $beacon show Robots
   $beacon near --lat 48.1316 --lon 11.5497 --radius 50
+  $beacon zones museum 1
   $beacon --help
 
 The log is $log. Ctrl-C stops the server.

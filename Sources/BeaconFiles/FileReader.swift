@@ -120,6 +120,8 @@ package struct ReadingOptions: Sendable {
   package var isInPixels = false
   /// Asks the registry, if there is one. It is called once, and only if a venue is named.
   package var venues: (@Sendable () throws -> [Venue])?
+  /// For a scanner's log: sightings are left at 0,0, and unchecked, and none is given a time.
+  package var ignoresPositions = false
   /// Whether majors and minors are.
   package var isHexadecimal = false
   /// The columns of a table that has no header.

@@ -64,7 +64,7 @@ import Testing
     }
     #expect(try await problems() == lasting)
 
-    let entrance = ["48.132634", "11.5497"]
+    let entrance = ["48.131421", "11.549647"]
     let near = try await server.succeeding(
       "near", "--lat", entrance[0], "--lon", entrance[1], "--floor", "0", "--limit", "1", "-f",
       "json")
@@ -73,7 +73,7 @@ import Testing
       "regions", "--lat", entrance[0], "--lon", entrance[1], "-f", "json")
     #expect(regions.asJSON["regions"]?.array?.count == 1)
     let place = try await server.succeeding("locate", "1:1=-60", "Ticket desk=-90", "-f", "json")
-    #expect(abs((place.asJSON["location"]?["lat"]?.double ?? 0) - 48.132634) < 1e-4)
+    #expect(abs((place.asJSON["location"]?["lat"]?.double ?? 0) - 48.131421) < 1e-4)
   }
 
   @Test func aSeedGivesItsOwnWalk() async throws {

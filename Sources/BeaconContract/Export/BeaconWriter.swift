@@ -11,6 +11,8 @@ package struct BeaconWriter: Sendable {
     case csv, geojson, json
   }
 
+  package typealias Projection = @Sendable (Beacon) throws -> PlanPoint?
+
   private struct GeoJSONFeature: Encodable {
     private enum CodingKeys: CodingKey { case type, id, geometry, properties, distance }
 
@@ -38,15 +40,21 @@ package struct BeaconWriter: Sendable {
   private let format: Format
   private let updateSeq: Int?
   private let columns: [String]
+  private let point: Projection?
   private var hasBegun = false
 
   /// - Parameters:
   ///   - updateSeq: Leads the rows of the `json` format.
   ///   - hasDistances: Adds a `distance` column to CSV.
-  package init(format: Format, updateSeq: Int? = nil, hasDistances: Bool = false) {
-    self.format = format
-    self.updateSeq = updateSeq
-    columns = Self.firstColumns + (hasDistances ? ["distance"] : []) + Self.laterColumns
+  ///   - point: Gives CSV the columns `x` and `y` in place of degrees.
+  package init(
+    format: Format, updateSeq: Int? = nil, hasDistances: Bool = false, point: Projection? = nil
+  ) {
+    (self.format, self.updateSeq, self.point) = (format, updateSeq, point)
+    let renamed = point == nil ? [:] : ["latitude": "x", "longitude": "y"]
+    columns =
+      Self.firstColumns.map { renamed[$0] ?? $0 } + (hasDistances ? ["distance"] : [])
+      + Self.laterColumns
   }
 
   package mutating func bytes(for beacons: some Sequence<Beacon>) throws -> [UInt8] {
@@ -55,7 +63,7 @@ package struct BeaconWriter: Sendable {
       text += hasBegun ? (format == .csv ? "" : ",\n") : beginning
       hasBegun = true
       switch format {
-      case .csv: text += SpreadsheetText.line(cells(of: beacon))
+      case .csv: text += try SpreadsheetText.line(cells(of: beacon))
       case .json: text += try json(beacon)
       case .geojson: text += try json(GeoJSONFeature(beacon: beacon))
       }
@@ -77,8 +85,9 @@ package struct BeaconWriter: Sendable {
     }
   }
 
-  private func cells(of beacon: Beacon) -> [String] {
-    columns.map(beacon.cell).map { cell in
+  private func cells(of beacon: Beacon) throws -> [String] {
+    let axes = try point?(beacon).map { ["x": $0.x, "y": $0.y] }
+    return columns.map { axes?[$0]?.fieldValue?.cell ?? beacon.cell($0) }.map { cell in
       cell?.string.map(SpreadsheetText.guarded) ?? cell?.description ?? ""
     }
   }

@@ -197,6 +197,7 @@ final class RowReader {
   }
 
   private func completed(_ sighting: Sighting) throws -> FileEvent.Item {
+    guard !options.ignoresPositions else { return .sighting(sighting) }
     var sighting = sighting
     if sighting.observedAt == nil {
       // A gateway hears the same thing day after day, and each time it is news.

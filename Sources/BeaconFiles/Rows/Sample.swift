@@ -96,6 +96,7 @@ struct Sample {
           + ImportField.advice(forMissing: missing))
     }
     if let refusal = rows.lazy.compactMap(\.hexadecimalRefusal).first { throw refusal }
+    guard !options.ignoresPositions else { return }
     try checkPositionColumns(as: kind, report: report)
     try checkDegrees()
   }

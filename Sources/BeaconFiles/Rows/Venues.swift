@@ -66,6 +66,7 @@ final class Venues {
   func place(of cells: Cells) throws(InvalidValue) -> (
     venue: String?, floor: String?, coordinate: Coordinate?, point: PlanPoint?
   ) {
+    if options.ignoresPositions { return (nil, nil, .nullIsland, nil) }
     let venue = try cells.label(.venue) ?? options.venue
     let floor = try cells.label(.floor) ?? options.floor
     if !options.isInPixels, let coordinate = try cells.coordinate() {

@@ -1,6 +1,5 @@
 import Arguments
 import BeaconClient
-import Foundation
 
 struct DeleteCommand: ServerCommand {
   static let name = "delete"
@@ -12,18 +11,13 @@ struct DeleteCommand: ServerCommand {
   static let examples = ["beacon delete b9407f30-f5f8-466e-aff9-25556b57fe6d:1:2"]
 
   @Argument("ID", BeaconReference.help) var reference: BeaconReference
-  @Flag("yes", "Do not ask.", short: "y") var isConfirmed: Bool
+  var confirmation = ConfirmationOptions()
   var server = ServerOptions()
 
   func run(with client: BeaconClient) async throws {
     let beacon = try await client.beacon(reference.id(asking: client))
     let loss = "\(beacon.title) and its \(beacon.sightings.counting("sighting"))"
-    if !isConfirmed, isatty(STDIN_FILENO) == 1, Output.error.isTerminal {
-      try Output.error.write("Delete \(loss)? [y/N] ")
-      guard ["y", "yes"].contains(readLine()?.trimmed.lowercased()) else {
-        throw CommandFailure("nothing was deleted")
-      }
-    }
+    try confirmation.confirm(deleting: loss)
     try await client.delete(beacon.id)
     try Output.standard.print("Deleted \(loss).")
   }

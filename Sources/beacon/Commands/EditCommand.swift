@@ -16,9 +16,14 @@ struct EditCommand: ServerCommand {
 
   static let name = "edit"
   static let summary = "Change some fields of a beacon, and keep the others."
+  static let details = """
+    A position that you give wins over any estimate. --x and --y count in the beacon's own venue \
+    and floor, unless you name others.
+    """
   static let examples = [
     "beacon edit \"Gift shop\" --floor 0 --property mount=ceiling",
     "beacon edit Robots --accept-position", "beacon edit 1:4 --clear position",
+    "beacon edit Café --x 235 --y 480 --pixels",
   ]
 
   @Argument("ID", BeaconReference.help) var reference: BeaconReference
@@ -37,16 +42,18 @@ struct EditCommand: ServerCommand {
       if let field = BeaconField.named(name) {
         try Self.clear(&edit[field], name)
       } else {
+        guard edit.point == nil else { throw UsageError("cannot both set and clear the \(name)") }
         try Self.clear(&edit.coordinate, name)
       }
     }
     guard edit != BeaconEdit() || isAcceptingPosition else {
       throw UsageError("say what to change, such as --name or --floor")
     }
-    guard edit.coordinate == .keep || !isAcceptingPosition else {
+    guard (edit.coordinate == .keep && edit.point == nil) || !isAcceptingPosition else {
       throw UsageError("--accept-position cannot go with another change of position")
     }
     let id = try await reference.id(asking: client)
+    try await record.settlePoint(of: &edit, to: id, asking: client)
     if isAcceptingPosition { edit.coordinate = try await .set(client.beacon(id).heardPosition()) }
     let beacon = try await client.edit(id, edit)
     try output.print(beacon, table: beacon.printDetails)

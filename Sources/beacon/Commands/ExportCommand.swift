@@ -10,9 +10,13 @@ struct ExportCommand: ServerCommand {
     Retired beacons are in it; photos, keys and raw sightings are not. \
     In CSV, text that a spreadsheet would run as a \
     formula gets an apostrophe before it, which 'import' removes.
+
+    With --venue and --meters or --pixels, CSV has x and y in place of degrees. Import it with the \
+    same --venue, and the same --pixels.
     """
   static let examples = [
     "beacon export --output fleet.csv", "beacon export --floor 1 --format geojson",
+    "beacon export --venue museum --pixels",
   ]
 
   @Option("output", "The file to write, instead of standard output.", value: "FILE", short: "o")
@@ -20,15 +24,18 @@ struct ExportCommand: ServerCommand {
   @Option("format", "Without it, the file's extension decides, or else CSV.", short: "f")
   var format: BeaconWriter.Format?
   var filters = FilterOptions()
+  var units = UnitOptions()
   var server = ServerOptions()
 
   func run(with client: BeaconClient) async throws {
     let format = try format ?? formatByExtension()
+    let point = try await projection(for: format, asking: client)
     var retired = filters.filter
     retired.status = .retired
     var count = 0
     try await Output.writing(to: destination) { output in
       var printer = BeaconPrinter(file: format, to: output)
+      printer.point = point
       for filter in [filters.filter] + (filters.status == nil ? [retired] : []) {
         try await client.forEachPage(of: BeaconQuery(filter: filter)) {
           try printer.add($1, updateSeq: $0)
@@ -39,6 +46,25 @@ struct ExportCommand: ServerCommand {
     }
     if let destination, destination != "-" {
       Output.error.note("Wrote \(count.counting("beacon")) to \(destination).")
+    }
+  }
+
+  private func projection(for format: BeaconWriter.Format, asking client: BeaconClient)
+    async throws -> BeaconWriter.Projection?
+  {
+    guard let unit = try units.unit() else { return nil }
+    guard format == .csv else { throw UsageError("only CSV can hold metres or pixels") }
+    guard let id = filters.filter.values[.venue]?.text else {
+      throw UsageError("--meters and --pixels need a --venue")
+    }
+    let venue = try await client.venue(id)
+    return { beacon in
+      do {
+        return try beacon.coordinate.map { try unit.point(of: $0, on: beacon.floor, in: venue) }
+      } catch {
+        let advice = unit == .pixels ? "; --floor exports one floor" : ""
+        throw CommandFailure("cannot write \(beacon.title): \(cause(of: error))\(advice)")
+      }
     }
   }
 

@@ -1,6 +1,5 @@
 import Arguments
 import BeaconClient
-import Foundation
 
 struct PhotoCommand: ServerCommand {
   static let name = "photo"
@@ -15,7 +14,7 @@ struct PhotoCommand: ServerCommand {
   ]
 
   @Argument("ID", BeaconReference.help) var reference: BeaconReference
-  @Argument("FILE", "The photo to upload; - is standard input.") var upload: String?
+  @Argument("FILE", "The photo to upload; - is standard input.") var upload: InputFile?
   @Option("output", "Save the photo here, not to standard output.", value: "FILE", short: "o")
   var destination: String?
   @Flag("delete", "Delete the photo.") var isDeleting: Bool
@@ -43,21 +42,10 @@ struct PhotoCommand: ServerCommand {
     }
   }
 
-  private static func read(_ path: String) throws -> Photo {
-    let descriptor = path == "-" ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC)
-    guard descriptor >= 0 else { throw CommandFailure(cannot: "read", path) }
-    defer { close(descriptor) }
-    var bytes: [UInt8] = []
-    var piece = [UInt8](repeating: 0, count: 1 << 16)
-    while case let count = Foundation.read(descriptor, &piece, piece.count), count != 0 {
-      guard count > 0 else { throw CommandFailure(cannot: "read", path) }
-      bytes += piece[..<count]
-      guard bytes.count <= Limits.photoBytes else {
-        throw CommandFailure("\(path) is over the limit of \(Limits.photoBytes >> 20) MiB")
-      }
-    }
+  private static func read(_ file: InputFile) throws -> Photo {
+    let bytes = try file.bytes(limit: Limits.photoBytes)
     guard let photo = try? Photo(bytes: bytes) else {
-      throw CommandFailure("\(path) is neither a JPEG nor a PNG; convert it to one of those")
+      throw CommandFailure("\(file) is neither a JPEG nor a PNG; convert it to one of those")
     }
     return photo
   }

@@ -12,16 +12,20 @@ struct ReportCommand: ServerCommand {
   static let summary = "Send one sighting: a beacon, and where it was heard."
   static let details = """
     With --queue the sighting is first saved on disk. If the registry cannot take it now, it waits \
-    there for the next 'report --queue' or 'sync'.
+    there for the next 'report --queue' or 'sync'. Only --pixels needs the registry at once.
     """
   static let examples = [
     "beacon report --uuid b9407f30-f5f8-466e-aff9-25556b57fe6d --major 1 --minor 2 "
       + "--lat 45.25 --lon 21.01 --rssi -67",
     "beacon report b9407f30-f5f8-466e-aff9-25556b57fe6d:1:2 --lat 45.25 --lon 21.01 --queue",
+    "beacon report b9407f30-f5f8-466e-aff9-25556b57fe6d:1:2 --venue museum --floor 0 --x 48 --y 9",
   ]
 
   var identity = IdentityOptions()
-  var point = PointOptions()
+  var place = PlaceOptions()
+  @Option("venue", "The venue that it was heard in.") var venue: String?
+  @Option("floor", "The floor. With a venue, the sighting is part of its survey.")
+  var floor: String?
   @Option("accuracy", "The accuracy of that position.", value: "METRES") var accuracy: Double?
   @Option("rssi", "The signal strength.", value: "DBM") var rssi: Int?
   @Option("tx-power", "The strength at 1 m that the beacon declares.", value: "DBM")
@@ -29,15 +33,14 @@ struct ReportCommand: ServerCommand {
   @Option("time", "When it was heard, if not now: a time, or an age such as 2h.") var time: Moment?
   @Option("mac", "The sender's Bluetooth address.") var mac: MACAddress?
   @Option("battery", "The beacon's battery level.", value: "PERCENT") var battery: Int?
+  @Option("voltage", "The voltage of its battery.", value: "VOLTS") var voltage: Double?
   @Option("name", "A name for the beacon, if it has none.") var beaconName: String?
   @Flag("queue", "Keep the sighting on disk until the registry has it.") var isQueueing: Bool
   var output = PlainFormatOptions()
   var server = ServerOptions()
 
   func run(with client: BeaconClient) async throws {
-    let sighting = try Sighting(
-      beacon: identity.id(), coordinate: point.coordinate(), accuracy: accuracy, rssi: rssi,
-      txPower: txPower, observedAt: time?.date, mac: mac, battery: battery, name: beaconName)
+    let sighting = try await sighting(asking: client)
     if isQueueing { return try await queue(sighting, for: client) }
     let receipt = try await client.report([sighting])
     if let rejection = receipt.rejected.first { throw Self.refusal(rejection.reason) }
@@ -45,6 +48,20 @@ struct ReportCommand: ServerCommand {
       let outcome = receipt.accepted == 1 ? "Reported" : "The registry already had this sighting of"
       try Output.standard.print("\(outcome) \(sighting.beacon).")
     }
+  }
+
+  private func sighting(asking client: BeaconClient) async throws -> Sighting {
+    let id = try identity.id()
+    let (coordinate, point) = try await place.resolved(in: venue, on: floor, asking: client)
+    guard coordinate != nil || point != nil else {
+      throw UsageError("say where it was heard, with --lat and --lon or with --x and --y")
+    }
+    var sighting = Sighting(
+      beacon: id, coordinate: coordinate ?? .nullIsland, accuracy: accuracy, rssi: rssi,
+      txPower: txPower, observedAt: time?.date, mac: mac, battery: battery, name: beaconName)
+    (sighting.venue, sighting.floor, sighting.point) = (venue, floor, point)
+    sighting.voltage = voltage
+    return sighting
   }
 
   private func queue(_ sighting: Sighting, for client: BeaconClient) async throws {

@@ -44,30 +44,38 @@ struct RecordOptions: OptionGroup {
   }
 
   @Option("name", "What to call it.") var name: String?
-  @Option("lat", "Its surveyed latitude, which wins over any estimate.", value: "DEGREES")
-  var latitude: Double?
-  @Option("lon", "Its surveyed longitude.", value: "DEGREES") var longitude: Double?
+  var place = PlaceOptions()
   var fields = FieldOptions(BeaconField.owners.filter { $0 != .name }, help: \.summary)
   @Option("status", "Where it is in its life.") var status: Beacon.Status?
   @Option("property", "A field of your own. An empty value removes it.", value: "NAME=VALUE")
   var properties: [Property]
 
+  /// If it has a `point`, pass it through `settlePoint` before sending it.
   func edit() throws -> BeaconEdit {
-    guard (latitude == nil) == (longitude == nil) else {
-      throw UsageError("--lat and --lon go together")
-    }
-    let point = try checkingUsage {
-      try Coordinate(optionalLongitude: longitude, latitude: latitude)
-    }
+    let (coordinate, point) = try place.checked()
     var own = JSONObject()
     for property in properties { own[property.name] = property.value }
     var edit = BeaconEdit(
-      coordinate: point.map { .set($0) } ?? .keep, status: status.map { .set($0) } ?? .keep,
+      coordinate: coordinate.map { .set($0) } ?? .keep, status: status.map { .set($0) } ?? .keep,
       properties: own.isEmpty ? .keep : .set(own))
     for (field, value) in fields.given + (name.map { [(.name, .text($0))] } ?? []) {
       edit[field] = value == .text("") ? .clear : .set(value)
     }
+    edit.point = point
     return edit
+  }
+
+  /// Counts x and y in the beacon's own venue and floor, unless the edit names others.
+  func settlePoint(of edit: inout BeaconEdit, to id: BeaconID, asking client: BeaconClient)
+    async throws
+  {
+    guard edit.point != nil else { return }
+    let known = try await client.lookUp([id]).first
+    if edit.venue == .keep, let venue = known?.venue { edit.venue = .set(venue) }
+    if edit.floor == .keep, place.isInPixels, let floor = known?.floor { edit.floor = .set(floor) }
+    let settled = try await place.resolved(
+      in: edit.venue.value, on: edit.floor.value, asking: client)
+    (edit.coordinate, edit.point) = (settled.coordinate.map { .set($0) } ?? .keep, settled.point)
   }
 }
 

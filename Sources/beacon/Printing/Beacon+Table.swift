@@ -40,13 +40,13 @@ extension Beacon {
         ("Name", ownName), ("ID", id.description),
         ("Position", coordinate.map { "\($0.asText) (\(origin ?? "estimated"))" } ?? "unknown"),
       ] + plain + [("First heard", time(firstSeen)), ("Last heard", time(lastSeen))]
-    let warnings = flags.map { ("Flag", "\($0.rawValue): \(explanation(of: $0))") }
-    let own = properties.map { ("Property", "\($0.key) = \($0.value.string ?? "\($0.value)")") }
-    let known = fields.compactMap { label, value in value.map { (label, $0) } }
-    for (label, value) in known + warnings + own {
-      let column = label.padding(toLength: 13, withPad: " ", startingAt: 0)
-      try Output.standard.print(column + value.terminalSafe)
+    let warnings: [(String, String?)] = flags.map {
+      ("Flag", "\($0.rawValue): \(explanation(of: $0))")
     }
+    let own: [(String, String?)] = properties.map {
+      ("Property", "\($0.key) = \($0.value.string ?? "\($0.value)")")
+    }
+    try Table.printFields(fields + warnings + own)
   }
 }
 

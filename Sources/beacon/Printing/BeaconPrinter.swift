@@ -14,6 +14,8 @@ struct BeaconPrinter {
   private var table: Table
   private var writer: BeaconWriter?
   private(set) var count = 0
+  /// Gives CSV x and y in place of degrees.
+  var point: BeaconWriter.Projection?
 
   init(_ format: ListFormat, hasDistances: Bool = false) {
     self.init(file: .init(rawValue: format.rawValue), hasDistances: hasDistances, to: .standard)
@@ -34,7 +36,9 @@ struct BeaconPrinter {
       return try table.add(rows)
     }
     writer =
-      writer ?? BeaconWriter(format: format, updateSeq: updateSeq, hasDistances: hasDistances)
+      writer
+      ?? BeaconWriter(
+        format: format, updateSeq: updateSeq, hasDistances: hasDistances, point: point)
     try output.writeData(writer?.bytes(for: beacons) ?? [])
   }
 

@@ -13,7 +13,7 @@ protocol Record: Encodable, Sendable {
 
   var cells: [String?] { get }
   var fields: [JSONValue?] { get }
-  var point: Coordinate? { get }
+  var position: Coordinate? { get }
 }
 
 /// Prints records as they arrive.
@@ -29,7 +29,7 @@ struct RecordPrinter<Item: Record> {
       }
       var feature = encoder.container(keyedBy: CodingKeys.self)
       try feature.encode("Feature", forKey: .type)
-      try feature.encode(item.point.map(Geometry.init), forKey: .geometry)
+      try feature.encode(item.position.map(Geometry.init), forKey: .geometry)
       try feature.encode(JSONObject(fields), forKey: .properties)
     }
   }

@@ -29,5 +29,5 @@ extension Sighting: Record {
     ]
   }
 
-  var point: Coordinate? { coordinate }
+  var position: Coordinate? { coordinate }
 }

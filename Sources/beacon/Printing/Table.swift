@@ -39,6 +39,14 @@ struct Table {
     try table.finish()
   }
 
+  /// Prints each value that is there on a line, after its label.
+  static func printFields(_ fields: [(String, String?)]) throws {
+    for case (let label, let value?) in fields {
+      let gap = String(repeating: " ", count: max(1, 13 - label.count))
+      try Output.standard.print(label + gap + value.terminalSafe)
+    }
+  }
+
   mutating func add(_ rows: [[String?]]) throws {
     waiting += rows.map { $0.map { $0?.terminalSafe ?? "" } }
     if widths != nil || waiting.count > Self.rowsMeasured { try printWaiting(isWhole: false) }

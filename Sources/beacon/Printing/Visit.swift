@@ -48,7 +48,7 @@ extension Visit: Record {
   private enum CodingKeys: CodingKey { case problems }
 
   static let listName = "rows"
-  static let columns: [Table.Column] = ["NAME", "ID", "FLOOR", "PROBLEM", "WHY"]
+  static let columns: [Table.Column] = ["NAME", "ID", "VENUE", "FLOOR", "ZONE", "PROBLEM", "WHY"]
   static let fieldNames =
     [
       "uuid", "major", "minor", "name", "floor", "latitude", "longitude", "problems", "why",
@@ -60,7 +60,8 @@ extension Visit: Record {
   var cells: [String?] {
     let kinds = problems.map { Kind(rawValue: $0.kind)?.words ?? $0.kind }
     return [
-      beacon.ownName, beacon.id.description, beacon.floor, kinds.joined(separator: ", "), why,
+      beacon.ownName, beacon.id.description, beacon.venue, beacon.floor, beacon.zone,
+      kinds.joined(separator: ", "), why,
     ]
   }
 
@@ -69,7 +70,7 @@ extension Visit: Record {
     return Self.fieldNames.map { own[$0]?.asField ?? beacon.cell($0) ?? ($0 == "flags" ? "" : nil) }
   }
 
-  var point: Coordinate? { beacon.coordinate }
+  var position: Coordinate? { beacon.coordinate }
   private var why: String { problems.map(\.reason).joined(separator: "; ") }
 
   /// The beacon's row, with `problems` beside its `value`.

@@ -1,12 +1,11 @@
 import BeaconClient
 import Foundation
 
-/// Walks round every floor of the imaginary museum each day, with a phone that errs as phones do.
+/// Walks through the imaginary museum with a phone that errs as phones do.
 struct Visitor {
-  private static let stepsByFloor = [90, 64, 40]
-  private static let secondsPerStep = 6.0
+  private static let secondsPerFix = 4.0
   private static let txPower = -59
-  private static let faintestHeard = -88.0
+  private static let faintestHeard = -92.0
 
   private var state: UInt64
 
@@ -14,46 +13,58 @@ struct Visitor {
     state = seed
   }
 
+  /// A tour on each day, with the phone's own idea of where it is.
   mutating func walks(until end: Date) throws -> [Sighting] {
-    let seconds = Double(Self.stepsByFloor.reduce(0, +)) * Self.secondsPerStep
     var sightings: [Sighting] = []
     for day in 0..<Museum.days {
-      var time = end - Double(Museum.days - 1 - day) * 86_400 - seconds
-      for floor in Museum.floors {
-        let steps = Self.stepsByFloor[floor]
-        for step in 0..<steps {
-          time += Self.secondsPerStep
-          let along = (Double(step) + uniform()) / Double(steps)
-          let spot = Museum.spot(onFloor: floor, at: along) + scatter(meters: 2)
-          sightings += try listen(at: spot, floor: floor, day: day, time: time)
+      let start = end - Double(Museum.days - 1 - day) * 86_400 - Route.tour.seconds
+      let delay = (Self.secondsPerFix * uniform()).rounded(.down)
+      for step in Route.tour.steps(every: Self.secondsPerFix, from: delay) {
+        let spot = step.spot + scatter(meters: 2)
+        let accuracy = (4 + 8 * uniform()).rounded()
+        let fix = try Museum.coordinate(of: spot + scatter(meters: accuracy / 1.5))
+        for (beacon, address, rssi) in listen(at: spot, floor: step.floor, day: day) {
+          sightings.append(
+            Sighting(
+              beacon: beacon.id, coordinate: fix, accuracy: accuracy, rssi: rssi,
+              txPower: Self.txPower, observedAt: start + step.seconds, mac: address,
+              battery: beacon.battery(onDay: day), name: "\(beacon.name) (simulated)"))
         }
       }
     }
     return sightings
   }
 
-  private mutating func listen(at spot: Museum.Spot, floor: Int, day: Int, time: Date) throws
-    -> [Sighting]
-  {
-    let accuracy = (4 + 8 * uniform()).rounded()
-    let fix = try Museum.coordinate(of: spot + scatter(meters: accuracy / 1.5))
-    var sightings: [Sighting] = []
-    for beacon in Museum.installations where beacon.floor == floor {
-      guard let source = beacon.spot(onDay: day) else { continue }
-      let offset = source - spot
-      // The log-distance model, for a beacon 2 m above the phone.
-      let meters = ((offset * offset).sum() + 4).squareRoot()
-      for address in beacon.addresses {
-        let rssi = Double(Self.txPower) - 24 * log10(meters) + 3 * normal()
-        guard rssi >= Self.faintestHeard else { continue }
-        sightings.append(
-          Sighting(
-            beacon: beacon.id, coordinate: fix, accuracy: accuracy, rssi: Int(rssi.rounded()),
-            txPower: Self.txPower, observedAt: time, mac: address,
-            battery: beacon.battery(onDay: day), name: "\(beacon.name) (simulated)"))
+  /// A scanner's log of the last day, as CSV. It has a scan each second, and no positions.
+  mutating func scans(along route: Route, until end: Date) -> String {
+    var text = "time,uuid,major,minor,rssi,mac,data\n"
+    for step in route.steps(every: 1) {
+      let time = (end - route.seconds + step.seconds).asTime
+      let spot = step.spot + scatter(meters: 0.5)
+      for (beacon, address, rssi) in listen(at: spot, floor: step.floor, day: Museum.days - 1) {
+        text += "\(time),\(beacon.id.uuid.lowercased),\(beacon.id.major),\(beacon.id.minor),"
+        text += "\(rssi),\(address),simulated\n"
       }
     }
-    return sightings
+    return text
+  }
+
+  private mutating func listen(at spot: Museum.Spot, floor: Int, day: Int)
+    -> [(Installation, MACAddress, rssi: Int)]
+  {
+    let room = Museum.rooms[floor].first { $0.contains(spot) }
+    var heard: [(Installation, MACAddress, rssi: Int)] = []
+    for beacon in Museum.installations {
+      guard let source = beacon.spot(onDay: day) else { continue }
+      // The log-distance model, for a beacon 2 m above the phone, less a ceiling or a wall.
+      let meters = hypot((source - spot).length, 2)
+      let loss = beacon.floor != floor ? 18.0 : room?.contains(source) == true ? 0 : 3
+      for address in meters < 40 ? beacon.addresses : [] {
+        let rssi = Double(Self.txPower) - 24 * log10(meters) - loss + 3 * normal()
+        if rssi >= Self.faintestHeard { heard.append((beacon, address, Int(rssi.rounded()))) }
+      }
+    }
+    return heard
   }
 
   private mutating func scatter(meters: Double) -> Museum.Spot {

@@ -42,4 +42,15 @@ try await copy.sync(with: registry, box: town)
 let inTown = await copy.beacons(BeaconFilter(box: town))
 let closest = await copy.nearest(to: here, limit: 1)
 
+try await registry.saveVenue("hall", VenueEdit(origin: .set(Venue.Origin(here))))
+let start = Date() - 60
+
+var walk = SurveyWalk(in: try await registry.venue("hall"))
+try walk.mark(meters: PlanPoint(x: 0, y: 5), floor: "0", at: start)
+try walk.mark(meters: PlanPoint(x: 12, y: 5), floor: "0", at: start + 10)
+try await registry.report([walk.sighting(of: door, rssi: -71, at: start + 4)])
+
+let fix = try await registry.locate([HeardBeacon(id: door, rssi: -70, age: .seconds(2))])
+print(fix?.floor ?? "no floor", fix?.zone ?? "no zone")
+
 print(delivery.accepted, inTown.map(\.sightings), closest.map(\.name))
