@@ -1,4 +1,6 @@
 import CLinux
+// A whole-module build takes `sockaddr` to be from here.
+import CMicroHTTPD
 import Foundation
 
 /// The system calls that the server makes on a TCP socket. It does not own the descriptor.
