@@ -50,12 +50,14 @@ extension SeededGenerator {
   }
 
   mutating func filter() throws -> BeaconFilter {
-    try BeaconFilter(
+    var filter = try BeaconFilter(
       box: maybe { try $0.box() }, uuid: maybe { $0.beaconID().uuid }, major: maybe { $0.part() },
       minor: maybe { $0.part() }, floor: maybe { $0.text() },
       status: maybe { $0.pick(Beacon.Status.allCases) }, flag: maybe { $0.pick(Beacon.Flag.known) },
       name: maybe { $0.text() }, seenBefore: maybe { $0.time() }, seenAfter: maybe { $0.time() },
       needsVisitSince: maybe { $0.time() })
+    filter.isPlaced = maybe { $0.pick([true, false]) }
+    return filter
   }
 
   mutating func spatialQuery() -> SpatialQuery {

@@ -24,6 +24,7 @@ import Testing
       "seen_before=2025-01-01T02:00:00Z": [6], "seen_after=2025-01-01T02:00:00Z": [1],
       "seen_after=2025-01-01T03:00:00+01:00": [1], "seen_after=2025-01-01": [1, 6],
       "needs_visit_since=2025-01-01T01:00:00Z": [4, 6, 5], "major=1&floor=10&name=door": [],
+      "placed=true": [1, 2, 6], "placed=false": [4, 5], "placed=false&bbox=30,30,31,31": [],
     ]
     for (query, minors) in expectations {
       #expect(try await fleet.list(query).minors == minors, "\(query)")

@@ -42,6 +42,8 @@ public struct BeaconFilter: Hashable, Sendable {
   public var seenAfter: Date?
   /// Flagged, or active and not heard since this time.
   public var needsVisitSince: Date?
+  /// With a position, or with none.
+  public var isPlaced: Bool?
   /// Last heard within these times, or never heard: OGC's `datetime`, which `/v1` does not take.
   package var lastSeenIfEver: ClosedRange<Date>?
   /// With exactly these values, in fields that are declared as filters.
@@ -72,6 +74,7 @@ public struct BeaconFilter: Hashable, Sendable {
   package func matches(_ beacon: some Filterable) -> Bool {
     guard status.map({ beacon.status == $0 }) ?? (beacon.status != .retired) else { return false }
     if let box, !(beacon.coordinate.map(box.contains) ?? false) { return false }
+    if let isPlaced, isPlaced != (beacon.coordinate != nil) { return false }
     if let major, beacon.id.major != major { return false }
     if let minor, beacon.id.minor != minor { return false }
     if let uuid, beacon.id.firstOfFleet != BeaconID(uuid: uuid, major: 0, minor: 0) { return false }
@@ -136,7 +139,7 @@ extension String.UTF8View {
 
 extension BeaconFilter: EndpointInput {
   package static let parameters: [Parameter] =
-    [.bbox] + equalities + [.name, .seenBefore, .seenAfter, .needsVisitSince]
+    [.bbox] + equalities + [.name, .seenBefore, .seenAfter, .needsVisitSince, .placed]
   /// Those that test a value for equality.
   static let equalities: [Parameter] =
     [.uuid, .major, .minor] + BeaconField.filters.map(Parameter.init) + [.status, .flag]
@@ -155,6 +158,7 @@ extension BeaconFilter: EndpointInput {
     seenBefore = try query.time(.seenBefore)
     seenAfter = try query.time(.seenAfter)
     needsVisitSince = try query.time(.needsVisitSince)
+    isPlaced = try query.boolean(.placed)
   }
 
   package var query: Query {
@@ -172,6 +176,7 @@ extension BeaconFilter: EndpointInput {
     query[.seenBefore] = seenBefore.map(ISO8601.string(from:))
     query[.seenAfter] = seenAfter.map(ISO8601.string(from:))
     query[.needsVisitSince] = needsVisitSince.map(ISO8601.string(from:))
+    query[.placed] = isPlaced?.description
     return query
   }
 }
@@ -198,4 +203,5 @@ extension Parameter {
   static let seenAfter = Parameter("seen_after", .time, "Only last heard at or after this time")
   static let needsVisitSince = Parameter(
     "needs_visit_since", .time, "Only flagged, or active and not heard since this time")
+  static let placed = Parameter("placed", .boolean, "Only with a position, or only with none")
 }
