@@ -57,6 +57,61 @@ def install_shop(server):
     )
 
 
+def position(east=0, north=0):
+    spot = at(east, north)
+    return [spot["longitude"], spot["latitude"]]
+
+
+def rectangle(west, south, east, north):
+    """Clockwise from its top left."""
+    return [
+        position(*corner) for corner in [(west, north), (east, north), (east, south), (west, south)]
+    ]
+
+
+def zone(name, *edges, **properties):
+    ring = rectangle(*edges)
+    geometry = {"type": "Polygon", "coordinates": [[*ring, ring[0]]]}
+    return {"type": "Feature", "geometry": geometry, "properties": {"name": name} | properties}
+
+
+def floor_path(floor):
+    return f"/v1/venues/hall/floors/{floor}"
+
+
+def put_plan(server, floor, picture, kind="image/png"):
+    server.json("PUT", floor_path(floor) + "/plan", picture, headers={"Content-Type": kind})
+
+
+def put_zones(server, floor, *zones):
+    server.json(
+        "PUT", floor_path(floor) + "/zones", {"type": "FeatureCollection", "features": zones}
+    )
+
+
+def build_hall(server):
+    """Three floors of 60 by 40 metres, whose names sort otherwise than they lie."""
+    server.json("PUT", "/v1/venues/hall", {"name": "Town Hall"})
+    for floor, ordinal, width in ("G", 0, 600), ("Attic", 1, 300), ("Vault", -1, 150):
+        server.json(
+            "PUT", floor_path(floor), {"ordinal": ordinal, "corners": rectangle(0, 0, 60, 40)}
+        )
+        put_plan(server, floor, png(width, width * 2 // 3))
+    put_zones(server, "G", zone("Foyer", 0, 0, 30, 40, use="public"), zone("Office", 30, 0, 60, 40))
+    register(
+        server,
+        record(1, name="Door", venue="hall", floor="G", **at(10, 10)),
+        record(2, name="Desk", venue="hall", floor="G", **at(50, 30)),
+        record(3, name="Loft", venue="hall", floor="Attic", **at(30, 20)),
+    )
+
+
+def put_photo(server, minor, picture):
+    form = b'--b\r\nContent-Disposition: form-data; name="photo"\r\n\r\n%s\r\n--b--\r\n'
+    multipart = {"Content-Type": "multipart/form-data; boundary=b"}
+    server.json("POST", path(minor) + "/photo", form % picture, headers=multipart)
+
+
 def png(width, height):
     def chunk(kind, data):
         return struct.pack(f">I4s{len(data)}sI", len(data), kind, data, zlib.crc32(kind + data))

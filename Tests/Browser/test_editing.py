@@ -3,6 +3,7 @@
 import pytest
 from fleet import UUID, at, install_shop, path, png, record, report
 from playwright.sync_api import expect
+from visitor import middle
 
 
 @pytest.fixture
@@ -11,11 +12,6 @@ def admin(server, visit):
     user = visit(server.url + "/map").sign_in()
     expect(user.pins).to_have_count(4)
     return user
-
-
-def middle(locator):
-    box = locator.bounding_box()
-    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
 def test_edits_only_what_was_changed(server, admin):
@@ -107,7 +103,7 @@ def test_registers_by_clicking(server, admin):
 
 
 def test_uploads_replaces_and_removes_a_photo(server, admin):
-    admin.allowed_errors = ["415"]
+    admin.allowed_errors = ["415", "404"]
     admin.choose("Door")
     photo = admin.page.get_by_alt_text("Installation photo")
 

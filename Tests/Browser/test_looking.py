@@ -8,7 +8,7 @@ import re
 import subprocess
 
 import pytest
-from fleet import UUID, at, identity, install_shop, path, record, register, report
+from fleet import UUID, at, identity, install_shop, path, png, put_photo, record, register, report
 from playwright.sync_api import expect
 from servers import ADMIN_KEY, BIN, eventually
 from visitor import PHONE
@@ -45,6 +45,40 @@ def test_opens_fitted_and_describes_a_beacon(shop, visit):
     for fact in ["Surveyed", "45.250000, 21.010000", "Floor0", "assetA-17"]:
         expect(user.panel).to_contain_text(fact)
     assert all(request.url.startswith(shop.url) for request in user.requests)
+
+
+def test_shows_a_voltage_and_gives_it_as_the_reason_for_a_visit(server, visit):
+    report(
+        server,
+        record(1, name="Fresh", voltage=3.05, battery=90, **at()),
+        record(2, name="Spent", voltage=2.41, **at(20)),
+        record(3, name="Empty", voltage=2.9, battery=4, **at(40)),
+    )
+    user = visit(server.url + "/map")
+    user.choose("Fresh")
+    expect(user.panel).to_contain_text("Battery90%3.05 V")
+    expect(user.panel.locator(".concern")).to_have_count(0)
+    user.button("Needs a visit 2").click()
+    for name, level in ("Spent", "2.41 V"), ("Empty", "4% and 2.90 V"):
+        user.choose(name)
+        reason = f"Low batteryIts battery was last reported at {level}."
+        expect(user.panel.locator(".concern")).to_have_text(reason)
+
+
+def test_a_replaced_photo_shows_on_an_open_card(shop, visit):
+    put_photo(shop, 1, png(40, 30))
+    user = visit(shop.url + "/map")
+    user.choose("Door")
+    photo = user.page.get_by_alt_text("Installation photo")
+    expect(photo).to_have_js_property("naturalWidth", 40)
+    address = photo.get_attribute("src")
+    with user.page.expect_response(re.compile("/photo$")) as check:
+        report(shop, record(2, **at(41)))
+    assert (check.value.status, photo.get_attribute("src")) == (304, address)
+
+    put_photo(shop, 1, png(60, 30))
+    # Sooner than the page would look again of its own accord.
+    expect(photo).to_have_js_property("naturalWidth", 60, timeout=15_000)
 
 
 def test_zooms_from_a_cluster_to_a_beacon(server, visit):

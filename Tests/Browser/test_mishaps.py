@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from fleet import at, identity, install_shop, path, png, record, register, report
+from fleet import at, identity, install_shop, path, png, put_photo, record, register, report
 from playwright.sync_api import expect
 from servers import eventually
 
@@ -115,9 +115,7 @@ def test_backs_off_while_one_kind_of_request_fails(user):
 
 def test_a_photo_and_sightings_that_failed_to_load_are_tried_again(server, user):
     user.allowed_errors = ["net::ERR_"]
-    form = b'--b\r\nContent-Disposition: form-data; name="photo"\r\n\r\n%s\r\n--b--\r\n'
-    multipart = {"Content-Type": "multipart/form-data; boundary=b"}
-    server.json("POST", path(2) + "/photo", form % png(40, 30), headers=multipart)
+    put_photo(server, 2, png(40, 30))
     user.sign_in().choose("Door")
     user.button("Sightings").click()
     expect(user.page.locator("#evidence")).to_be_visible()

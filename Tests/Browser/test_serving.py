@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from fleet import install_shop, path, png, record, register
+from fleet import install_shop, png, put_photo, record, register
 from playwright.sync_api import expect
 from servers import ADMIN_KEY, Beacond
 
@@ -53,9 +53,7 @@ def test_private_under_a_path_prefix(postgres, visit):
         serving(forward) as proxy,
     ):
         install_shop(server)
-        form = b'--b\r\nContent-Disposition: form-data; name="photo"\r\n\r\n%s\r\n--b--\r\n'
-        multipart = {"Content-Type": "multipart/form-data; boundary=b"}
-        server.json("POST", path(1) + "/photo", form % png(40, 30), headers=multipart)
+        put_photo(server, 1, png(40, 30))
         reader = server.json("POST", "/v1/keys", {"name": "wall", "role": "read"})
         assert server.call("GET", "/map/download", key=None).status == 401
 

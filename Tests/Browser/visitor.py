@@ -27,15 +27,18 @@ class Visitor:
         self.clusters = self.page.locator("#map .cluster")
         self.panel = self.page.locator("#panel")
         self.editor = self.page.locator("#editor")
+        self.plan = self.page.get_by_alt_text("Floor plan")
+        self.zone_names = self.page.locator(".zone-name")
         self.connection = self.page.locator("#connection")
 
     def leave(self):
         addresses = [self.page.url] + [request.url for request in self.requests]
         self.context.close()
         assert not [url for url in addresses if ADMIN_KEY in url]
-        assert not [
+        unexpected = [
             error for error in self.errors if not any(part in error for part in self.allowed_errors)
         ]
+        assert not unexpected, unexpected
 
     @property
     def state(self):
@@ -54,6 +57,17 @@ class Visitor:
         self.names.get_by_text(name, exact=True).click()
         expect(self.panel.get_by_role("heading")).to_have_text(name)
 
+    def on_plan(self, across, down):
+        """The point at these shares of an upright plan."""
+        box = self.plan.bounding_box()
+        return box["x"] + across * box["width"], box["y"] + down * box["height"]
+
+    def drag(self, start, end):
+        self.page.mouse.move(*start)
+        self.page.mouse.down()
+        self.page.mouse.move(*end, steps=4)
+        self.page.mouse.up()
+
     def enter_key(self, key):
         self.page.get_by_label("Key", exact=True).fill(key)
         self.page.keyboard.press("Enter")
@@ -67,6 +81,11 @@ class Visitor:
     def save(self):
         self.button("Save").click()
         expect(self.editor).to_be_hidden()
+
+
+def middle(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
 def is_local(url):

@@ -41,12 +41,13 @@ export function differences(before, after) {
  * Takes a decimal comma, a typographic minus and a degree sign too.
  * @param {string} text
  * @param {string} name
- * @param {number} limit
+ * @param {number} least
+ * @param {number} most
  */
-function degrees(text, name, limit) {
+export function numberIn(text, name, least, most) {
   const plain = text.trim().replace(",", ".").replace("−", "-").replace(/°$/, "");
-  if (!/^[-+]?\d*\.?\d+(e-\d+)?$/.test(plain) || Math.abs(Number(plain)) > limit) {
-    throw new Error(`The ${name} must be a number from -${limit} to ${limit}.`);
+  if (!/^[-+]?\d*\.?\d+(e-\d+)?$/.test(plain) || Number(plain) < least || Number(plain) > most) {
+    throw new Error(`The ${name} must be a number from ${least} to ${most}.`);
   }
   return Number(plain);
 }
@@ -58,8 +59,8 @@ function degrees(text, name, limit) {
  */
 export function positionOf({ latitude, longitude }) {
   if (!latitude.trim() && !longitude.trim()) return undefined;
-  const north = degrees(latitude, "latitude", 90);
-  return [degrees(longitude, "longitude", 180), north];
+  const north = numberIn(latitude, "latitude", -90, 90);
+  return [numberIn(longitude, "longitude", -180, 180), north];
 }
 
 /**

@@ -7,14 +7,18 @@ import {
 } from "./draft.js";
 import { refreshNow, reportFailure } from "../registry/live.js";
 import { explain, notify } from "../page/notices.js";
+import { encloses } from "../venue/shapes.js";
 import { update } from "../page/state.js";
-import { map, place, reveal } from "../map/view.js";
+import { openTool, tool } from "../builder/tools.js";
+import { isOnOneFloor, shown } from "../venue/venues.js";
+import { map, place, positionAt, reveal } from "../map/view.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
 
 const form = byId("editor");
 for (const { name, title } of ownersTexts) {
   const label = element("label", "", `${title} `, textInput("edit", name));
+  label.dataset.field = name;
   byId("edit-status").parentElement?.before(label);
 }
 const saveButton = typed("save", HTMLButtonElement);
@@ -69,9 +73,15 @@ function placeHandle() {
 
 /** @param {L.LatLng} spot */
 function survey(spot) {
-  const { lat, lng } = spot.wrap();
-  field("edit-latitude").value = lat.toFixed(7);
-  field("edit-longitude").value = lng.toFixed(7);
+  const position = positionAt(spot);
+  field("edit-latitude").value = position[1].toFixed(7);
+  field("edit-longitude").value = position[0].toFixed(7);
+  const { venue, floor } = shown;
+  if (!venue || !floor?.corners || !encloses(floor.corners, position)) return;
+  // With all floors on the map, the plan may not be that of the floor that the beacon has.
+  if (!isOnOneFloor() && !["", floor.floor].includes(field("edit-floor").value.trim())) return;
+  field("edit-venue").value = venue.id;
+  field("edit-floor").value = floor.floor;
 }
 
 /** @param {boolean} isOpen */
@@ -79,7 +89,7 @@ function setOpen(isOpen) {
   form.hidden = !isOpen;
   document.body.classList.toggle("is-editing", isOpen);
   byId("sidebar").toggleAttribute("inert", isOpen);
-  for (const id of ["add", "sign-out"]) typed(id, HTMLButtonElement).disabled = isOpen;
+  for (const id of ["add", "build", "sign-out"]) typed(id, HTMLButtonElement).disabled = isOpen;
   show(byId("editor-problem"), "");
   handle.remove();
 }
@@ -89,6 +99,7 @@ function setOpen(isOpen) {
  * @param {() => Promise<void>} [onSaved] Runs before the form closes.
  */
 export function edit(version, onSaved = async () => {}) {
+  if (tool) openTool(undefined);
   base = version;
   afterSave = onSaved;
   form.classList.toggle("is-new", !version);

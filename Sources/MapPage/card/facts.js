@@ -2,8 +2,9 @@
 
 import { element } from "../common/dom.js";
 import { concerns } from "../common/health.js";
-import { ago, capitalized, date, distance, whole } from "../common/words.js";
+import { ago, capitalized, date, distance, volts, whole } from "../common/words.js";
 import { textFields } from "../registry/fields.js";
+import { venueWith } from "../venue/venues.js";
 
 /** @typedef {[string, ...(Node | string | undefined)[]]} Fact A term, then what is known of it. */
 
@@ -33,28 +34,30 @@ function placement({ geometry, value }) {
 }
 
 /**
- * @param {number | undefined} percent
+ * @param {Row["value"]} value
  * @returns {Fact}
  */
-function battery(percent) {
-  if (percent === undefined) return ["Battery", "Not reported"];
+function battery({ battery: percent, voltage }) {
+  const level = voltage === undefined ? undefined : volts(voltage);
+  if (percent === undefined) return ["Battery", level ?? "Not reported"];
   const meter = element("meter", "");
   Object.assign(meter, { max: 100, low: 21, optimum: 100, value: percent });
   meter.setAttribute("aria-hidden", "true");
-  return ["Battery", `${percent}%`, meter];
+  return ["Battery", `${percent}%`, meter, level && element("small", "", level)];
 }
 
 /** @param {Row} row */
 export function facts(row) {
   const { value } = row;
   const lastSeen = value.last_seen;
+  const texts = { ...value, venue: venueWith(value.venue)?.name ?? value.venue };
   return [
     ...concerns(row).map(({ label, meaning }) =>
       element("p", "concern", element("strong", "", label), meaning),
     ),
     ...table([
       ["Status", capitalized(value.status)],
-      ...textFields.map(({ name, title }) => /** @type {Fact} */ ([title, value[name]])),
+      ...textFields.map(({ name, title }) => /** @type {Fact} */ ([title, texts[name]])),
       placement(row),
       ["Heard at", value.heard_at && coordinates(value.heard_at)],
     ]),
@@ -64,7 +67,7 @@ export function facts(row) {
         : ["Last seen", "Never"],
       ["First seen", value.first_seen && date(value.first_seen)],
       ["Sightings", whole(value.sightings)],
-      battery(value.battery),
+      battery(value),
     ]),
     ...table([
       ["UUID", element("code", "", value.uuid)],

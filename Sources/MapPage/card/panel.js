@@ -10,6 +10,7 @@ import { showPhoto } from "./photo.js";
 import { showSightings } from "./sightings.js";
 import { state, update, watch } from "../page/state.js";
 import { latestOnly } from "../common/tasks.js";
+import { followBeacon } from "../venue/venues.js";
 import { map, place } from "../map/view.js";
 import { title } from "../common/words.js";
 
@@ -49,6 +50,8 @@ function draw(version, absence) {
   show(byId("retire"), row?.value.status === "retired" ? "Reactivate" : "Retire");
   document.title = `${row ? `${title(row)} · ` : ""}BeaconRegistry`;
   drawMarks();
+  // While the next beacon loads, the plan stays.
+  if (row || !state.beacon) followBeacon(row);
   showPhoto(row);
   showSightings(row);
 }

@@ -1,42 +1,58 @@
 // The chosen beacon's installation photo.
 
-import { beaconPath, request } from "../registry/api.js";
+import { beaconPath, hasStatus, readIfChanged, request } from "../registry/api.js";
 import { byId, onClick, show, typed } from "../common/dom.js";
 import { refreshNow } from "../registry/live.js";
 import { attempt, notify } from "../page/notices.js";
 import { state } from "../page/state.js";
-import { latestOnly } from "../common/tasks.js";
+import { latestOnly, withRests } from "../common/tasks.js";
 
 const mostBytes = 10 << 20;
 const slowSeconds = 600;
+const restMilliseconds = 3000;
 const image = typed("photo", HTMLImageElement);
 const chooser = typed("photo-file", HTMLInputElement);
 
 /** The beacon whose photo is shown. */
 let owner = "";
-let hasFailed = false;
+let tag = "";
+let loading = Promise.resolve(true);
 
 // An image's own request cannot carry the key.
 const load = latestOnly(async (signal) => {
-  URL.revokeObjectURL(image.src);
-  image.removeAttribute("src");
-  image.hidden = true;
   if (!owner) return;
-  const { body } = await request(`${beaconPath(owner)}/photo`, { signal, seconds: slowSeconds });
-  if (signal.aborted) return;
-  image.src = URL.createObjectURL(body);
+  const path = `${beaconPath(owner)}/photo`;
+  const reply = await readIfChanged(path, tag, { signal, seconds: slowSeconds }).catch((error) =>
+    // It has just been removed, as the next row will say.
+    hasStatus(error, 404) ? undefined : Promise.reject(error),
+  );
+  if (!reply || signal.aborted) return;
+  ({ tag } = reply);
+  URL.revokeObjectURL(image.src);
+  image.src = URL.createObjectURL(reply.body);
   image.hidden = false;
 });
 
+// A row is the same after its photo is replaced, so only the photo's own ETag tells.
+const checkAgain = withRests(restMilliseconds, async () => {
+  await loading;
+  await (loading = attempt(load));
+});
+
 /** @param {Row | undefined} row */
-export async function showPhoto(row) {
+export function showPhoto(row) {
   const wanted = row?.value.photo ? row.id : "";
   show(byId("choose-photo"), wanted ? "Replace photo" : "Add photo");
   byId("remove-photo").hidden = !wanted;
-  if (wanted === owner && !hasFailed) return;
-  owner = wanted;
-  hasFailed = false;
-  hasFailed = !(await attempt(load));
+  if (wanted === owner) {
+    if (owner) checkAgain();
+    return;
+  }
+  [owner, tag] = [wanted, ""];
+  URL.revokeObjectURL(image.src);
+  image.removeAttribute("src");
+  image.hidden = true;
+  loading = attempt(load);
 }
 
 /** @param {File} file */

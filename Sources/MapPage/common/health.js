@@ -2,7 +2,7 @@
 
 import { element } from "./dom.js";
 import { state } from "../page/state.js";
-import { counted } from "./words.js";
+import { counted, volts } from "./words.js";
 
 /** @type {Record<string, { label: string, meaning: string } | undefined>} */
 const flags = {
@@ -11,6 +11,17 @@ const flags = {
   misplaced: { label: "Misplaced", meaning: "It is heard far from where it was surveyed." },
   shared: { label: "Shared id", meaning: "Several devices broadcast this identity." },
 };
+
+/**
+ * @param {string} flag
+ * @param {Row["value"]} value
+ */
+function describe(flag, { battery = 100, voltage }) {
+  const { label, meaning } = flags[flag] ?? { label: flag, meaning: "" };
+  if (flag !== "low_battery" || voltage === undefined) return { label, meaning };
+  const levels = `${battery <= 20 ? `${battery}% and ` : ""}${volts(voltage)}`;
+  return { label, meaning: `Its battery was last reported at ${levels}.` };
+}
 
 /** An active beacon not heard since this time is silent. */
 export function silentSince() {
@@ -22,7 +33,7 @@ export function silentSince() {
  * @param {Row} row
  */
 export function concerns({ value }) {
-  const found = (value.flags ?? []).map((flag) => flags[flag] ?? { label: flag, meaning: "" });
+  const found = (value.flags ?? []).map((flag) => describe(flag, value));
   if (value.status !== "active") return found;
   if (!value.last_seen) {
     found.push({ label: "Never heard", meaning: "It is active, but has no sighting." });

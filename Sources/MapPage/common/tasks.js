@@ -34,3 +34,23 @@ export function pause(milliseconds, signal) {
     signal.addEventListener("abort", () => resolve(), { once: true });
   });
 }
+
+/**
+ * Wraps a costly check, so that it rests between runs. A call during a rest runs when that ends.
+ * @param {number} milliseconds
+ * @param {() => Promise<unknown>} task Never rejects.
+ */
+export function withRests(milliseconds, task) {
+  let [isBusy, isDue] = [false, false];
+  return async () => {
+    isDue = true;
+    if (isBusy) return;
+    isBusy = true;
+    while (isDue) {
+      isDue = false;
+      await task();
+      await new Promise((resolve) => setTimeout(resolve, milliseconds));
+    }
+    isBusy = false;
+  };
+}

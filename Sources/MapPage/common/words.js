@@ -44,6 +44,11 @@ export function distance(meters) {
   return `${meters.toFixed(meters < 10 ? 1 : 0)} m`;
 }
 
+/** @param {number} voltage */
+export function volts(voltage) {
+  return `${voltage.toFixed(2)} V`;
+}
+
 /** @param {string} text */
 export function capitalized(text) {
   return text.charAt(0).toUpperCase() + text.slice(1);
@@ -55,4 +60,12 @@ export function capitalized(text) {
  */
 export function title({ id, value }) {
   return value.name === id ? `${id.slice(0, 8)}…:${value.major}:${value.minor}` : value.name;
+}
+
+/**
+ * What stands beside a marker, where room is short.
+ * @param {Row} row
+ */
+export function caption({ id, value }) {
+  return value.name === id ? `${value.major}:${value.minor}` : value.name;
 }

@@ -6,11 +6,14 @@ import { filterFields, filterNames, noFilters, state, update, watch } from "../p
 const typingMilliseconds = 200;
 const mostFloors = 200;
 
+// A field with no control of its own in the page gets a plain one.
 const textControls = filterFields.map(({ name, title }) => {
-  const input = Object.assign(textInput("filter", name), { placeholder: title });
-  input.setAttribute("aria-label", `Filter by ${name}`);
-  byId("filter-status").before(input);
-  return /** @type {[typeof name, HTMLInputElement]} */ ([name, input]);
+  if (!document.getElementById(`filter-${name}`)) {
+    const input = Object.assign(textInput("filter", name), { placeholder: title });
+    input.setAttribute("aria-label", `Filter by ${name}`);
+    byId("filter-status").before(input);
+  }
+  return /** @type {[typeof name, HTMLInputElement]} */ ([name, field(`filter-${name}`)]);
 });
 
 /** @type {[import("../page/state.js").Name, HTMLInputElement | HTMLSelectElement][]} */

@@ -24,8 +24,9 @@ let cursors = [];
 
 /** @param {Row} row */
 function content(row) {
-  const { floor, major, minor, status, last_seen: lastSeen } = row.value;
-  const about = [`${major}:${minor}`, floor && `Floor ${floor}`, !row.geometry && "No position"];
+  const { floor, zone, major, minor, status, last_seen: lastSeen } = row.value;
+  const where = [floor && `Floor ${floor}`, zone, !row.geometry && "No position"];
+  const about = [`${major}:${minor}`, ...where];
   const tags = concerns(row).map(({ label }) => element("span", "tag attention", label));
   if (status !== "active") tags.push(element("span", "tag", capitalized(status)));
   const details = element("span", "about", about.filter(Boolean).join(" · "));

@@ -5,6 +5,7 @@ import { byId, show } from "../common/dom.js";
 import { filtered, isFiltered, needingVisit } from "../registry/selection.js";
 import { state, watch } from "../page/state.js";
 import { latestOnly } from "../common/tasks.js";
+import { venues } from "../venue/venues.js";
 import { counted, short, whole } from "../common/words.js";
 
 /** Totals look at every beacon, so live updates count for at most this share of the time. */
@@ -47,7 +48,7 @@ export const refreshTotals = latestOnly(async (signal) => {
     byId(`count-${tab}`).title = whole(total);
   }
   byId("count-visit").classList.toggle("attention", due > 0);
-  byId("welcome").hidden = !isEmpty;
+  byId("welcome").hidden = !isEmpty || venues.length > 0;
   explainEmptyList();
 });
 

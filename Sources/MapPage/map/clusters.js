@@ -4,11 +4,16 @@ import { get } from "../registry/api.js";
 import { boxAt, boxParameter, enclosing, near, union } from "./geo.js";
 import { mapped } from "../registry/selection.js";
 import { latestOnly } from "../common/tasks.js";
+import { isOnOneFloor } from "../venue/venues.js";
 import { map, viewBox } from "./view.js";
 
 // With brief rows, these two and the list's page keep any view under a megabyte.
 const mostCells = 600;
 const mostRows = 300;
+/** On one floor, these take the place of both. */
+const mostOnFloor = 1000;
+/** With fewer markers than this share of the beacons, a floor is crowded. */
+const crowdedShare = 0.95;
 
 /**
  * The map's zoom, or on a very large screen a lower one, with fewer and larger cells.
@@ -32,11 +37,25 @@ function gridZoom([west, south, east, north]) {
  */
 export async function fetchClusters(signal) {
   const box = viewBox();
-  const query = { ...mapped(), bbox: boxParameter(box), brief: true };
+  const filter = { ...mapped(), bbox: boxParameter(box) };
+  const query = { ...filter, brief: true };
+  if (isOnOneFloor() && (await get("v1/count", filter, signal)).count <= mostOnFloor) {
+    const each = await fetchEach({ ...query, limit: mostOnFloor }, signal);
+    if (each) return each;
+  }
   const reply = await get("v1/clusters", { ...query, zoom: gridZoom(box) }, signal);
   if (reply.count > mostRows || reply.count === reply.clusters.length) return reply;
-  const { rows, next } = await get("v1/beacons", { ...query, limit: mostRows }, signal);
-  if (next) return reply;
+  return (await fetchEach({ ...query, limit: mostRows }, signal)) ?? reply;
+}
+
+/**
+ * Each beacon as a cluster of its own, unless they have meanwhile become too many.
+ * @param {Query} query
+ * @param {AbortSignal} signal
+ */
+async function fetchEach(query, signal) {
+  const { rows, next } = await get("v1/beacons", query, signal);
+  if (next) return undefined;
   const clusters = rows.flatMap((row) => {
     const center = row.geometry?.coordinates;
     return center ? [{ count: 1, center, bbox: boxAt(center), row }] : [];
@@ -53,18 +72,35 @@ export const fetchExtent = latestOnly(async (signal) => {
 /**
  * A marker's radius in pixels.
  * @param {number} count
+ * @param {boolean} [isSmall]
  */
-export function radius(count) {
+export function radius(count, isSmall) {
+  if (isSmall) return count === 1 ? 2.5 : 5 + 3 * Math.log10(count);
   return count === 1 ? 7 : Math.min(22, 11 + 3 * Math.log10(count));
 }
 
-/** @typedef {Cluster & { rows: Row[], pixel: L.Point }} Group `rows` has those that are known. */
+/**
+ * `rows` has those that are known.
+ * @typedef {Cluster & { rows: Row[], pixel: L.Point, isSmall: boolean }} Group
+ */
+
+/**
+ * On one floor, beacons that would not fit are drawn small before they are grouped.
+ * @param {Cluster[]} clusters
+ */
+export function fitted(clusters) {
+  const groups = grouped(clusters, false);
+  const isCrowded = groups.length < crowdedShare * clusters.length;
+  const areKnown = clusters.every(({ row }) => row);
+  return isOnOneFloor() && isCrowded && areKnown ? grouped(clusters, true) : groups;
+}
 
 /**
  * Moves clusters to the copy of the world in view, and joins those that would overlap.
  * @param {Cluster[]} clusters
+ * @param {boolean} isSmall
  */
-export function grouped(clusters) {
+function grouped(clusters, isSmall) {
   /** @type {Group[]} */
   const groups = [];
   const middle = map.getCenter().lng;
@@ -76,6 +112,7 @@ export function grouped(clusters) {
       bbox: [bbox[0] + shift, bbox[1], bbox[2] + shift, bbox[3]],
       row,
       rows: row ? [row] : [],
+      isSmall,
     });
     // A joined group has moved and grown, and may then touch another.
     for (let index; (index = groups.findIndex((other) => touch(group, other))) >= 0; ) {
@@ -99,7 +136,9 @@ function projected(group) {
  * @param {Group} second
  */
 function touch(first, second) {
-  return first.pixel.distanceTo(second.pixel) < radius(first.count) + radius(second.count) + 3;
+  const { isSmall } = first;
+  const reach = radius(first.count, isSmall) + radius(second.count, isSmall) + (isSmall ? 0 : 3);
+  return first.pixel.distanceTo(second.pixel) < reach;
 }
 
 /**
@@ -116,5 +155,6 @@ function joined(first, second) {
     center: [mean(0), mean(1)],
     bbox: union(first.bbox, second.bbox),
     rows: [...first.rows, ...second.rows],
+    isSmall: first.isSmall,
   });
 }

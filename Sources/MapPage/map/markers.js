@@ -1,14 +1,16 @@
 // Draws the beacons and clusters in view.
 
-import { fetchClusters, grouped, radius } from "./clusters.js";
+import { fetchClusters, fitted, radius } from "./clusters.js";
 import { byId, element, fill } from "../common/dom.js";
 import { boxParameter } from "./geo.js";
 import { concerns, glyph } from "../common/health.js";
 import { arrangeLabels } from "./labels.js";
 import { state, update } from "../page/state.js";
 import { latestOnly } from "../common/tasks.js";
+import { shown } from "../venue/venues.js";
 import { corners, frame, map, maxZoom, reveal } from "./view.js";
-import { counted, short, title } from "../common/words.js";
+import { caption, counted, short, title } from "../common/words.js";
+import { nameZones } from "../venue/zones.js";
 
 /** @typedef {import("./clusters.js").Group} Group */
 /** @typedef {{ marker: L.Marker, button: HTMLButtonElement, group: Group }} Drawn */
@@ -68,13 +70,17 @@ function add(group) {
  */
 function dress(item, group) {
   const { button } = item;
-  const { row, count, center } = group;
+  const { row, count, center, isSmall } = group;
+  const plan = shown.floor?.corners && shown.floor.floor;
+  const isElsewhere = (/** @type {Row} */ { value }) => plan && (value.floor ?? plan) !== plan;
+  button.classList.toggle("small", isSmall);
+  button.classList.toggle("elsewhere", group.rows.filter(isElsewhere).length === count);
   if (row) {
-    fill(button, glyph(row), element("bdi", "label", title(row)));
+    fill(button, glyph(row), element("bdi", "label", caption(row)));
     if (row.value.sightings !== item.group.row?.value.sightings) button.classList.add("heard");
   } else {
     button.textContent = short(count);
-    button.style.setProperty("--size", `${2 * radius(count)}px`);
+    button.style.setProperty("--size", `${2 * radius(count, isSmall)}px`);
     const known = group.rows.filter((member) => concerns(member).length);
     const due = state.list === "visit" ? count : known.length;
     button.classList.toggle("attention", due === count);
@@ -115,6 +121,7 @@ function draw(groups) {
   }
   for (const { marker } of before.values()) marker.remove();
   arrangeLabels([...drawn.values()]);
+  nameZones();
   drawHalos(groups);
 }
 
@@ -129,7 +136,7 @@ export function standsAlone(id) {
 export const refreshMarkers = latestOnly(async (signal) => {
   const { count, clusters } = await fetchClusters(signal);
   if (signal.aborted) return;
-  draw(grouped(clusters));
+  draw(fitted(clusters));
   // The health view draws only some of what is in view.
   byId("count-view").textContent = state.list === "visit" ? "" : short(count);
 });

@@ -33,7 +33,18 @@ function address() {
 
 function followAddress() {
   const [zoom, latitude, longitude] = (state.at || "2/25/0").split("/").map(Number);
-  map.setView([Math.max(-edge, Math.min(edge, latitude)), longitude], zoom, { animate: false });
+  const visible = Math.max(-edge, Math.min(edge, latitude));
+  finely(() => map.setView([visible, longitude], zoom, { animate: false }));
+}
+
+/**
+ * Tiles are sharpest at whole zooms, but a plan that is to fill the map needs those between.
+ * @param {() => void} move
+ */
+function finely(move) {
+  map.options.zoomSnap = 0.25;
+  move();
+  map.options.zoomSnap = 1;
 }
 
 /** @returns {Box} */
@@ -45,10 +56,30 @@ export function viewBox() {
 /**
  * Where to draw a position: on the copy of the world that is in view.
  * @param {Position} position
- * @returns {L.Place}
+ * @returns {[latitude: number, longitude: number]}
  */
 export function place([longitude, latitude]) {
   return [latitude, near(longitude, map.getCenter().lng)];
+}
+
+/**
+ * @param {L.LatLng} spot
+ * @returns {Position}
+ */
+export function positionAt(spot) {
+  const { lat, lng } = spot.wrap();
+  return [lng, lat];
+}
+
+/**
+ * A layer of the map. Leaflet's tiles are at 200, its shapes at 400 and its markers at 600.
+ * @param {string} name
+ * @param {number} height
+ */
+export function addPane(name, height) {
+  const pane = map.createPane(name);
+  pane.style.zIndex = `${height}`;
+  return pane;
 }
 
 /**
@@ -81,6 +112,18 @@ export function frame(box, closest, animate) {
     maxZoom: closest,
     animate: isCalm ? false : animate,
   });
+}
+
+/** @param {Box} box */
+export function frameClosely(box) {
+  // An animation would begin a frame later, and so at a whole zoom.
+  finely(() => frame(box, maxZoom, false));
+}
+
+/** The middle of what no card hides. */
+export function openMiddle() {
+  const { x, y } = map.getSize();
+  return positionAt(map.containerPointToLatLng([(x - covered()) / 2, y / 2]));
 }
 
 /**

@@ -1,23 +1,33 @@
 // Joins the parts: what is read again when, and where the map opens.
 
+import { startBuilder } from "../builder/builder.js";
 import { fetchExtent } from "../map/clusters.js";
+import { checkCoverage } from "../venue/coverage.js";
 import { byId, onClick } from "../common/dom.js";
 import { offerDownloads } from "../list/download.js";
 import { cancelEditing, isEditing } from "../card/editor.js";
 import { startFilters } from "../list/filters.js";
-import { boxAt } from "../map/geo.js";
+import { boxAt, enclosing } from "../map/geo.js";
 import { addGraticule } from "../map/graticule.js";
 import { refreshList, rewindList, turnPage } from "../list/list.js";
 import { refreshNow, reportFailure, stayLive } from "../registry/live.js";
 import { refreshMarkers } from "../map/markers.js";
 import { attempt } from "./notices.js";
 import { chosenPosition, closePanel, refreshPanel } from "../card/panel.js";
+import { refreshUnplaced } from "../builder/placer.js";
+import { refreshPlan } from "../venue/plan.js";
 import { startSession } from "./session.js";
 import { filterNames, state, update, watch } from "./state.js";
+import { startSwitcher } from "../venue/switcher.js";
 import { addTiles } from "../map/tiles.js";
+import { stepBack, tool } from "../builder/tools.js";
 import { refreshTotals, scheduleTotals } from "../list/totals.js";
-import { buildingZoom, frame, map } from "../map/view.js";
+import {
+  extentOf, refreshVenues, shown, venues, watchVenues,
+} from "../venue/venues.js";
+import { buildingZoom, frame, frameClosely, map } from "../map/view.js";
 import { writeWelcome } from "./welcome.js";
+import { refreshZones } from "../venue/zones.js";
 
 /** Fitting stops here, so that a small site keeps some surroundings. */
 const hallZoom = 20;
@@ -42,13 +52,24 @@ async function findFirstView() {
   await refreshPanel();
   const position = chosenPosition();
   if (position) frame(boxAt(position), buildingZoom, false);
-  hasView = Boolean(position) || (await fitToBeacons(false));
+  hasView = Boolean(position) || (await fitToBeacons(false)) || fitToVenues();
+}
+
+function fitToVenues() {
+  const boxes = (shown.venue ? [shown.venue] : venues).map(extentOf).flatMap((b) => (b ? [b] : []));
+  if (boxes.length) frameClosely(enclosing(boxes));
+  return boxes.length > 0;
 }
 
 async function refreshAll() {
-  if (!hasView || !byId("welcome").hidden) await findFirstView();
+  await refreshVenues();
+  if (!tool && (!hasView || !byId("welcome").hidden)) await findFirstView();
   scheduleTotals(reportFailure);
-  await Promise.all([refreshMarkers(), refreshList(), refreshPanel()]);
+  // The beacons do not wait for a large plan.
+  run(refreshPlan);
+  checkCoverage();
+  const parts = [refreshMarkers, refreshList, refreshPanel, refreshZones, refreshUnplaced];
+  await Promise.all(parts.map((refresh) => refresh()));
 }
 
 /** @param {(() => Promise<void>)[]} refreshes */
@@ -83,6 +104,7 @@ function followChanges() {
   watch([...filterNames, "days", "list"], () => run(refreshMarkers));
   watch([...filterNames, "days"], () => run(refreshTotals));
   watch(["beacon", "days"], () => run(refreshPanel));
+  watchVenues(() => venues.length && run(refreshPlan, refreshZones, refreshMarkers));
 }
 
 /** @param {KeyboardEvent} event */
@@ -96,6 +118,7 @@ function shortcut(event) {
     byId("search").focus();
   } else if (event.key === "Escape") {
     if (isEditing()) cancelEditing();
+    else if (tool) stepBack();
     else if (state.beacon) closePanel();
   }
 }
@@ -104,8 +127,10 @@ addGraticule();
 addTiles();
 writeWelcome();
 offerDownloads();
+startSwitcher();
+startBuilder();
 startFilters(() => attempt(goToMatches));
-onClick("fit", () => attempt(fitToBeacons));
+onClick("fit", () => attempt(async () => (await fitToBeacons()) || fitToVenues()));
 onClick("show-elsewhere", () => attempt(goToMatches));
 onClick("previous", () => run(() => turnPage(-1)));
 onClick("next", () => run(() => turnPage(1)));

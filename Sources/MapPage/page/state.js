@@ -28,6 +28,9 @@ const defaults = {
   /** A box, when the list holds only the beacons on one spot. */
   spot: "",
   beacon: "",
+  /** Whether a floor shows its zones, and its survey. */
+  zones: "on",
+  survey: "off",
 };
 
 /** @typedef {keyof typeof defaults} Name */
@@ -36,10 +39,12 @@ const names = /** @type {Name[]} */ (Object.keys(defaults));
 
 /** @type {Partial<Record<Name, RegExp>>} */
 const forms = {
-  at: /^\d{1,2}(\/-?\d{1,3}(\.\d+)?){2}$/,
+  at: /^\d{1,2}(\.\d\d?)?(\/-?\d{1,3}(\.\d+)?){2}$/,
   status: /^(planned|active|retired)$/,
   flag: /^(low_battery|moved|misplaced|shared)$/,
   list: /^(view|all|visit)$/,
+  zones: /^(on|off)$/,
+  survey: /^(on|off)$/,
   days: /^(1|7|30|90)$/,
   spot: /^-?\d{1,3}(\.\d+)?(,-?\d{1,3}(\.\d+)?){3}$/,
   beacon: /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}:\d{1,5}:\d{1,5}$/,

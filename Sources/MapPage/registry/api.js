@@ -71,7 +71,20 @@ export async function request(path, { query = {}, headers, signal, seconds, ...r
     headers: { ...(key ? { Authorization: authorization(key) } : {}), ...headers },
   });
   if (!response.ok) throw new RequestError(response.status, await cause(response.status, body));
-  return { headers: response.headers, body, json: async () => JSON.parse(await body.text()) };
+  const tag = response.headers.get("ETag") ?? "";
+  return { tag, body, json: async () => JSON.parse(await body.text()) };
+}
+
+/**
+ * Resolves to nothing if what is there still has this ETag.
+ * @param {string} path
+ * @param {string} tag
+ * @param {Options} options
+ */
+export function readIfChanged(path, tag, options) {
+  return request(path, { ...options, headers: tag ? { "If-None-Match": tag } : {} }).catch(
+    (error) => (hasStatus(error, 304) ? undefined : Promise.reject(error)),
+  );
 }
 
 /**
@@ -137,7 +150,7 @@ export function beaconPath(id) {
  */
 export async function beacon(id, options) {
   const reply = await request(beaconPath(id), options);
-  return { row: await reply.json(), tag: reply.headers.get("ETag") ?? "" };
+  return { row: await reply.json(), tag: reply.tag };
 }
 
 /**

@@ -9,10 +9,11 @@ const identity = /^\{?((?:[\da-f]-?){31}[\da-f])\}?(?:[:\s]+(\d+)(?:[:\s]+(\d+))
 
 /**
  * A UUID, perhaps with a major and a minor, is looked up as that. Other text is part of a name.
+ * @param {string} typed
  * @returns {Query}
  */
-function search() {
-  const text = state.q.trim();
+export function search(typed) {
+  const text = typed.trim();
   const [, uuid, major, minor] = text.match(identity) ?? [];
   if (!uuid || Number(major) > 65535 || Number(minor) > 65535) return { name: text };
   return { uuid: uuid.replaceAll("-", ""), major, minor };
@@ -24,7 +25,7 @@ function search() {
  */
 export function filtered() {
   const texts = Object.fromEntries(filterFields.map(({ name }) => [name, state[name].trim()]));
-  return { ...search(), ...texts, status: state.status, flag: state.flag };
+  return { ...search(state.q), ...texts, status: state.status, flag: state.flag };
 }
 
 export function isFiltered() {

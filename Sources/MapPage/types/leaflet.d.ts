@@ -14,6 +14,8 @@ declare namespace L {
     x: number;
     y: number;
     distanceTo(other: Point): number;
+    subtract(other: Point): Point;
+    divideBy(divisor: number): Point;
   }
   interface LatLngBounds {
     getWest(): number;
@@ -25,7 +27,15 @@ declare namespace L {
     paddingTopLeft: Pixels;
     paddingBottomRight: Pixels;
   }
+  interface Handler {
+    enable(): void;
+    disable(): void;
+  }
   interface Map {
+    options: { zoomSnap: number };
+    dragging: Handler;
+    doubleClickZoom: Handler;
+    on(events: "zoomanim", listener: (goal: { center: LatLng; zoom: number }) => void): this;
     on(events: "click", listener: (event: { latlng: LatLng }) => void): this;
     on(events: string, listener: () => void): this;
     setView(center: Place, zoom: number, options?: { animate: boolean }): this;
@@ -40,7 +50,13 @@ declare namespace L {
     getSize(): Point;
     getBounds(): LatLngBounds;
     project(place: Place, zoom?: number): Point;
+    unproject(pixel: Pixels): LatLng;
+    getPixelOrigin(): Point;
     latLngToContainerPoint(place: Place): Point;
+    containerPointToLatLng(pixel: Pixels): LatLng;
+    containerPointToLayerPoint(pixel: Pixels): Point;
+    mouseEventToLatLng(event: MouseEvent): LatLng;
+    createPane(name: string): HTMLElement;
   }
   interface Layer {
     addTo(parent: Map | LayerGroup): this;
@@ -51,15 +67,24 @@ declare namespace L {
   }
   interface Marker extends Layer {
     on(events: string, listener: () => void): this;
+    getElement(): Element;
     getLatLng(): LatLng;
     setLatLng(place: Place): this;
+  }
+  type Rings = Place[] | Place[][][];
+  interface Polygon extends Layer {
+    on(events: string, listener: () => void): this;
+    setLatLngs(rings: Rings): this;
+    getElement(): Element;
   }
   interface Icon {
     options: object;
   }
   interface PathOptions {
     className: string;
-    interactive: false;
+    interactive?: false;
+    pane?: string;
+    smoothFactor?: number;
     radius?: number;
   }
 
@@ -69,10 +94,18 @@ declare namespace L {
   function divIcon(options: { html?: Element; className: string; iconSize: Pixels }): Icon;
   function marker(
     place: Place,
-    options: { icon: Icon; keyboard: false; interactive?: false; draggable?: true; zIndexOffset?: number },
+    options: {
+      icon: Icon;
+      keyboard: false;
+      interactive?: false;
+      draggable?: true;
+      zIndexOffset?: number;
+      pane?: string;
+    },
   ): Marker;
   function circle(place: Place, options: PathOptions): Layer;
   function circleMarker(place: Place, options: PathOptions): Layer;
   function polyline(places: Place[], options: PathOptions): Layer;
+  function polygon(rings: Rings, options: PathOptions): Polygon;
   const control: { scale(options: { position: string; imperial: boolean }): Layer };
 }

@@ -30,6 +30,45 @@ interface Sighting {
   rssi?: number;
 }
 
+interface Venue {
+  id: string;
+  name: string;
+  origin?: { latitude: number; longitude: number; rotation?: number };
+  /** The lowest first. */
+  floors: Floor[];
+}
+
+interface Floor {
+  floor: string;
+  ordinal: number;
+  /** Clockwise from the plan's top left. */
+  corners?: Position[];
+  /** The corners give only the plan's scale. */
+  provisional?: true;
+  plan?: Plan;
+  zones: number;
+}
+
+interface Plan {
+  type: string;
+  width: number;
+  height: number;
+  tag: string;
+}
+
+interface Zone {
+  type: "Feature";
+  properties: { name: string };
+  geometry:
+    | { type: "Polygon"; coordinates: Position[][] }
+    | { type: "MultiPolygon"; coordinates: Position[][][] };
+}
+
+interface Coverage {
+  cell_size: number;
+  cells: { center: Position; thin: boolean }[];
+}
+
 type Query = Record<string, string | number | boolean | undefined>;
 
 /** What each route answers to GET. */

@@ -1,0 +1,163 @@
+// The registry's venues, and which floor of which one the map shows.
+
+import { readIfChanged } from "../registry/api.js";
+import { near } from "../map/geo.js";
+import { boxAround, shifted } from "./shapes.js";
+import { state, update, watch } from "../page/state.js";
+import { latestOnly } from "../common/tasks.js";
+import { frameClosely, map, viewBox } from "../map/view.js";
+
+/** A venue smaller than this on the screen is not shown. */
+const leastPixels = 60;
+/** How far a venue with no plan is taken to reach from its origin. */
+const reachMeters = 100;
+
+/** @type {Venue[]} */
+export let venues = [];
+/** @type {Readonly<{ venue?: Venue, floor?: Floor }>} */
+export let shown = {};
+
+let tag = "";
+/**
+ * What an admin is working on, wherever the map looks.
+ * @type {{ venue?: string, floor?: string }}
+ */
+let held = {};
+/** @type {Row | undefined} */
+let chosen;
+/** @type {(() => void)[]} */
+const listeners = [];
+
+/** @param {string | undefined} id */
+export function venueWith(id) {
+  return venues.find((venue) => venue.id === id);
+}
+
+/** @param {string} name */
+function segment(name) {
+  // A browser resolves these, however they are escaped, and would ask for something else.
+  if (/^\.\.?$/.test(name)) throw new Error(`A browser cannot use the name “${name}”.`);
+  return encodeURIComponent(name);
+}
+
+/** @param {string} id */
+export function venuePath(id) {
+  return `v1/venues/${segment(id)}`;
+}
+
+/** The path of a floor of the shown venue; empty if there is none. */
+export function floorPath(floor = shown.floor?.floor) {
+  return shown.venue && floor ? `${venuePath(shown.venue.id)}/floors/${segment(floor)}` : "";
+}
+
+/** Whether the map holds only the shown floor's beacons. */
+export function isOnOneFloor() {
+  return shown.floor?.floor === state.floor.trim();
+}
+
+/**
+ * The floor nearest the ground, of those with a plan if any has one.
+ * @param {Venue} venue
+ * @returns {Floor | undefined}
+ */
+export function mainFloor({ floors }) {
+  const drawn = floors.filter(({ plan, corners }) => plan && corners);
+  const distance = (/** @type {Floor} */ { ordinal }) => Math.abs(ordinal - 0.25);
+  return [...(drawn.length ? drawn : floors)].sort((a, b) => distance(a) - distance(b))[0];
+}
+
+/** @param {Venue} venue */
+export function extentOf({ floors, origin }) {
+  const placed = floors.filter(({ corners, provisional }) => corners && !provisional);
+  const corners = (placed.length ? placed : floors).flatMap((floor) => floor.corners ?? []);
+  if (corners.length) return boxAround(corners);
+  if (!origin) return undefined;
+  const reaches = [-reachMeters, reachMeters];
+  return boxAround(reaches.map((way) => shifted([origin.longitude, origin.latitude], [way, way])));
+}
+
+/**
+ * The pixels from the middle of the map to the venue's; infinite if it cannot be seen.
+ * @param {Venue} venue
+ */
+function remoteness(venue) {
+  const box = extentOf(venue);
+  if (!box) return Infinity;
+  const [west, south, east, north] = viewBox();
+  const shift = near(box[0], map.getCenter().lng) - box[0];
+  const [left, right] = [box[0] + shift, box[2] + shift];
+  if (left > east || right < west || box[1] > north || box[3] < south) return Infinity;
+  if (map.project([box[1], left]).distanceTo(map.project([box[3], right])) < leastPixels) {
+    return Infinity;
+  }
+  const middle = map.project([(box[1] + box[3]) / 2, (left + right) / 2]);
+  return middle.distanceTo(map.project(map.getCenter()));
+}
+
+function nearestVenue() {
+  const seen = venues
+    .map((venue) => ({ venue, pixels: remoteness(venue) }))
+    .filter(({ pixels }) => pixels < Infinity)
+    .sort((first, second) => first.pixels - second.pixels);
+  return (seen.find(({ venue }) => venue.id === chosen?.value.venue) ?? seen[0])?.venue;
+}
+
+/** @param {Venue} venue */
+function floorOf(venue) {
+  const named = (name = "") => venue.floors.find(({ floor }) => floor === name);
+  const wanted = held.floor ?? state.floor.trim();
+  return wanted ? named(wanted) : named(chosen?.value.floor) ?? mainFloor(venue);
+}
+
+function choose(hasNews = false) {
+  const venue = venueWith(held.venue) ?? venueWith(state.venue) ?? nearestVenue();
+  const floor = venue && floorOf(venue);
+  if (!hasNews && venue === shown.venue && floor === shown.floor) return;
+  shown = { venue, floor };
+  for (const listener of listeners) listener();
+}
+
+/** @param {() => void} listener Called when the venues change, or what is shown of them. */
+export function watchVenues(listener) {
+  listeners.push(listener);
+}
+
+/** @param {typeof held} subject */
+export function hold(subject) {
+  held = subject;
+  choose();
+}
+
+/**
+ * With all floors' beacons on the map, the plan is that of the chosen one.
+ * @param {Row | undefined} row
+ */
+export function followBeacon(row) {
+  chosen = row;
+  choose();
+}
+
+export function frameShown() {
+  const { venue, floor } = shown;
+  const box = floor?.corners ? boxAround(floor.corners) : venue && extentOf(venue);
+  if (box) frameClosely(box);
+}
+
+/** @param {Venue} venue */
+export function enter(venue) {
+  if (held.venue) hold({ venue: venue.id });
+  update({ floor: mainFloor(venue)?.floor ?? "", zone: "", spot: "" });
+  frameShown();
+}
+
+export const refreshVenues = latestOnly(async (signal) => {
+  const reply = await readIfChanged("v1/venues", tag, { signal });
+  const listing = await reply?.json();
+  if (!reply || signal.aborted) return;
+  ({ venues } = listing);
+  ({ tag } = reply);
+  choose(true);
+});
+
+map.on("moveend", () => choose());
+watch(["venue", "floor"], choose);
