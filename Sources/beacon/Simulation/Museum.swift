@@ -62,6 +62,15 @@ enum Museum {
     ],
   ]
 
+  /// A room's beacon goes by what it hangs over, or else by the room.
+  private static let exhibits = [
+    "Steam engines": "Flywheel", "Locomotives": "Boiler", "Automobiles": "Roadster",
+    "Shipping": "Ketch", "Mining": "Pit cage", "Bridges": "Arch", "Water wheels": "Millstone",
+    "Workshop": "Lathe", "Auditorium": "Stage", "Grand staircase": "Landing", "Optics": "Prism",
+    "Rockets": "Booster", "Computers": "Mainframe", "Musical instruments": "Organ",
+    "Library": "Globe",
+  ]
+
   private static let conditions: [String: Installation.Condition] = [
     "Loading dock": .unplugged, "Clocks": .silent(fromDay: 4), "Café": .drained,
     "Telescopes": .drained, "Bicycles": .moved(to: [5, 5], onDay: 9),
@@ -73,7 +82,7 @@ enum Museum {
       let condition = conditions[room.name] ?? .sound
       return Installation(
         id: BeaconID(uuid: uuid, major: UInt16(floor + 1), minor: UInt16(index + 1)),
-        name: room.name, floor: floor, spot: room.mount,
+        name: exhibits[room.name] ?? room.name, floor: floor, spot: room.mount,
         isSurveyed: condition.isSurveyed ?? index.isMultiple(of: 3), condition: condition)
     }
   }

@@ -59,11 +59,9 @@ struct MuseumPlan {
       """
   }
 
-  /// From upstairs it is only looked down on.
   private var garden: [String] {
     let (middle, size) = (Museum.garden.middle, Museum.garden.size)
     let (tree, gravel) = ("#b4d3a4", "#f1ead8")
-    guard floor == 0 else { return [box(middle, size, "#e6eee0")] }
     let trees = grid(around: middle, 2, by: 2, spacing: [44, 13]).map {
       disc($0, radius: 2.8, tree)
     }
