@@ -128,15 +128,23 @@ struct WalkFilter: Sendable {
     var touched = belief.map(\.cell)
     for (cell, chance) in belief { (scratch.scores[cell], scratch.chances[cell]) = (1, chance) }
     let surplus = surplusDecibels / (comparisons + Self.likeness)
+    var gains = [Float](repeating: 0, count: signals.map(\.device.expectations.count).max() ?? 0)
     for signal in signals {
       let rssi = Float((signal.rssi ?? 0) - surplus)
       let sharpness: Float = signal.rssi == nil ? 0 : 1 / 330
-      for expectation in signal.device.expectations {
-        let (cell, miss) = (Int(expectation.cell), rssi - expectation.rssi)
+      // Most of a request's time is here, and two plain loops take less of it than one.
+      let (expectations, weight) = (signal.device.expectations, signal.weight)
+      for index in expectations.indices {
+        let miss = rssi - expectations[index].rssi
         let fit = 1 / (1 + miss * miss * sharpness)
-        let odds = expectation.share * fit * fit * fit * (1 / Self.stray)
-        if scratch.scores[cell] == 0 { touched.append(cell) }
-        scratch.scores[cell] = max(scratch.scores[cell], 1) + signal.weight * roughLog2(1 + odds)
+        let odds = expectations[index].share * fit * fit * fit * (1 / Self.stray)
+        gains[index] = weight * roughLog2(1 + odds)
+      }
+      for index in expectations.indices {
+        let cell = Int(expectations[index].cell)
+        let score = scratch.scores[cell]
+        if score == 0 { touched.append(cell) }
+        scratch.scores[cell] = max(score, 1) + gains[index]
       }
     }
     var best: Float = 0
@@ -175,6 +183,7 @@ struct WalkFilter: Sendable {
 
 /// Within 0.01 for a number of 1 or more, and several times as fast as `log2`.
 func roughLog2(_ number: Float) -> Float {
-  let fraction = Float(number.significandBitPattern) / Float(1 << 23)
-  return Float(Int(number.exponentBitPattern) - 127) + fraction * (1.3466 - 0.3466 * fraction)
+  let fraction = Float(bitPattern: number.bitPattern & 0x7F_FFFF | 0x3F80_0000) - 1
+  let exponent = Float(Int32(truncatingIfNeeded: number.bitPattern >> 23) &- 127)
+  return exponent + fraction * (1.3466 - 0.3466 * fraction)
 }
