@@ -19,9 +19,9 @@ SITES = ["uji-library", "tetam-tracks"]
 POINTS = "/places/_design/main/_spatial/points"
 
 
-def check(program, *arguments):
+def check(program, *arguments, environment=None):
     command = [sys.executable, SHARED / "checks" / program, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, capture_output=True, text=True, check=False, env=environment)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -113,6 +113,12 @@ def test_locating_a_phone(server, tmp_path):
         theirs.append(metres(ichnaea_fix(scan, positions), truth))
     print(f"{len(ours)} scans: {statistics.median(ours):.2f} m, {statistics.median(theirs):.2f} m")
     assert statistics.median(ours) <= 0.8 * statistics.median(theirs)
+
+
+def test_following_a_tag(server):
+    environment = {"BEACON_URL": server.url, "BEACON_KEY": ADMIN_KEY}
+    site = SHARED / "data/sites/tetam-tracks"
+    print(check("score_tags.py", site, "--max-ratio", 0.8, environment=environment))
 
 
 def test_a_real_fleet_file(server):

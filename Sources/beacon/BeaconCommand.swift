@@ -27,6 +27,8 @@ struct BeaconCommand: CommandGroup {
     DeleteCommand.self,
     PhotoCommand.self,
     SightingsCommand.self,
+    TrackCommand.self,
+    GatewaysCommand.self,
     ImportCommand.self,
     ExportCommand.self,
     VenuesCommand.self,

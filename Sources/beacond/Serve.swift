@@ -61,8 +61,14 @@ struct Serve: Command {
 
     await withDiscardingTaskGroup { group in
       group.addTask { await registry.follower.run() }
-      guard let days = options.keepSightings else { return }
-      group.addTask { await prune(registry, keepingDays: days, log: log) }
+      if let days = options.keepSightings {
+        group.addTask {
+          await prune("sightings", keepingDays: days, log: log, registry.pruneSightings)
+        }
+      }
+      if let days = options.keepTracks {
+        group.addTask { await prune("stays", keepingDays: days, log: log, registry.pruneTracks) }
+      }
     }
 
     log.event("stopping")
@@ -82,13 +88,15 @@ struct Serve: Command {
     }
   }
 
-  private func prune(_ registry: Registry, keepingDays days: Double, log: Log) async {
+  private func prune(
+    _ what: String, keepingDays days: Double, log: Log, _ deleteBefore: (Date) async throws -> Int
+  ) async {
     repeat {
       do {
-        let count = try await registry.pruneSightings(before: Date() - days * 86_400)
-        if count > 0 { log.event("pruned \(count) sightings") }
+        let count = try await deleteBefore(Date() - days * 86_400)
+        if count > 0 { log.event("pruned \(count) \(what)") }
       } catch {
-        if !Task.isCancelled { log.event("cannot prune sightings: \(error)", level: .error) }
+        if !Task.isCancelled { log.event("cannot prune \(what): \(error)", level: .error) }
       }
     } while (try? await Task.sleep(for: .seconds(min(600, max(1, days * 8_640))))) != nil
   }

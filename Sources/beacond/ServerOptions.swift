@@ -60,6 +60,16 @@ struct ServerOptions: OptionGroup {
   var keepSightings: Double?
 
   @Option(
+    "keep-tracks", "Erase tags' stays and sightings after this many days.", value: "DAYS",
+    environment: "BEACON_KEEP_TRACKS")
+  var keepTracks: Double?
+
+  @Option(
+    "gateway-silence", "A gateway is offline after this long unheard.", value: "SECONDS",
+    environment: "BEACON_GATEWAY_SILENCE")
+  var gatewaySilence = Int(Rules().gatewaySilence)
+
+  @Option(
     "low-voltage", "A battery is low at this voltage or less. Give every server the same.",
     value: "VOLTS", environment: "BEACON_LOW_VOLTAGE")
   var lowVoltage = Rules().lowVoltage
@@ -83,9 +93,13 @@ struct ServerOptions: OptionGroup {
   func settings() throws -> Settings {
     try require(adminKey?.count ?? .max >= 16, $adminKey, "must have at least 16 characters")
     // Zero is often read as "no limit", and would delete every sighting.
-    try require(
-      keepSightings.map { $0 > 0 && $0 <= 1e5 } ?? true, $keepSightings,
-      "must be above 0 and at most 100000 days; leave it out to keep sightings for ever")
+    for (days, option, what) in [
+      (keepSightings, $keepSightings, "sightings"), (keepTracks, $keepTracks, "tracks"),
+    ] {
+      try require(
+        days.map { $0 > 0 && $0 <= 1e5 } ?? true, option,
+        "must be above 0 and at most 100000 days; leave it out to keep \(what) for ever")
+    }
     try require((0.001...1e9).contains(rateLimit ?? 1), $rateLimit, "must be 0.001 to 1000000000")
     try require(
       tileURL == "none" || ["{z}", "{x}", "y}"].allSatisfy(tileURL.contains),
@@ -106,7 +120,9 @@ struct ServerOptions: OptionGroup {
 
   func rules() throws -> Rules {
     try require((0...60).contains(lowVoltage), $lowVoltage, "must be 0 to 60 volts")
+    try require(gatewaySilence > 0, $gatewaySilence, "must be 1 second or more")
     var rules = Rules()
+    rules.gatewaySilence = Double(gatewaySilence)
     rules.lowVoltage = lowVoltage
     return rules
   }

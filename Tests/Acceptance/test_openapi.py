@@ -43,6 +43,9 @@ WRITES = [
     ("PUT", f"{FLOOR}/zones", {"features": [{"properties": {"name": "A"}, "geometry": OUTLINE}]}),
     ("POST", "/v1/sightings", {"sightings": [SIGHTING, SIGHTING | {"rssi": -71}]}),
     ("POST", "/v1/sightings", {"sightings": [SIGHTING | {"venue": "hall", "floor": "1"}]}),
+    ("PUT", "/v1/gateways/door", {"name": "Door", "venue": "hall", "floor": 1, "x": 1, "y": 2}),
+    ("PATCH", "/v1/gateways/door", {"name": "Front door"}),
+    ("POST", "/v1/presence", {"presence": [{"gateway": "door", "online": True}]}),
     ("POST", "/v2/geosubmit", {"items": [REPORT]}),
     ("POST", "/v1/beacons", {"beacons": [IDENTITY | {"minor": 1}, IDENTITY | {"latitude": 1}]}),
     ("PUT", f"/v1/beacons/{BEACON}", RECORD),
@@ -148,7 +151,7 @@ def test_each_route_succeeds_with_just_the_fields_described(server, description)
             continue
         id_ = key["id"] if "keys" in path else BEACON
         target = path.format(
-            id=id_, docid="shop", name="main", file="main.js", venue="hall", floor=1
+            id=id_, gateway="door", docid="shop", name="main", file="main.js", venue="hall", floor=1
         )
         queries = QUERIES.get(path, [""])
         if method == "DELETE" and path.startswith("/places"):

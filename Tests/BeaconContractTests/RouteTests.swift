@@ -74,6 +74,29 @@ import Testing
         FloorPath(venue: "hall", floor: "x" + $0.text().filter { $0 != "\0" })
       }
     }
+    typealias Gateways = API.Gateways
+    for route in [Gateways.list.erased, Gateways.presence.erased] {
+      try trip.check(route) { _ in NoInput() }
+    }
+    for route in [
+      Gateways.gateway.erased, Gateways.replace.erased, Gateways.edit.erased,
+      Gateways.delete.erased,
+    ] {
+      try trip.check(route) { GatewayPath("x" + $0.text().filter { $0 != "\0" }) }
+    }
+    try trip.check(Gateways.track.erased) { random in
+      let time = Date(timeIntervalSince1970: Double(random.integer(0...1 << 32)))
+      var query = TrackQuery(
+        beacon: random.beaconID(), from: random.maybe { _ in time },
+        to: random.maybe { _ in time + 1 }, limit: random.maybe { $0.integer(1...10_000) })
+      query.after = random.maybe { _ in time }
+      return query
+    }
+    try trip.check(Gateways.eraseTrack.erased) { random in
+      TrackErasure(
+        beacon: random.beaconID(),
+        before: random.maybe { Date(timeIntervalSince1970: Double($0.integer(0...1 << 32))) })
+    }
     try trip.check(API.CouchDB.spatial.erased) { $0.spatialQuery() }
 
     let printedByOurClient = API.all.filter { $0.path.template.hasPrefix("/v") }

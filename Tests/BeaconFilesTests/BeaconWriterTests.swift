@@ -70,7 +70,7 @@ struct BeaconWriterTests {
   func aFormulaStaysText(name: String, cell: String) throws {
     let beacon = Beacon(id: try BeaconID(uuid: fleet, major: 1, minor: 2), name: name)
     let text = String(decoding: try written([beacon], as: .csv), as: UTF8.self)
-    #expect(text.hasSuffix("\n\(fleet),1,2,\(cell),,,,active,,,0,,,,,,,,,\n"))
+    #expect(text.hasSuffix("\n\(fleet),1,2,\(cell),,,,active,,,0,,,,,,,,,,\n"))
   }
 
   @Test(arguments: [BeaconWriter.Format.json, .geojson])

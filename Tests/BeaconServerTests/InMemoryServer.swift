@@ -38,13 +38,19 @@ struct InMemoryServer {
   func call(_ method: HTTPMethod, _ target: String, bytes: [UInt8], key: String = adminKey)
     async throws -> (status: Int, json: JSONValue)
   {
+    let response = await response(method, target, bytes: bytes, key: key)
+    guard case .bytes(let reply) = response.body else { return (response.status, .null) }
+    return (response.status, (try? JSONNode(parsing: reply).value) ?? .null)
+  }
+
+  func response(_ method: HTTPMethod, _ target: String, bytes: [UInt8] = [], key: String = adminKey)
+    async -> Response
+  {
     let headers: HTTPHeaders = [
       "Authorization": "Bearer \(key)", "Content-Type": "application/json",
     ]
-    let response = await service.respond(
+    return await service.respond(
       to: Request(method: method, target: target, headers: headers, body: bytes))
-    guard case .bytes(let reply) = response.body else { return (response.status, .null) }
-    return (response.status, (try? JSONNode(parsing: reply).value) ?? .null)
   }
 
   /// The JSON of a request that must succeed.

@@ -51,8 +51,8 @@ import Testing
       }
     }
     let lasting = [
-      "Loading dock never_heard", "Café low_battery", "Clocks silent", "Textiles shared",
-      "Telescopes low_battery",
+      "Loading dock never_heard", "Café low_battery", "Clocks silent", "Telescopes low_battery",
+      "Textiles shared",
     ]
     #expect(try await Set(problems()) == Set(lasting + ["Bicycles moved", "Robots misplaced"]))
     #expect(try await server.succeeding("health").contains("battery at 11%"))

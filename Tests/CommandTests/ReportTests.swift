@@ -15,9 +15,9 @@ import Testing
     #expect(
       try await server.succeeding("sightings", "1:2", "--format", "csv") == """
         uuid,major,minor,latitude,longitude,accuracy,rssi,tx_power,observed_at,mac,battery,name,untimed,\
-        voltage,venue,floor
+        voltage,venue,floor,gateway
         b9407f30-f5f8-466e-aff9-25556b57fe6d,1,2,-45.25,21.01,4.5,-67,-59,2026-03-01T10:00:00Z,\
-        c2:00:00:00:00:01,80,'=Door,,,,
+        c2:00:00:00:00:01,80,'=Door,,,,,
 
         """)
     let features = try await server.succeeding("sightings", "1:2", "-f", "geojson").asJSON

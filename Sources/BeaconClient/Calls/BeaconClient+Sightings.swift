@@ -1,3 +1,5 @@
+import Foundation
+
 extension BeaconClient {
   /// Sends sightings, of which a bad one never sinks the rest. Needs a `submit` key.
   ///
@@ -17,10 +19,21 @@ extension BeaconClient {
 
   /// A beacon's raw sightings, newest first. Needs an `admin` key.
   public func sightings(of id: BeaconID) -> Listing<Sighting> {
+    sightings(of: id, includingUnplaced: false)
+  }
+
+  /// The same, perhaps with those by gateways that had no position.
+  public func sightings(of id: BeaconID, includingUnplaced: Bool) -> Listing<Sighting> {
     Listing { link in
       let query = SightingsQuery(beacon: id, limit: Self.pageRows)
       let page: SightingPage = try await fetch(API.sightings.request(query, page: link))
-      return (page.sightings, page.next)
+      guard includingUnplaced, let unplaced = page.unplaced else {
+        return (page.sightings, page.next)
+      }
+      let all = (page.sightings + unplaced).sorted {
+        $0.observedAt ?? .distantPast > $1.observedAt ?? .distantPast
+      }
+      return (all, page.next)
     }
   }
 }

@@ -14,6 +14,9 @@ package final class BeaconField: Sendable {
       "status", .choice(Beacon.Status.allCases.map(\.rawValue)), \.status, edit: Editing(\.status),
       "Where it is in its life"),
     BeaconField(
+      "mobile", .boolean, \.isMobile, edit: Editing(\.isMobile), isFilter: true,
+      "Whether it is a tag, which is where it was last heard"),
+    BeaconField(
       "source", .choice(["surveyed", "estimated"]), \.source, "Where its position comes from"),
     BeaconField(
       "accuracy", .number, \.accuracy, unit: "m", "The radius of an estimated position, in metres"),
@@ -97,7 +100,8 @@ extension BeaconField {
   package static let name = required("name"), status = required("status")
   package static let floor = required("floor"), source = required("source")
   package static let properties = required("properties"), venue = required("venue")
-  package static let zone = required("zone"), accuracy = required("accuracy")
+  package static let zone = required("zone"), mobile = required("mobile"),
+    accuracy = required("accuracy")
 
   package static func named(_ name: String) -> BeaconField? { all.first { $0.name == name } }
 

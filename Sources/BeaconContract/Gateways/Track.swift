@@ -4,12 +4,17 @@ package import RestRouting
 
 /// A time that a tag spent in one zone, or else by one gateway, or else in one spot.
 public struct Stay: Hashable, Codable, Sendable {
+  private enum CodingKeys: String, CodingKey {
+    case start, end, venue, floor, zone, gateway
+    case coordinate = "position"
+  }
+
   /// When it was first heard there.
   public package(set) var start: Date
   /// When it was last heard there.
   public package(set) var end: Date
   /// Its mean position in that time.
-  public package(set) var position: Coordinate
+  public package(set) var coordinate: Coordinate
   /// The id of the venue.
   public package(set) var venue: String?
   /// The floor.
@@ -19,8 +24,8 @@ public struct Stay: Hashable, Codable, Sendable {
   /// The gateway that heard it best; in a zone, the last that did.
   public package(set) var gateway: String?
 
-  package init(at time: Date, position: Coordinate) {
-    (start, end, self.position) = (time, time, position)
+  package init(at time: Date, coordinate: Coordinate) {
+    (start, end, self.coordinate) = (time, time, coordinate)
   }
 }
 

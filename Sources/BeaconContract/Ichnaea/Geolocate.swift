@@ -44,7 +44,9 @@ extension [HeardBeacon] {
   /// copies both go through this.
   package func phoneReadings(of beacon: (BeaconID) -> (some Filterable)?) -> [PhoneReading] {
     Dictionary(grouping: self, by: \.id).flatMap { id, readings -> [PhoneReading] in
-      guard let beacon = beacon(id), beacon.status != .retired else { return [] }
+      guard let beacon = beacon(id), beacon.status != .retired, beacon[.mobile] == nil else {
+        return []
+      }
       let (identity, flags) = (id.bytes, beacon.flags)
       let isShared = flags.contains(.shared)
       let landmark = (isShared || flags.contains(.misplaced) ? nil : beacon.coordinate).map {

@@ -39,8 +39,10 @@ public struct Beacon: Hashable, Identifiable, Sendable {
     public static let misplaced = Flag(rawValue: "misplaced")
     /// Its battery was last reported at 20% or less, or at a low voltage.
     public static let lowBattery = Flag(rawValue: "low_battery")
+    /// It keeps changing its place, so it is likely a tag that has not been marked as one.
+    public static let wandering = Flag(rawValue: "wandering")
 
-    package static let known: [Flag] = [.moved, .shared, .misplaced, .lowBattery]
+    package static let known: [Flag] = [.moved, .shared, .misplaced, .lowBattery, .wandering]
   }
 
   /// The identity that it broadcasts.

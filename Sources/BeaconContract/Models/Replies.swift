@@ -17,11 +17,14 @@ public struct BeaconPage: Hashable, Codable, Sendable {
 public struct SightingPage: Hashable, Codable, Sendable {
   /// The sightings.
   public let sightings: [Sighting]
+  /// Those by gateways that had no position. They stand apart, since released clients need one.
+  public let unplaced: [Sighting]?
   /// The URL path of the following page, if there is one.
   public let next: String?
 
   package init(sightings: [Sighting], next: String?) {
-    self.sightings = sightings
+    self.sightings = sightings.filter(\.hasPosition)
+    unplaced = sightings.allSatisfy(\.hasPosition) ? nil : sightings.filter { !$0.hasPosition }
     self.next = next
   }
 }

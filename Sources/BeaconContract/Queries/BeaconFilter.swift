@@ -22,6 +22,11 @@ public struct BeaconFilter: Hashable, Sendable {
     get { values[.zone]?.text }
     set { values[.zone] = newValue.map(FieldValue.text) }
   }
+  /// Tags, or still beacons.
+  public var isMobile: Bool? {
+    get { values[.mobile].map { $0 == .boolean(true) } }
+    set { values[.mobile] = newValue.map(FieldValue.boolean) }
+  }
   /// On exactly this floor.
   public var floor: String? {
     get { values[.floor]?.text }

@@ -61,6 +61,8 @@ package struct Mutation: Sendable {
       return .failure(refusal)
     }
     ledger.record(document)
+    try ledger.noteKind(after: before)
+    document = ledger[id]
     return .success(
       Outcome(document: document, isCreated: before.body == nil, isChanged: document != before))
   }

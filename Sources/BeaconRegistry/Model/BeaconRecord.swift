@@ -14,6 +14,7 @@ package struct BeaconRecord: Hashable, Sendable {
   package var point: PlanPoint?
 
   var venue: String? { fields[.venue]?.text }
+  var isMobile: Bool { fields[.mobile] == .boolean(true) }
   var isRetired: Bool { fields[.status]?.text == Beacon.Status.retired.rawValue }
 }
 

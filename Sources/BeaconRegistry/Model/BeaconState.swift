@@ -21,18 +21,18 @@ package struct BeaconState: Hashable, Sendable {
     beacon.sightings = observation.sightings
     (beacon.firstSeen, beacon.lastSeen) = (observation.firstSeen, observation.lastSeen)
     (beacon.battery, beacon.voltage) = (observation.reported.battery, observation.reported.voltage)
-    (beacon.venue, beacon.floor, beacon.zone) = (venue, floor, observation.zone)
     beacon.hasPhoto = hasPhoto
     for (field, value) in record.fields { beacon[field] = value }
+    (beacon.venue, beacon.floor, beacon.zone) = (venue, floor, observation.zone)
 
-    if let surveyed = record.coordinate {
+    if let surveyed {
       (beacon.coordinate, beacon.source, beacon.heardAt) = (surveyed, .surveyed, heardElsewhere)
     } else if let estimate = observation.estimate {
       (beacon.coordinate, beacon.source) = (estimate, .estimated)
       beacon.accuracy = observation.accuracy
     }
     // If it is heard where its owner says it is, a move is no news.
-    if observation.isMoved, beacon.source != .surveyed || beacon.heardAt != nil {
+    if observation.isMoved, !record.isMobile, beacon.source != .surveyed || beacon.heardAt != nil {
       beacon.flags.append(.moved)
     }
     if observation.isShared { beacon.flags.append(.shared) }
@@ -40,22 +40,29 @@ package struct BeaconState: Hashable, Sendable {
     if beacon.battery ?? 100 <= Self.lowBatteryPercent || observation.hasLowVoltage {
       beacon.flags.append(.lowBattery)
     }
+    if observation.roaming.isWandering, !observation.isShared { beacon.flags.append(.wandering) }
     return beacon
   }
 
-  var coordinate: Coordinate? { record.coordinate ?? observation.estimate }
-  var venue: String? { record.venue ?? observation.venue }
+  /// Where its owner says that a tag is counts only until it is heard.
+  var isFollowed: Bool { record.isMobile && observation.estimate != nil }
+  private var surveyed: Coordinate? { isFollowed ? nil : record.coordinate }
+
+  var coordinate: Coordinate? { surveyed ?? observation.estimate }
+  var venue: String? { isFollowed ? observation.venue : record.venue ?? observation.venue }
 
   /// A floor that was heard in another venue says nothing about this one.
   var floor: String? {
-    record.fields[.floor]?.text ?? (observation.venue ?? venue == venue ? observation.floor : nil)
+    if isFollowed { return observation.floor }
+    return record.fields[.floor]?.text
+      ?? (observation.venue ?? venue == venue ? observation.floor : nil)
   }
 
   /// Whether the spatial query lists it.
   var isOnMap: Bool { !record.isRetired && coordinate != nil }
 
   private var heardElsewhere: Coordinate? {
-    guard observation.isConfirmed, let surveyed = record.coordinate,
+    guard observation.isConfirmed, let surveyed,
       let estimate = observation.estimate
     else { return nil }
     let tolerance = max(Self.leastMisplacedMeters, 3 * (observation.accuracy ?? 0))
@@ -76,6 +83,7 @@ struct Observation: Hashable, Sendable {
   var firstSeen: Date?
   var lastSeen: Date?
   var reported = Reported()
+  var roaming = Roaming()
   /// Where sightings show it to be, if they show it clearly.
   var venue: String?
   var floor: String?

@@ -101,15 +101,17 @@ final class Ledger {
   func reconsiderLockedBeacons() throws {
     for id in stored.keys.sorted() {
       var document = self[id]
-      _ = try settledContent(of: &document)
+      _ = try settledContent(of: &document, isAnew: true)
       record(document)
     }
   }
 
-  private func settledContent(of document: inout Document) throws -> Change.Content? {
+  private func settledContent(of document: inout Document, isAnew: Bool = false) throws -> Change
+    .Content?
+  {
     let content = try content(of: document)
     guard var beacon = content?.beacon else { return content }
-    try settle(&beacon)
+    try settle(&beacon, isAnew: isAnew)
     document.observation = beacon.observation
     return .beacon(beacon)
   }

@@ -40,8 +40,10 @@ extension BeaconPage: Described {
 }
 
 extension SightingPage: Described {
-  static let schema = Schema.object(["sightings": .array(.sighting), "next?": .next])
-    .named("SightingPage")
+  static let schema = Schema.object([
+    "sightings": .array(.placedSighting),
+    "unplaced?": .array(.sighting).noting("Those by gateways that had no position"), "next?": .next,
+  ]).named("SightingPage")
 }
 
 extension Changes: Described {

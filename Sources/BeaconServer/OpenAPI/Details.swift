@@ -17,9 +17,10 @@ struct Details: Sendable {
   var isGuarded = false
 
   private static let all = Dictionary(
-    uniqueKeysWithValues: (registry + venues + surveys + ichnaea + couchDB + ogc + map).map {
-      ($0.0.name, $0.1)
-    })
+    uniqueKeysWithValues: (registry + venues + gateways + surveys + ichnaea + couchDB + ogc + map)
+      .map {
+        ($0.0.name, $0.1)
+      })
 
   private static let registry: [(APIOperation, Details)] = [
     (API.beacon.operation, Details(statuses: [304])),

@@ -38,10 +38,18 @@ extension Schema {
     "distance?": number.noting("Metres from the point asked about"),
   ]).named("Beacon")
 
-  static let sighting = object([
+  static let sighting = object(sightingMembers)
+    .with("anyOf", [["required": ["uuid", "major", "minor"]], ["required": ["advertisement"]]])
+    .named("Sighting")
+
+  static let placedSighting = object(sightingMembers)
+    .with("required", ["uuid", "major", "minor", "latitude", "longitude"]).named("PlacedSighting")
+
+  private static let sightingMembers: KeyValuePairs<String, Schema> = [
     "uuid?": uuid, "major?": part, "minor?": part,
     "advertisement?": string.noting("An iBeacon or AltBeacon frame in hex"),
     "latitude?": latitude, "longitude?": longitude, "x?": meters, "y?": meters,
+    "gateway?": gatewayID.noting("The gateway that heard it, in place of a position"),
     "venue?": label.noting("With a floor, makes the sighting part of a survey"),
     "floor?": anyOf(label, number),
     "accuracy?": number.with("minimum", 0).noting("Of the fix, in metres"),
@@ -51,8 +59,7 @@ extension Schema {
     "mac?": matching("[0-9a-fA-F]{2}([-:. ]?[0-9a-fA-F]{2}){5}"), "battery?": percent,
     "voltage?": volts, "name?": label.noting("Names a beacon that has no name"),
     "untimed?": boolean.noting("The time is a guess: know a repeat by the other fields alone"),
-  ]).with("anyOf", [["required": ["uuid", "major", "minor"]], ["required": ["advertisement"]]])
-    .named("Sighting")
+  ]
 
   private static let record: [Member] =
     [

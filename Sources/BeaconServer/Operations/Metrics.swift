@@ -43,7 +43,7 @@ final class Metrics: @unchecked Sendable {
     }
   }
 
-  func text(describing registry: Registry) -> String {
+  func text(describing registry: Registry, gateways: [Gateway]?) -> String {
     let routes = lock.withLock { self.routes }.sorted { $0.key < $1.key }
     let sightings = lock.withLock { self.sightings }
     let snapshot = registry.follower.latest
@@ -79,6 +79,10 @@ final class Metrics: @unchecked Sendable {
     page.gauge("pool_open_connections", pool.open, "Database connections that are open.")
     page.gauge("pool_busy_connections", pool.busy, "Database connections in use.")
     page.gauge("pool_waiting_calls", pool.waiting, "Calls waiting for a database connection.")
+    if let gateways {
+      page.gauge("gateways", gateways.count, "Gateways that the registry knows.")
+      page.gauge("gateways_offline", gateways.count { !$0.isOnline }, "Those that are offline.")
+    }
     describeServer(on: &page)
     describeProcess(on: &page)
     return page.text

@@ -17,9 +17,14 @@ enum OperationsHandlers {
     },
 
     Handler(API.metrics) { call, _ in
-      Response(
+      // The rest is needed most while the database is away.
+      let registry = call.registry
+      let gateways =
+        registry.follower.isFailing ? nil : try? await registry.gateways(timeout: .seconds(1))
+      let text = call.service.metrics.text(describing: registry, gateways: gateways)
+      return Response(
         status: 200, headers: ["Content-Type": "text/plain; version=0.0.4; charset=utf-8"],
-        body: .bytes(Array(call.service.metrics.text(describing: call.registry).utf8)))
+        body: .bytes(Array(text.utf8)))
     },
   ]
 }

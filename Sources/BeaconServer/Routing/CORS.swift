@@ -24,7 +24,7 @@ struct CORS: Sendable {
     response.headers.append("Vary", "Origin")
     guard let origin = allowedOrigin(of: request) else { return }
     response.headers["Access-Control-Allow-Origin"] = origin
-    response.headers["Access-Control-Expose-Headers"] = "ETag, Location, Retry-After"
+    response.headers["Access-Control-Expose-Headers"] = "ETag, Location, Retry-After, Warning"
     // CouchDB's browser libraries send credentials. Browsers refuse that together with `*`.
     if origin != "*" { response.headers["Access-Control-Allow-Credentials"] = "true" }
   }

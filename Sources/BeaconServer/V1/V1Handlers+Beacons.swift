@@ -14,13 +14,14 @@ extension V1Handlers {
     Handler(API.replaceBeacon) { call, id in
       let edit = try await call.edit(of: id)
       let outcome = try await call.registry.apply(.replace(id, with: edit, if: call.precondition))
-      return try call.row(of: id, in: outcome.document, status: outcome.isCreated ? 201 : 200)
+      let row = try call.row(of: id, in: outcome.document, status: outcome.isCreated ? 201 : 200)
+      return call.warningOfTags(in: [edit], row)
     },
 
     Handler(API.editBeacon) { call, id in
       let edit = try await call.edit(of: id)
       let outcome = try await call.registry.apply(.edit(id, with: edit, if: call.precondition))
-      return try call.row(of: id, in: outcome.document)
+      return try call.warningOfTags(in: [edit], call.row(of: id, in: outcome.document))
     },
 
     Handler(replying: API.deleteBeacon) { call, id in
@@ -28,13 +29,16 @@ extension V1Handlers {
       return Done()
     },
 
-    Handler(replying: API.register) { call, _ in
+    Handler(API.register) { call, _ in
       let body = try await call.object()
       let items = try body.batch(BeaconBatch.CodingKeys.beacons.rawValue)
       let keepsExisting = try body[BeaconBatch.CodingKeys.keepExisting.rawValue]?
         .decoded(Bool?.self).get()
-      return try await call.registry.register(
-        items.map { $0.decoded(Registration.self) }, keepingExisting: keepsExisting == true)
+      let registrations = items.map { $0.decoded(Registration.self) }
+      let receipt = try await call.registry.register(
+        registrations, keepingExisting: keepsExisting == true)
+      return try call.warningOfTags(
+        in: registrations.lazy.compactMap { try? $0.get().edit }, call.json(receipt))
     },
   ]
 }

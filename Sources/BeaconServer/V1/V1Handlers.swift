@@ -3,7 +3,7 @@ import BeaconRegistry
 
 /// The registry's own API.
 enum V1Handlers {
-  static let all = sightings + lists + beacons + photos + keys + venues + surveys
+  static let all = sightings + lists + beacons + photos + keys + venues + gateways + surveys
 }
 
 extension V1Handlers {

@@ -4,6 +4,7 @@
  * @typedef {object} Fields
  * @property {string} name
  * @property {"planned" | "active" | "retired"} status
+ * @property {boolean} [mobile]
  * @property {"surveyed" | "estimated"} [source]
  * @property {number} [accuracy]
  * @property {Position} [heard_at]

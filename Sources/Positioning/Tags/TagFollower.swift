@@ -91,6 +91,12 @@ package struct TagFollower: Hashable, Sendable {
     } else {
       listeners.append(TagListener(reading))
     }
+    // However seldom they report, the tag has left those that are out of reach of this one.
+    let plane = Plane(longitude: reading.longitude, latitude: reading.latitude)
+    listeners.removeAll {
+      reading.milliseconds - $0.milliseconds > TagListener.leastPatience
+        && $0.offset(on: plane).length > Self.reachMeters + $0.accuracy + (reading.accuracy ?? 0)
+    }
     let now = max(now, reading.milliseconds)
     if listeners.count > Self.mostListeners {
       listeners.sort { $0.rank(now: now) > $1.rank(now: now) }

@@ -28,7 +28,7 @@ struct ExportCommand: ServerCommand {
   var server = ServerOptions()
 
   func run(with client: BeaconClient) async throws {
-    let format = try format ?? formatByExtension()
+    let format = try format ?? BeaconWriter.Format(byExtensionOf: destination)
     let point = try await projection(for: format, asking: client)
     var retired = filters.filter
     retired.status = .retired
@@ -67,12 +67,14 @@ struct ExportCommand: ServerCommand {
       }
     }
   }
+}
 
-  private func formatByExtension() throws -> BeaconWriter.Format {
+extension BeaconWriter.Format {
+  init(byExtensionOf destination: String?) throws {
     let suffix = destination.map { URL(filePath: $0).pathExtension.lowercased() } ?? ""
     guard let format = suffix.isEmpty ? .csv : BeaconWriter.Format(rawValue: suffix) else {
       throw UsageError("cannot write .\(suffix); use .csv, .geojson or .json, or give --format")
     }
-    return format
+    self = format
   }
 }

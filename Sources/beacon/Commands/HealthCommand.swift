@@ -3,12 +3,13 @@ import BeaconClient
 
 struct HealthCommand: ServerCommand {
   static let name = "health"
-  static let summary = "List the beacons that need a visit, and say why."
+  static let summary = "List the beacons and gateways that need a visit, and say why."
   static let details = """
     An active beacon is silent if it has not been heard lately, and never_heard if not at all. The \
     registry flags one as moved if it used to be heard somewhere else, misplaced if it is heard \
-    far from its surveyed position, shared if several devices use its identity, and low_battery at \
-    20% or less. The exit status is 0 whatever is found.
+    far from its surveyed position, shared if several devices use its identity, wandering if \
+    it is likely a tag, and low_battery at 20% or less. Gateways that are offline follow them. \
+    The exit status is 0 whatever is found.
     """
   static let examples = [
     "beacon health", "beacon health --silent-for 2d --floor 1",
@@ -35,8 +36,18 @@ struct HealthCommand: ServerCommand {
       for kind in Visit.Kind.allCases where visit.has(kind) { tally[kind, default: 0] += 1 }
       if !isCounting { try printer.add(visit) }
     }
-    if isCounting { return try Output.standard.print("\(count)") }
-    try printer.finish()
+    let offline =
+      wanted.isEmpty || wanted.contains(.offline)
+      ? try await client.offlineGateways(filters.filter) : []
+    if isCounting { return try Output.standard.print("\(count + offline.count)") }
+    try printer.finish(members: offline.isEmpty ? "" : ",\"gateways\":\(offline.asJSON())")
+    if format == .table, !offline.isEmpty {
+      if count > 0 { try Output.standard.print() }
+      try RecordPrinter.print(offline, as: .table)
+    }
+    if !offline.isEmpty, format == .table || format == .csv {
+      Output.error.note("\(offline.count.counting("gateway")) offline; see 'beacon gateways'.")
+    }
     guard format == .table else { return }
     let all = try await client.count(filters.filter).counting("beacon")
     let kinds = Visit.Kind.allCases.compactMap { kind in tally[kind].map { "\($0) \(kind.words)" } }

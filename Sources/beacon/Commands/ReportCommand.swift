@@ -23,6 +23,8 @@ struct ReportCommand: ServerCommand {
 
   var identity = IdentityOptions()
   var place = PlaceOptions()
+  @Option("gateway", "The gateway that heard it, in place of a position.", value: "ID")
+  var gateway: String?
   @Option("venue", "The venue that it was heard in.") var venue: String?
   @Option("floor", "The floor. With a venue, the sighting is part of its survey.")
   var floor: String?
@@ -53,14 +55,14 @@ struct ReportCommand: ServerCommand {
   private func sighting(asking client: BeaconClient) async throws -> Sighting {
     let id = try identity.id()
     let (coordinate, point) = try await place.resolved(in: venue, on: floor, asking: client)
-    guard coordinate != nil || point != nil else {
-      throw UsageError("say where it was heard, with --lat and --lon or with --x and --y")
+    guard coordinate != nil || point != nil || gateway != nil else {
+      throw UsageError("say where it was heard, with --lat and --lon, --x and --y, or --gateway")
     }
     var sighting = Sighting(
       beacon: id, coordinate: coordinate ?? .nullIsland, accuracy: accuracy, rssi: rssi,
       txPower: txPower, observedAt: time?.date, mac: mac, battery: battery, name: beaconName)
     (sighting.venue, sighting.floor, sighting.point) = (venue, floor, point)
-    sighting.voltage = voltage
+    (sighting.voltage, sighting.gateway) = (voltage, gateway)
     return sighting
   }
 

@@ -17,7 +17,8 @@ struct SightingsCommand: ServerCommand {
   func run(with client: BeaconClient) async throws {
     let id = try await reference.id(asking: client)
     var printer = RecordPrinter<Sighting>(format)
-    for try await sighting in client.sightings(of: id).prefix(limit?.count ?? .max) {
+    let sightings = client.sightings(of: id, includingUnplaced: true)
+    for try await sighting in sightings.prefix(limit?.count ?? .max) {
       try printer.add(sighting)
     }
     try printer.finish()

@@ -12,7 +12,7 @@ struct Connection {
   var client: BeaconClient { client(through: []) }
 
   func client(through middleware: [any Middleware]) -> BeaconClient {
-    var client = BeaconClient(url, key: key, middleware: middleware)
+    var client = BeaconClient(url, key: key, middleware: middleware + [Warnings.shared])
     client.http.transport = CurlTransport.shared
     return client
   }
@@ -77,5 +77,26 @@ struct Connection {
     default:
       return nil
     }
+  }
+}
+
+/// Prints each of the registry's warnings once.
+private actor Warnings: Middleware {
+  static let shared = Warnings()
+
+  private var printed: Set<String> = []
+
+  nonisolated func send(_ request: HTTPRequest, baseURL: URL, next: @escaping Next) async throws
+    -> HTTPResponse
+  {
+    let response = try await next(request)
+    if let text = response.headers["Warning"]?.wholeMatch(of: /299 - "(.*)"/)?.1 {
+      await print(String(text))
+    }
+    return response
+  }
+
+  private func print(_ text: String) {
+    if printed.insert(text).inserted { Output.error.note(text) }
   }
 }

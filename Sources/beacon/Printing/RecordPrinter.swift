@@ -37,6 +37,8 @@ struct RecordPrinter<Item: Record> {
   private let format: ListFormat
   private var table = Table(Item.columns)
   private(set) var count = 0
+  /// For every format but the table.
+  var output = Output.standard
 
   init(_ format: ListFormat) {
     self.format = format
@@ -59,9 +61,10 @@ struct RecordPrinter<Item: Record> {
     }
   }
 
-  mutating func finish() throws {
+  /// - Parameter members: More for the object that holds the list, starting with a comma.
+  mutating func finish(members: String = "") throws {
     guard format != .table else { return try table.finish() }
-    let ending = format == .csv ? "" : count == 0 ? "]}\n" : "\n]}\n"
+    let ending = format == .csv ? "" : "\(count == 0 ? "" : "\n")]\(members)}\n"
     try write((count == 0 ? beginning : "") + ending)
   }
 
@@ -79,7 +82,7 @@ struct RecordPrinter<Item: Record> {
   }
 
   private func write(_ text: String) throws {
-    try Output.standard.writeData(Array(text.utf8))
+    try output.writeData(Array(text.utf8))
   }
 }
 

@@ -9,6 +9,9 @@ struct Visit {
     case neverHeard = "never_heard"
     case moved, misplaced, shared
     case lowBattery = "low_battery"
+    case wandering
+    /// Of a gateway.
+    case offline
 
     init(argument: String) throws {
       guard let kind = Self(rawValue: argument.lowercased().replacing(/[- ]/, with: "_")) else {
@@ -92,6 +95,8 @@ extension Beacon {
       return "heard \(distance) from its surveyed position, at \(heardAt.asText)"
     case .shared:
       return "several devices broadcast this identity"
+    case .wandering:
+      return "keeps changing its place: if it is a tag, edit it with --mobile true"
     case .lowBattery:
       let levels = [battery.map { "\($0)%" }, voltage.map { "\($0) V" }].compactMap { $0 }
       return levels.isEmpty ? "battery is low" : "battery at " + levels.joined(separator: ", ")

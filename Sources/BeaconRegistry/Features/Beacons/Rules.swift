@@ -5,15 +5,19 @@ import Postgres
 package struct Rules: Sendable {
   /// At this many volts or fewer, a battery is low.
   package var lowVoltage = 2.5
+  /// Unheard from for this many seconds, a gateway is offline.
+  package var gatewaySilence = 300.0
 
   package init() {}
 }
 
 extension Ledger {
   /// Fills in what follows from the rest of a beacon, from the rules and from the catalogs.
-  func settle(_ beacon: inout BeaconState) throws {
+  func settle(_ beacon: inout BeaconState, isAnew: Bool) throws {
     beacon.observation.hasLowVoltage =
       beacon.observation.reported.voltage ?? .infinity <= rules.lowVoltage
+    // Near a border a tag keeps its zone, whichever side its position is on.
+    guard isAnew || !beacon.isFollowed else { return }
     beacon.observation.zone =
       if let venue = beacon.venue, let floor = beacon.floor, let point = beacon.coordinate {
         try venues.zone(at: point, on: FloorPath(venue: venue, floor: floor))

@@ -55,6 +55,7 @@ extension Ledger {
         try observeAgain(&document.observation, of: id, from: evidence, and: others)
       }
       record(document)
+      try eraseStays(of: id, madeBy: keyID)
     }
     try unlearn(ids, by: keyID)
     try save()
@@ -93,10 +94,15 @@ extension Ledger {
     let due = try StoredSighting.newest(of: candidates, before: cutoff, on: connection).map(\.id)
     guard !due.isEmpty else { return (candidates.last, 0) }
 
-    // The lock keeps a repeat from slipping in between the deletion and the note of it.
     try lockToObserve(due)
+    return (candidates.last, try pruneSightings(of: due, before: cutoff))
+  }
+
+  /// They must be locked, or a repeat could slip in between the deletion and the note of it.
+  func pruneSightings(of due: [BeaconID], before cutoff: Date) throws -> Int {
+    let newest = try StoredSighting.newest(of: due, before: cutoff, on: connection)
     try StoredEvidence.notePruned(
-      through: StoredSighting.newest(of: due, before: cutoff, on: connection), on: connection)
+      through: newest.map { ($0.id, min($0.time, Date())) }, on: connection)
     var contributions = try Contribution.all(to: due, on: connection)
     try StoredSighting.forEachReport(of: due, before: cutoff, on: connection) { row in
       let id = row.sighting.beacon
@@ -107,6 +113,6 @@ extension Ledger {
     }
     try Contribution.replace(
       contributions.values.joined().filter { $0.reported != Reported() }, on: connection)
-    return (candidates.last, try StoredSighting.delete(of: due, before: cutoff, on: connection))
+    return try StoredSighting.delete(of: due, before: cutoff, on: connection)
   }
 }

@@ -48,16 +48,19 @@ struct Submission: Sendable {
   var sightings: [(index: Int, row: StoredSighting)] = []
   var rejected: [Receipt.Rejection] = []
 
-  /// With metres turned into degrees, and without the sightings that name an unknown venue.
-  fileprivate func placed(by ledger: Ledger) throws -> Submission {
+  /// With metres and gateways turned into degrees, and without those that name an unknown venue.
+  fileprivate func placed(by ledger: Ledger, and gateways: Roster) throws -> Submission {
     guard
-      sightings.contains(where: { $0.row.sighting.venue != nil || $0.row.sighting.point != nil })
+      sightings.lazy.map(\.row.sighting).contains(where: {
+        $0.venue != nil || $0.point != nil || $0.gateway != nil
+      })
     else { return self }
     let venues = try ledger.venues
     var placed = Submission(keyID: keyID, rejected: rejected)
     for (index, var row) in sightings {
       do {
         try row.place(in: venues)
+        if let id = row.sighting.gateway { row.place(by: gateways[id]) }
         placed.sightings.append((index, row))
       } catch {
         placed.rejected.append(Receipt.Rejection(index: index, reason: error.reason))
@@ -73,7 +76,10 @@ enum Ingest {
     let connection = ledger.connection
     try ledger.lockToObserve(
       Array(Set(submissions.flatMap { $0.sightings.map(\.row.sighting.beacon) })))
-    let submissions = try submissions.map { try $0.placed(by: ledger) }
+    var gateways = try Roster(
+      of: Set(submissions.flatMap { $0.sightings.compactMap(\.row.sighting.gateway) }),
+      on: connection)
+    let submissions = try submissions.map { try $0.placed(by: ledger, and: gateways) }
     let offered = submissions.flatMap { $0.sightings.lazy.map { $0.row } }
     let byBeacon = Dictionary(grouping: offered) { $0.sighting.beacon }.sorted { $0.key < $1.key }
     let stored = try StoredEvidence.load(byBeacon.map(\.key), on: connection)
@@ -89,9 +95,19 @@ enum Ingest {
     var changedEvidence: [(id: BeaconID, evidence: Evidence)] = []
     var contributions: [Contribution] = []
     var indoors: [StoredSighting] = []
+    var tags: [(id: BeaconID, rows: [StoredSighting])] = []
     for (id, rows) in byBeacon {
       let new = rows.filter { uncounted.remove($0.digest) != nil }
       guard !new.isEmpty else { continue }
+      contributions += Contribution.summing(new, of: id)
+      gateways.hear(new)
+      if try ledger.isTag(id) {
+        tags.append((id, new))
+        // It has no evidence, but that row is also where pruning is noted.
+        if stored[id] == nil { changedEvidence.append((id, Evidence())) }
+        ledger.observe(id) { $0.add(new, estimate: nil) }
+        continue
+      }
       var evidence = stored[id]?.evidence ?? Evidence()
       var readings = new.map(\.reading)
       for period in evidence.periodsToReread(adding: readings) {
@@ -99,13 +115,17 @@ enum Ingest {
       }
       evidence.add(readings)
       if evidence != stored[id]?.evidence { changedEvidence.append((id, evidence)) }
-      ledger.observe(id) { $0.add(new, estimate: evidence.estimate) }
-      contributions += Contribution.summing(new, of: id)
+      ledger.observe(id) {
+        $0.add(new, estimate: evidence.estimate)
+        $0.roaming.add(new)
+      }
       indoors += new.lazy.filter { $0.sighting.venue != nil || $0.sighting.floor != nil }
     }
     try StoredEvidence.save(changedEvidence, on: connection)
     try Contribution.add(contributions, on: connection)
     try ledger.learn(from: indoors)
+    try ledger.follow(tags)
+    try gateways.save()
     let updateSeq = try ledger.save().state.updateSeq
     try Key.requireUnrevoked(submissions.map(\.keyID), on: connection)
 

@@ -70,10 +70,11 @@ extension Ledger {
       record(document)
     }
 
+    try carryTags(among: beacons, by: realignment)
     let stored = try StoredEvidence.load(heard, on: connection)
     for id in heard {
       try StoredSighting.move(of: id, in: venue, on: floor, by: realignment.move, on: connection)
-      guard stored[id]?.prunedThrough == nil else { continue }
+      guard stored[id]?.prunedThrough == nil, try !isTag(id) else { continue }
       let evidence = try StoredEvidence.rebuild(of: id, from: Evidence(), on: connection)
       if let estimate = evidence.estimate { observe(id) { $0.adopt(estimate) } }
     }

@@ -26,6 +26,7 @@ extension Registry {
       try Venues.delete(id, on: ledger.connection)
       try StoredSighting.forget(venue: id, on: ledger.connection)
       try ledger.unlearn(venue: id)
+      try ledger.releaseTags(of: id)
       var edit = BeaconEdit()
       edit.venue = .clear
       for beacon in try ledger.lockBeacons(in: id) {

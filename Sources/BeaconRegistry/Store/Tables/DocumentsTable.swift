@@ -31,6 +31,12 @@ extension Document {
     Column("heard_venue", \.observation.venue),
     Column("heard_floor", \.observation.floor),
     Column("zone", \.observation.zone),
+    Column("home_longitude", \.observation.roaming.homeLongitude),
+    Column("home_latitude", \.observation.roaming.homeLatitude),
+    Column("home_seen", \.observation.roaming.homeSeen),
+    Column("strays", \.observation.roaming.strays),
+    Column("moves", \.observation.roaming.moves),
+    Column("moved_at", \.observation.roaming.movedAt),
   ]
 
   private static let blank = Document(absent: DocumentID(stored: ""))
@@ -123,7 +129,7 @@ extension Document {
   static func purge(_ beacons: [BeaconID], on connection: Connection) throws {
     guard !beacons.isEmpty else { return }
     let keys = beacons.map(\.column)
-    for table in ["sightings", "evidence", "contributions", "photos"] {
+    for table in ["sightings", "evidence", "contributions", "photos", "tags", "stays"] {
       try connection.query("delete from \(unsafe: table) where beacon = any(\(keys))")
     }
     try connection.query("delete from revisions where id = any(\(beacons.map(\.description)))")

@@ -26,6 +26,7 @@ struct StoredSighting: Sendable {
     if given.rssi ?? 0 >= 0 { sighting.rssi = nil }
     if given.name == "" { sighting.name = nil }
     if given.floor == "" { sighting.floor = nil }
+    sighting.gateway = given.gateway.flatMap { try? Gateway.id(spelled: $0) }
     self.sighting = sighting
     if time > receivedAt + Self.clockSlack {
       self.receivedAt = Date(milliseconds: receivedAt.milliseconds)
@@ -54,6 +55,15 @@ struct StoredSighting: Sendable {
     (sighting.coordinate, sighting.point, isInMeters) = (place, nil, true)
   }
 
+  /// Gives one with no position of its own its gateway's. With neither, it is on no floor either.
+  mutating func place(by gateway: Gateway?) {
+    guard !sighting.hasPosition else { return }
+    let placed = gateway?.coordinate == nil ? nil : gateway
+    sighting.coordinate = placed?.coordinate ?? .nullIsland
+    (sighting.venue, sighting.floor) = (placed?.venue, placed?.floor)
+    isInMeters = placed?.point != nil
+  }
+
   var reading: Reading {
     Reading(
       milliseconds: time.milliseconds, longitude: sighting.coordinate.longitude,
@@ -62,7 +72,13 @@ struct StoredSighting: Sendable {
   }
 
   /// Part of the stored format: a change here would count every old sighting again.
-  private static func digest(of sighting: Sighting, milliseconds: Int?) -> Int {
+  private static func digest(of given: Sighting, milliseconds: Int?) -> Int {
+    var sighting = given
+    if given.gateway != nil {
+      // It is listed with its gateway's position, and is the same sighting if it comes back so.
+      (sighting.coordinate, sighting.point) = (.nullIsland, nil)
+      (sighting.venue, sighting.floor) = (nil, nil)
+    }
     var content = sighting.beacon.bytes
     content.reserveCapacity(96)
     func add(_ word: UInt64?) {
@@ -81,6 +97,7 @@ struct StoredSighting: Sendable {
       "voltage": sighting.voltage?.bitPattern.description, "venue": sighting.venue,
       "floor": sighting.floor,
       "point": sighting.point.map { "\($0.x.bitPattern) \($0.y.bitPattern)" },
+      "gateway": sighting.gateway,
     ]
     for case (let name, let value?) in later { content += "\0\(name)=\(value)".utf8 }
     return Hashing.fingerprint(content)
@@ -96,13 +113,13 @@ extension StoredSighting {
     Column("digest", \.digest),
     Column("key_id", \.keyID),
     Column(
-      "longitude", get: \.sighting.coordinate.longitude,
-      set: { $0.sighting.coordinate = try Coordinate(longitude: $1, latitude: 0) }),
+      "longitude", get: { $0.sighting.hasPosition ? $0.sighting.coordinate.longitude : nil },
+      set: { $0.sighting.coordinate = try Coordinate(longitude: $1 ?? 0, latitude: 0) }),
     Column(
-      "latitude", get: \.sighting.coordinate.latitude,
+      "latitude", get: { $0.sighting.hasPosition ? $0.sighting.coordinate.latitude : nil },
       set: {
         $0.sighting.coordinate = try Coordinate(
-          longitude: $0.sighting.coordinate.longitude, latitude: $1)
+          longitude: $0.sighting.coordinate.longitude, latitude: $1 ?? 0)
       }),
     Column("accuracy", \.sighting.accuracy),
     Column("rssi", \.sighting.rssi),
@@ -118,6 +135,7 @@ extension StoredSighting {
     Column("venue", \.sighting.venue),
     Column("floor", \.sighting.floor),
     Column("in_meters", \.isInMeters),
+    Column("gateway", \.sighting.gateway),
   ]
 
   /// Returns the digests of those that were not there yet.
@@ -137,6 +155,34 @@ extension StoredSighting {
     try connection.forEachRow(
       "select \(columns.names) from sightings where beacon = \(id.column) order by observed_at"
     ) { try body(columns.read($0, into: Self())) }
+  }
+
+  /// In the order of the times that count.
+  static func forEach(
+    of id: BeaconID, since start: Date, on connection: Connection, _ body: (Self) throws -> Void
+  ) throws {
+    try connection.forEachRow(
+      """
+      select \(columns.names) from sightings
+      where beacon = \(id.column) and observed_at >= \(start)
+        and coalesce(received_at, observed_at) >= \(start)
+      order by coalesce(received_at, observed_at)
+      """
+    ) { try body(columns.read($0, into: Self())) }
+  }
+
+  /// The first time among the newest few, and those since `start`. Nil if there are none.
+  static func firstTime(
+    of id: BeaconID, amongNewest count: Int, orSince start: Date?, on connection: Connection
+  ) throws -> Date? {
+    try connection.query(
+      """
+      select min(coalesce(received_at, observed_at)) from sightings
+      where beacon = \(id.column) and observed_at >= least(\(start), (
+        select min(observed_at) from (
+          select observed_at from sightings where beacon = \(id.column)
+          order by observed_at desc limit \(count)) as newest))
+      """)[0].get(0)
   }
 
   /// The first few of those in a period of milliseconds since 1970.
