@@ -13,7 +13,7 @@ FROM debian:bookworm-slim AS runtime
 RUN apt-get update \
   && apt-get install -y --no-install-recommends \
     ca-certificates curl libarchive13 libcurl4 libexpat1 libjs-leaflet libmicrohttpd12 libpq5 \
-    libpng16-16 libsodium23 libstdc++6 libturbojpeg0 postgresql-client tzdata zlib1g \
+    libmosquitto1 libpng16-16 libsodium23 libstdc++6 libturbojpeg0 postgresql-client tzdata zlib1g \
   && rm -rf /var/lib/apt/lists/* \
   && useradd --uid 10001 --create-home beacond
 COPY --from=build /opt/beacon/bin/ /usr/local/bin/

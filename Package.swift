@@ -21,6 +21,8 @@ let systemTargets: [Target] = [
   .systemLibrary(
     name: "CMicroHTTPD", pkgConfig: "libmicrohttpd", providers: [.apt(["libmicrohttpd-dev"])]),
   .systemLibrary(name: "CLinux"),
+  .systemLibrary(
+    name: "CMosquitto", pkgConfig: "libmosquitto", providers: [.apt(["libmosquitto-dev"])]),
   .systemLibrary(name: "CPNG", pkgConfig: "libpng", providers: [.apt(["libpng-dev"])]),
   .systemLibrary(name: "CPrefetch"),
   .systemLibrary(
@@ -54,9 +56,13 @@ let commandTargets: [Target] = [
   .target(name: "CurlTransport", dependencies: ["CCurl", "RestClient"]),
   .target(name: "LocalFiles"),
   .target(name: "BeaconFiles", dependencies: ["BeaconContract", "CArchive", "CExpat", "Gzip"]),
+  .target(name: "MQTT", dependencies: ["CMosquitto"]),
+  .target(name: "Thinning", dependencies: ["BeaconContract"]),
   .executableTarget(
     name: "beacon",
-    dependencies: ["Arguments", "BeaconClient", "BeaconFiles", "CurlTransport", "LocalFiles"]),
+    dependencies: [
+      "Arguments", "BeaconClient", "BeaconFiles", "CurlTransport", "LocalFiles", "MQTT", "Thinning",
+    ]),
 ]
 
 let testedModules = [
@@ -73,6 +79,7 @@ let testTargets: [Target] =
       name: "TestDatabase", dependencies: ["PostgresTools", "TestSupport"],
       path: "Tests/TestDatabase"),
     .testTarget(name: "RestClientTests", dependencies: ["CurlTransport", "TestSupport"]),
+    .testTarget(name: "ThinningTests", dependencies: ["Positioning", "TestSupport", "Thinning"]),
     .testTarget(name: "PostgresTests", dependencies: ["TestDatabase"]),
     .testTarget(name: "BeaconServerTests", dependencies: ["BeaconServer", "TestDatabase"]),
     .testTarget(name: "BeaconRegistryTests", dependencies: ["BeaconRegistry", "TestDatabase"]),

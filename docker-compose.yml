@@ -45,6 +45,48 @@ services:
     stop_grace_period: 30s
     restart: unless-stopped
 
+  # These two need MQTT_PASSWORD and BEACON_LISTEN_KEY. See docs/gateways.md.
+  mosquitto:
+    profiles: [gateways]
+    image: eclipse-mosquitto:2
+    user: mosquitto
+    working_dir: /tmp
+    command:
+      - sh
+      - -ec
+      - |
+        umask 077
+        printf 'beacon:%s\n' "$${MQTT_PASSWORD:?choose a password for the broker}" >passwords
+        mosquitto_passwd -U passwords
+        printf '%s\n' 'listener 1883 0.0.0.0' 'password_file passwords' \
+          'max_queued_messages 100000' >mosquitto.conf
+        exec mosquitto -c mosquitto.conf
+    environment:
+      MQTT_PASSWORD: ${MQTT_PASSWORD:-}
+    ports:
+      - ${MQTT_PUBLISH:-127.0.0.1:1883}:1883
+    restart: unless-stopped
+
+  listener:
+    profiles: [gateways]
+    build:
+      context: .
+      target: runtime
+    entrypoint: [beacon]
+    command: [listen]
+    environment:
+      BEACON_URL: http://beacond:5984
+      BEACON_KEY: ${BEACON_LISTEN_KEY:-}
+      BEACON_MQTT_URL: mqtt://mosquitto:1883
+      BEACON_MQTT_USERNAME: beacon
+      BEACON_MQTT_PASSWORD: ${MQTT_PASSWORD:-}
+      BEACON_MQTT_TOPICS: ${BEACON_MQTT_TOPICS:-}
+    volumes:
+      - outbox:/home/beacond
+    healthcheck:
+      disable: true
+    restart: unless-stopped
+
   integration:
     profiles: [test]
     build:
@@ -60,3 +102,4 @@ services:
 
 volumes:
   data:
+  outbox:

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Copies built programs, their completions and the systemd unit. Usage: install.sh BIN PREFIX
+# Copies built programs, their completions and the systemd units. Usage: install.sh BIN PREFIX
 set -euo pipefail
 bin=$1
 prefix=$2
@@ -12,5 +12,5 @@ for program in beacond beacon; do
   "$bin/$program" completions bash >"$prefix/share/bash-completion/completions/$program"
   "$bin/$program" completions zsh >"$prefix/share/zsh/site-functions/_$program"
 done
-install -m 644 "$checkout/scripts/beacond.service" "$prefix/lib/systemd/system/"
+install -m 644 "$checkout"/scripts/*.service "$prefix/lib/systemd/system/"
 install -m 644 -D -t "$prefix/share/doc/beacon-registry" "$checkout"/docs/*.md

@@ -7,7 +7,7 @@ for job in "$@"; do
   case $job in
     build)
       packages+=(pkg-config libpq-dev libmicrohttpd-dev libsodium-dev zlib1g-dev libjs-leaflet curl)
-      packages+=(libarchive-dev libexpat1-dev)
+      packages+=(libarchive-dev libexpat1-dev libmosquitto-dev)
       # To check uploaded plans.
       packages+=(libpng-dev libturbojpeg0-dev)
       packages+=(libcurl4-openssl-dev)
@@ -17,15 +17,16 @@ for job in "$@"; do
     test)
       packages+=(git python3-venv chromium gdal-bin nginx-light pgbouncer docker-compose openssl)
       packages+=(prometheus procps proot shellcheck eslint node-typescript libreoffice-calc-nogui)
+      packages+=(mosquitto mosquitto-clients)
       ;;
-    bench) packages+=(python3 redis-server) ;;
+    bench) packages+=(python3 redis-server mosquitto) ;;
     *) echo "setup.sh: unknown job $job" >&2 && exit 2 ;;
   esac
 done
 
 if ! command -v apt-get >/dev/null; then
   echo "This is not Debian or Ubuntu, so install what it calls: ${packages[*]}" >&2
-  pkg-config --exists libpq libmicrohttpd libsodium zlib libarchive expat
+  pkg-config --exists libpq libmicrohttpd libsodium zlib libarchive expat libmosquitto
   exit
 fi
 

@@ -5,6 +5,7 @@ import contextlib
 from pathlib import Path
 
 import dataset
+import gateways
 import locating
 import reads
 import views
@@ -13,7 +14,7 @@ from servers import Beacond, Postgres
 from timing import Timer
 from writes import Writer
 
-PARTS = ["growth", "locating", "map", "peers", "writes"]
+PARTS = ["gateways", "growth", "locating", "map", "peers", "writes"]
 
 
 def main() -> None:
@@ -23,6 +24,8 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=2, help="of each run")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--generator", type=Path, help="a script that makes other data")
+    parser.add_argument("--site", type=float, default=1, help="scales the gateways' site")
+    parser.add_argument("--site-seconds", type=int, default=60)
     flags = parser.parse_args()
     if flags.beacons < 400_000 and not flags.generator:
         parser.error("with under 400,000 beacons, no town holds a box of 1,000")
@@ -42,6 +45,10 @@ def main() -> None:
             made.restart()
             return made
 
+        if "gateways" in flags.only:
+            gateways.run(postgres, flags.site, flags.site_seconds)
+        if flags.only == ["gateways"]:
+            return
         large = registry(flags.beacons, *dataset.SIZES)
         if "growth" in flags.only:
             reads.growth(timer, registry(flags.beacons // 10, 100), large)

@@ -30,6 +30,7 @@ struct BeaconCommand: CommandGroup {
     TrackCommand.self,
     GatewaysCommand.self,
     ImportCommand.self,
+    ListenCommand.self,
     ExportCommand.self,
     VenuesCommand.self,
     FloorsCommand.self,

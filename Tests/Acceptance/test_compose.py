@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 import yaml
-from operations import listening
-from servers import BIN, CHECKOUT, Postgres, eventually, free_port, postgres_program
+from brokers import theengs
+from operations import listening, stored_minors
+from servers import ADMIN_KEY, BIN, CHECKOUT, Postgres, eventually, free_port, postgres_program
 
 SECRETS = {
     "POSTGRES_PASSWORD": "p@ss/w:rd 100%",
@@ -19,12 +20,12 @@ SECRETS = {
 }
 
 
-def compose_config(variables):
+def compose_config(variables, profile="test"):
     # Another project directory keeps a developer's .env out of it.
     with tempfile.TemporaryDirectory() as directory:
         shutil.copy(CHECKOUT / "docker-compose.yml", directory)
         return subprocess.run(
-            ["docker-compose", "--profile", "test", "config"],
+            ["docker-compose", "--profile", profile, "config"],
             env={"PATH": os.environ["PATH"]} | variables,
             cwd=directory,
             capture_output=True,
@@ -121,6 +122,38 @@ def test_the_three_services_run_as_plain_processes(services, tmp_path):
                 assert subprocess.check_output(count, env=environment) == b"0\n"
     finally:
         shutil.rmtree(database.directory)
+
+
+def test_the_gateways_profile_runs_as_plain_processes(server, tmp_path):
+    secrets = {"MQTT_PASSWORD": "p@ss/w:rd 100%", "BEACON_LISTEN_KEY": ADMIN_KEY}
+    services = yaml.safe_load(compose_config(SECRETS | secrets, "gateways").stdout)["services"]
+    port = free_port()
+    base = {"PATH": f"{BIN}:/usr/sbin:{os.environ['PATH']}", "HOME": str(tmp_path)}
+    # The service is not root. Started as root, Mosquitto would become a user with no rights here.
+    listener = f"listener {port} 127.0.0.1' 'user root"
+    broker = [
+        word.replace("$$", "$").replace("listener 1883 0.0.0.0", listener)
+        for word in services["mosquitto"]["command"]
+    ]
+    unset = {"env": base | {"MQTT_PASSWORD": ""}, "cwd": tmp_path, "capture_output": True}
+    assert b"choose a password" in subprocess.run(broker, check=False, timeout=30, **unset).stderr
+
+    listen = services["listener"]["entrypoint"] + services["listener"]["command"]
+    variables = base | services["listener"]["environment"]
+    variables |= {"BEACON_URL": server.url, "BEACON_MQTT_URL": f"mqtt://127.0.0.1:{port}"}
+    topic, payload = theengs("east", 1, 0)
+    publish = ["mosquitto_pub", "-h", "127.0.0.1", "-p", str(port), "-t", topic, "-m", payload]
+
+    def is_stored():
+        subprocess.run([*publish, "-u", "beacon", "-P", secrets["MQTT_PASSWORD"]], check=True)
+        return stored_minors(server, 1)
+
+    with (
+        listening(broker, port, env=base | services["mosquitto"]["environment"], cwd=tmp_path),
+        listening(listen, port, env=variables),
+    ):
+        assert subprocess.run(publish, check=False).returncode != 0
+        assert eventually(is_stored) == {0: 1}
 
 
 @pytest.mark.parametrize("status", [0, 1])

@@ -22,7 +22,9 @@ def test_the_installed_programs_run_and_complete(tmp_path):
         completions = prefix / "share/bash-completion/completions" / program
         assert output("bash", "-c", script, completions, program, typed).strip() == completed
         assert (prefix / f"share/zsh/site-functions/_{program}").read_text().startswith("#compdef")
-    assert "ExecStart=beacond serve" in (prefix / "lib/systemd/system/beacond.service").read_text()
+    for unit, command in ("beacond", "beacond serve"), ("beacon-listen", "beacon listen"):
+        text = (prefix / f"lib/systemd/system/{unit}.service").read_text()
+        assert f"ExecStart={command}\n" in text
 
 
 def test_every_link_in_the_manual_leads_to_a_file_and_its_heading():

@@ -10,6 +10,8 @@ final class TimeReader {
   /// During that search, a date that settles nothing is merely passed.
   private var isOnlyLearning = false
   private let zone: TimeZone?
+  /// Set by each time that names no zone.
+  var hasMetLocalTime = false
 
   init(order: ReadingOptions.DateOrder?, zone: TimeZone?) {
     self.order = order
@@ -99,6 +101,7 @@ final class TimeReader {
 
   /// The moment at which clocks in the file's zone showed this time.
   private func placed(_ wall: Date, _ text: String, line: Int, report: Report) throws -> Date {
+    hasMetLocalTime = true
     guard let zone else {
       try report.warn(
         "line \(line): \(text.quoted) names no zone, so such times were read as UTC; "

@@ -14,18 +14,37 @@ package final class GatewayMessages {
     case warning(String)
   }
 
+  /// Where the known gateways publish unless they are told otherwise.
+  package static let usualTopics = [
+    "+/+/BTtoMQTT/#", "+/+/SYStoMQTT", "+/+/LWT",
+    "espresense/devices/+/+", "espresense/rooms/+", "espresense/rooms/+/status",
+    "espresense/rooms/+/telemetry",
+    "tele/+/SENSOR", "tele/+/STATE", "+/tele/SENSOR", "+/tele/STATE",
+    "/gw/+/status", "gw/+/status", "/mg3/+/status", "ruuvi/#",
+  ]
+
+  /// False for the topics that Tasmota's plugs and lamps, and other devices' last wills, also use.
+  package static func isOnlyForGateways(_ topic: String) -> Bool {
+    let topic = Topic(topic)
+    return !topic.has("tele") && (!topic.has("LWT") || topic.levels.first == "home")
+  }
+
+  /// The gateway that the last message came from, if it or its topic says.
+  package private(set) var sender: String?
+  private let isLive: Bool
   private let options: ReadingOptions
   private let flattener: Flattener
   private let times: TimeReader
   private var events: [Event] = []
   private lazy var report = Report { [unowned self] in
-    if case .warning(let text) = $0 { events.append(.warning(text)) }
+    if case .warning(let text) = $0 { events.append(.warning(text.dropping("line 1: "))) }
   }
 
-  package init(options: ReadingOptions = ReadingOptions()) {
-    self.options = options
+  /// Of live messages, a time that names no zone is left out, since their arrival tells it better.
+  package init(options: ReadingOptions = ReadingOptions(), isLive: Bool = false) {
+    (self.options, self.isLive) = (options, isLive)
     flattener = Flattener(vocabulary: Vocabulary(mapping: options.columns))
-    times = TimeReader(order: options.dateOrder, zone: options.timeZone)
+    times = TimeReader(order: options.dateOrder, zone: isLive ? .gmt : options.timeZone)
   }
 
   package func read(topic: String, payload: [UInt8]) -> [Event] {
@@ -44,6 +63,7 @@ package final class GatewayMessages {
         for entry in entries ?? [.other(.otherDevice)] { take(entry, from: reader.gateway) }
       }
     }
+    sender = reader.gateway
     defer { events = [] }
     return events
   }
@@ -70,7 +90,10 @@ package final class GatewayMessages {
     if let omission = cells.omission { return .passedOver(omission.rawValue) }
     do {
       if let failure = cells.hexadecimalRefusal { throw failure }
-      return .hearing(try cells.hearing(times: times, batteries: .init([cells]), report: report))
+      times.hasMetLocalTime = false
+      var hearing = try cells.hearing(times: times, batteries: .init([cells]), report: report)
+      if isLive, times.hasMetLocalTime { hearing.observedAt = nil }
+      return .hearing(hearing)
     } catch {
       return .refusal("\(error)".dropping("line 1: "))
     }

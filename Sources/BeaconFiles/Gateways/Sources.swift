@@ -101,8 +101,9 @@ enum Ingics: GatewaySource {
       String($0).trimmed
     }
     guard parts.count > 1, parts[0].count == 5, MACAddress(parts[1]) != nil else { return nil }
-    guard parts[0] != "$HBRP" else { return [.other(.status)] }
-    guard parts.count >= 5, let sender = GatewayReader.Entry.sender(.string(parts[2])) else {
+    let sender = parts.count > 2 ? GatewayReader.Entry.sender(.string(parts[2])) : nil
+    guard parts[0] != "$HBRP" else { return (sender.map { [$0] } ?? []) + [.other(.status)] }
+    guard parts.count >= 5, let sender else {
       return [.damaged("the line lacks its gateway, signal strength or frame")]
     }
     let record = JSONObject(

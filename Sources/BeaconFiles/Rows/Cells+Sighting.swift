@@ -22,6 +22,12 @@ package struct Hearing: Equatable, Sendable {
     sighting.voltage = voltage
     return sighting
   }
+
+  package func sighting(by gateway: String) -> Sighting {
+    var sighting = sighting(at: .nullIsland)
+    sighting.gateway = gateway
+    return sighting
+  }
 }
 
 extension Cells {

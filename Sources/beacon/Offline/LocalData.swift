@@ -14,7 +14,20 @@ struct LocalData {
       .appending(path: Self.folderName(for: server))
   }
 
-  var outbox: Outbox { Outbox(folder: folder.appending(path: "outbox")) }
+  private var outboxFolder: URL { folder.appending(path: "outbox") }
+  var outbox: Outbox { Outbox(folder: outboxFolder) }
+
+  /// For a command that should learn at its start that it cannot write there.
+  func makeOutbox(maxBytes: Int) throws -> Outbox {
+    do {
+      try FileManager.default.createDirectory(at: outboxFolder, withIntermediateDirectories: true)
+    } catch {
+      throw CommandFailure(
+        "cannot make \(outboxFolder.path) (\(cause(of: error))): set XDG_STATE_HOME to another folder"
+      )
+    }
+    return Outbox(folder: outboxFolder, maxBytes: maxBytes)
+  }
 
   /// The copy, which is empty before the first sync.
   func openCopy() throws -> OfflineCopy {

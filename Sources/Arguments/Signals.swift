@@ -2,7 +2,7 @@ import Foundation
 
 /// Runs `body`, and cancels it on SIGTERM or SIGINT so that it can clean up.
 /// Ctrl-C during that clean-up ends the program at once.
-func cancellingOnSignal(_ body: @escaping @Sendable () async throws -> Void) async throws {
+package func cancellingOnSignal(_ body: @escaping @Sendable () async throws -> Void) async throws {
   let (signals, arrived) = AsyncStream<Int32>.makeStream()
   let sources = [SIGTERM, SIGINT].map { number in
     signal(number, SIG_IGN)
