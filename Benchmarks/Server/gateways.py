@@ -112,7 +112,9 @@ def run(postgres: Postgres, scale: float, seconds: int) -> None:
 
     size = float(postgres.sql("select pg_total_relation_size('sightings')", database))
     size /= float(postgres.sql("select count(*) from sightings", database))
-    print(f"A month: {stored / seconds * MONTH * size / 1e9:.1f} GB, at {size:.0f} bytes a sighting")
+    print(
+        f"A month: {stored / seconds * MONTH * size / 1e9:.1f} GB, at {size:.0f} bytes a sighting"
+    )
     print(f"The last message was stored {behind:.1f} s after it was due")
     shares = [f"{each / len(memory):.0%}" for each in cpu]
     print(f"Of one core: the listener {shares[0]}, beacond {shares[1]}")

@@ -100,6 +100,20 @@ struct GatewayTests {
     hearing.observedAt = hearing.observedAt ?? Reading.modified
     #expect(
       try [.sighting(hearing.sighting(at: .init(longitude: 6, latitude: 5)))] == reading.items)
+    #expect(
+      try Reading("\(topic) \(payload)\n").items == [.sighting(hearing.sighting(by: gateway))])
+  }
+
+  @Test(arguments: [
+    ("id,rssi,gateway\n§:1:2,-70,a\n", "a"),
+    ("id,rssi,gateway,lat,lon,time\n§:1:2,-70,a,5,6,\(time)\n", nil),
+    ("id,rssi,gateway,latitude,longitude,observed_at\n§:1:2,-70,a,5,6,\(time)\n", "a"),
+  ])
+  func aGatewayStandsInForAPosition(text: String, gateway: String?) throws {
+    guard case .sighting(let sighting)? = try Reading(text).items.first else {
+      throw FileError("no sighting")
+    }
+    #expect(sighting.gateway == gateway && !sighting.isUntimed)
   }
 
   @Test(arguments: [

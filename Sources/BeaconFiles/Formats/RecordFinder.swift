@@ -267,7 +267,7 @@ final class RecordFinder {
     // Maps and gateways are full of things that were never meant to be beacons.
     let isAmongOtherThings =
       !place.isElement || row.has("geometry") || row.has("rssi") || row.has("type")
-      || options.position != nil
+      || options.position != nil || gateways.gateway != nil
     guard !place.isAboutVersions, claimsToBeOne || !isAmongOtherThings else {
       return place.isElement ? .stray(line: row.line, fault: nil) : .nothing
     }

@@ -51,11 +51,13 @@ extension Cells {
   {
     let hearing = try hearing(times: times, batteries: batteries, report: report)
     let place = try venues.place(of: self)
-    guard let coordinate = place.point == nil ? place.coordinate ?? options.position : .nullIsland
-    else {
-      throw InvalidValue("the position is missing")
-    }
-    var sighting = hearing.sighting(at: coordinate)
+    let coordinate = place.point == nil ? place.coordinate ?? options.position : .nullIsland
+    guard coordinate != nil || gateway != nil else { throw InvalidValue("the position is missing") }
+    var sighting = hearing.sighting(at: coordinate ?? .nullIsland)
+    // Beside a position, a gateway would make new sightings of a file that was imported before.
+    // So there it counts only in the form that `beacon sightings` writes.
+    let isListing = options.position == nil && row.has("observedat") && row.has("gateway")
+    if coordinate == nil || isListing { sighting.gateway = gateway }
     (sighting.venue, sighting.floor, sighting.point) = (place.venue, place.floor, place.point)
     sighting.accuracy = try decimal(.accuracy)
     sighting.isUntimed = text(.untimed)?.lowercased() == "true"

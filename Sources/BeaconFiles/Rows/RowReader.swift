@@ -184,7 +184,8 @@ final class RowReader {
     guard gateway != first else { return }
     try report.warn(
       "the gateways \(first.quoted) and \(gateway.quoted) were both put at --lat and --lon; "
-        + "import each one's lines with its own position", of: gateway, among: "gateways")
+        + "without those flags, each counts where the registry has it", of: gateway,
+      among: "gateways")
   }
 
   private func respellProperties(of beacon: inout Registration) {
@@ -201,7 +202,7 @@ final class RowReader {
     var sighting = sighting
     if sighting.observedAt == nil {
       // A gateway hears the same thing day after day, and each time it is news.
-      let isFromGateway = options.position != nil
+      let isFromGateway = options.position != nil || sighting.gateway != nil
       sighting.isUntimed = !isFromGateway
       sighting.observedAt = modified ?? (isFromGateway ? Date() : started)
       if !isFromGateway || modified != nil { try mentionGuessedTime() }

@@ -45,6 +45,9 @@ struct Sample {
   var kind: (ReadingOptions.Kind, reason: String) {
     if let kind = options.kind { return (kind, "you said so") }
     if options.position != nil { return (.sightings, "a gateway's position was given") }
+    if !hasPosition, rows.contains(where: { $0.row.gateway != nil }) {
+      return (.sightings, "they come from gateways")
+    }
     if rows.contains(where: \.layout.isExport) { return (.beacons, "it is a registry's export") }
     if has("indoormark") { return (.beacons, "it is from OpenStreetMap") }
     if rows[0].row.list == "sightings" { return (.sightings, "their list has that name") }
@@ -131,6 +134,7 @@ struct Sample {
       let missing = fields.contains(.latitude) ? "longitude" : "latitude"
       throw FileError("no column holds the \(missing); name one with --column \(missing)=HEADER")
     }
+    if kind == .sightings, rows.contains(where: { $0.gateway != nil }) { return }
     func advice(_ x: [String], _ y: [String], mayBeMetres: Bool) -> String? {
       guard let x = column(withPartAmong: x), let y = column(withPartAmong: y) else { return nil }
       func flags(_ first: String, _ second: String) -> String {

@@ -13,6 +13,7 @@ struct Batch: Sendable {
     let documentID: String?
     /// Only of a beacon that may replace what the registry has.
     let registration: Registration?
+    let namesGateway: Bool
   }
 
   var kind = Kind.sighting
@@ -79,7 +80,8 @@ private final class Collector {
   func add(_ event: FileEvent) throws {
     switch event {
     case .pause: handOverAll()
-    case .item(.sighting(let sighting), let line): try add(sighting, .sighting, line: line)
+    case .item(.sighting(let sighting), let line):
+      try add(sighting, .sighting, line: line, namesGateway: sighting.gateway != nil)
     case .item(.beacon(let beacon), let line):
       try add(beacon, .beacon, line: line, registration: beacon)
     case .item(.beaconIfNew(let beacon), let line): try add(beacon, .beaconIfNew, line: line)
@@ -98,10 +100,11 @@ private final class Collector {
 
   private func add(
     _ value: some Encodable, _ kind: Batch.Kind, line: Int, id: String? = nil,
-    registration: Registration? = nil
+    registration: Registration? = nil, namesGateway: Bool = false
   ) throws {
     let item = Batch.Item(
-      line: line, json: Array(try mapper.encode(value)), documentID: id, registration: registration)
+      line: line, json: Array(try mapper.encode(value)), documentID: id, registration: registration,
+      namesGateway: namesGateway)
     let size = item.json.count + 1
     if let size = waiting[kind].map({ $0.size + size }), size > Self.byteLimit { handOver(kind) }
     waiting[kind, default: ([], 0)].items.append(item)

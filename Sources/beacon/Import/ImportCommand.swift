@@ -54,7 +54,8 @@ struct ImportCommand: Command {
         }
         log.add(try await sender?.send(batch) ?? Receipt(accepted: batch.items.count), for: batch)
         // A gateway's lines cannot be read again, so its import outlasts a restart of the server.
-        if origin == "-", options.position != nil, !batch.items.isEmpty, let connection {
+        let isFromGateway = batch.items.contains { $0.namesGateway || options.position != nil }
+        if origin == "-", isFromGateway, let connection {
           sender = BatchSender(client: connection.patientClient)
         }
       }
