@@ -56,8 +56,9 @@ services:
       - -ec
       - |
         umask 077
-        printf 'beacon:%s\n' "$${MQTT_PASSWORD:?choose a password for the broker}" >passwords
-        mosquitto_passwd -U passwords
+        : "$${MQTT_PASSWORD:?choose a password for the broker}"
+        rm -f passwords
+        printf '%s\n' "$$MQTT_PASSWORD" "$$MQTT_PASSWORD" | mosquitto_passwd -c passwords beacon
         printf '%s\n' 'listener 1883 0.0.0.0' 'password_file passwords' \
           'max_queued_messages 100000' >mosquitto.conf
         exec mosquitto -c mosquitto.conf

@@ -20,12 +20,12 @@ SECRETS = {
 }
 
 
-def compose_config(variables, profile="test"):
+def compose_config(variables):
     # Another project directory keeps a developer's .env out of it.
     with tempfile.TemporaryDirectory() as directory:
         shutil.copy(CHECKOUT / "docker-compose.yml", directory)
         return subprocess.run(
-            ["docker-compose", "--profile", profile, "config"],
+            ["docker-compose", "--profile", "test", "--profile", "gateways", "config"],
             env={"PATH": os.environ["PATH"]} | variables,
             cwd=directory,
             capture_output=True,
@@ -55,8 +55,9 @@ def test_no_secret_has_a_default(name):
     assert "choose a" in done.stderr
 
 
-def test_only_the_server_is_published_and_it_is_not_root(services):
-    assert [name for name, service in services.items() if "ports" in service] == ["beacond"]
+def test_only_the_servers_are_published_and_beacond_is_not_root(services):
+    published = {name: each.get("profiles") for name, each in services.items() if "ports" in each}
+    assert published == {"beacond": None, "mosquitto": ["gateways"]}
     assert services["db"]["volumes"]
     assert services["beacond"]["depends_on"]["db"]["condition"] == "service_healthy"
     assert services["integration"]["profiles"] == ["test"]
@@ -126,7 +127,7 @@ def test_the_three_services_run_as_plain_processes(services, tmp_path):
 
 def test_the_gateways_profile_runs_as_plain_processes(server, tmp_path):
     secrets = {"MQTT_PASSWORD": "p@ss/w:rd 100%", "BEACON_LISTEN_KEY": ADMIN_KEY}
-    services = yaml.safe_load(compose_config(SECRETS | secrets, "gateways").stdout)["services"]
+    services = yaml.safe_load(compose_config(SECRETS | secrets).stdout)["services"]
     port = free_port()
     base = {"PATH": f"{BIN}:/usr/sbin:{os.environ['PATH']}", "HOME": str(tmp_path)}
     # The service is not root. Started as root, Mosquitto would become a user with no rights here.

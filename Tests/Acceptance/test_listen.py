@@ -36,9 +36,10 @@ def gateways(server):
 
 
 def sightings(server, major, minor):
-    target = f"/v1/beacons/{FLEET}:{major}:{minor}/sightings?unplaced=true&limit=10000"
+    target = f"/v1/beacons/{FLEET}:{major}:{minor}/sightings?limit=10000"
     reply = server.call("GET", target)
-    return reply.json["sightings"] if reply.status == 200 else []
+    page = reply.json if reply.status == 200 else {}
+    return page.get("sightings", []) + page.get("unplaced", [])
 
 
 def stores(server, major, expected):

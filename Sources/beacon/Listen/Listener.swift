@@ -118,7 +118,8 @@ struct Listener: Sendable {
   /// While the registry is away, what it last said holds.
   private func learn() async {
     do {
-      let filter = BeaconFilter()  // TEMP
+      var filter = BeaconFilter()
+      filter.isMobile = true
       let tags = try await client.beacons(filter)
         .reduce(into: Set<BeaconID>()) { $0.insert($1.id) }
       let gateways = try await client.gateways()
