@@ -14,7 +14,7 @@ log=$data/server.log
 : >"$log"
 "$bin/beacond" serve --port "$port" --data-dir "$data" 2>>"$log" &
 server=$!
-trap 'kill "$server" 2>/dev/null && wait "$server"' EXIT
+trap 'kill ${trolley:+"$trolley"} "$server" 2>/dev/null; wait "$server"' EXIT
 trap 'exit 0' INT
 
 until url=$(grep -om1 'http://127.0.0.1:[0-9]*' "$log"); do
@@ -42,9 +42,15 @@ if [[ $(beacon query --seen-after 1970-01-01 --count) == 0 ]]; then
   simulate fleet | beacon import --as beacons --venue museum -
   simulate walk | beacon import --as sightings -
   beacon survey museum <(simulate scans) <(simulate waypoints) --pixels
+  simulate gateways | beacon gateways import -
+  beacon register 513da7ed-0000-4000-8000-000000000001:9:1 --name Trolley --mobile true >/dev/null
 else
   printf '\nThe simulated museum is still there from the last run. To start anew, remove %s.\n' "$data"
 fi
+
+# An earlier version's demo may have left a museum with no tag.
+tags=$(beacon query --mobile true --count)
+((tags == 0)) || simulate tag | beacon import --as sightings -
 
 query="$url/places/_design/main/_spatial/points?bbox=0,-10,50,50"
 printf "\n\$ curl '%s&limit=2'\n" "$query"
@@ -60,11 +66,20 @@ if beacon venues show museum >/dev/null 2>&1; then
   printf '\n$ beacon simulate visit | beacon locate --log -\n'
   simulate visit | beacon locate --log -
 fi
+if ((tags > 0)); then
+  printf '\n$ beacon track Trolley --from 2m\n'
+  beacon track Trolley --from 2m
+fi
 
 printf '\nThe map is at %s/map\n' "$url"
 if [[ ! -t 1 ]]; then
   echo "This is not a terminal, so the server stops now."
   exit 0
+fi
+if ((tags > 0)); then
+  simulate tag --live | "$bin/beacon" --url "$url" import --as sightings - >>"$log" 2>&1 &
+  trolley=$!
+  echo "A trolley goes round floor 0 there, heard by simulated gateways."
 fi
 beacon=$bin/beacon
 [[ $port == 5984 ]] || beacon+=" --url $url"

@@ -330,4 +330,5 @@ def test_the_demo_locates_its_visitor_and_can_be_run_again():
             )
             assert '"geometry":{"type":"Point"' in output
             assert "museum, floor 1, Planetarium" in output
+            assert len(re.findall(r"museum .*room-\d+", output.split("beacon track")[1])) >= 3
             assert re.search(r"Bicycles .* museum +0 +Auditorium +moved", output)

@@ -34,6 +34,9 @@ struct Route {
     Array(stops(onFloor: 0).prefix(1)), Array(stops(onFloor: 1).prefix(7)),
   ])
 
+  /// Round the ground floor, and back to the start.
+  static let round = Route(byFloor: [stops(onFloor: 0) + [Museum.rooms[0][0].middle]])
+
   private(set) var turns: [Turn] = []
 
   var seconds: Double { turns.last?.seconds ?? 0 }

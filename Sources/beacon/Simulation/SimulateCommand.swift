@@ -4,7 +4,7 @@ import Foundation
 
 struct SimulateCommand: Command {
   enum Part: String, CaseIterable, ArgumentValue {
-    case fleet, walk, plan, zones, scans, waypoints, visit
+    case fleet, walk, plan, zones, scans, waypoints, visit, gateways, tag
   }
 
   static let name = "simulate"
@@ -16,6 +16,9 @@ struct SimulateCommand: Command {
     'plan' is a floor's picture, and 'zones' its rooms in pixels. For 'survey', 'scans' is a \
     scanner's log and 'waypoints' its way in pixels. For 'locate', 'visit' is the log of a phone \
     that ends in the planetarium on floor 1.
+
+    'gateways' lists a gateway for each room of floor 0, and 'tag' is ten minutes of their \
+    messages about a trolley, whose major is 9 and minor 1.
 
     No beacon or person is real, and every row says that it is simulated. The same seed and time \
     give the same bytes.
@@ -31,7 +34,10 @@ struct SimulateCommand: Command {
   @Option("until", "When the last walk ends; without it, the start of this hour.", value: "TIME")
   var until: Moment?
 
-  func run() throws {
+  @Flag("live", "For 'tag': begin now, and go on in real time.") var isLive: Bool
+
+  func run() async throws {
+    guard part == .tag || !isLive else { throw UsageError("--live is for 'tag'") }
     guard Museum.floors.contains(floor) else { throw UsageError("the museum has floors 0 and 1") }
     let hour = (Date().timeIntervalSince1970 / 3_600).rounded(.down) * 3_600
     let end = until?.date ?? Date(timeIntervalSince1970: hour)
@@ -45,6 +51,15 @@ struct SimulateCommand: Command {
     case .scans: try Output.standard.write(visitor.scans(along: .survey, until: endOfSurvey))
     case .waypoints: try Output.standard.write(Route.survey.waypoints(until: endOfSurvey))
     case .visit: try Output.standard.write(visitor.scans(along: .visit, until: end))
+    case .gateways: try Output.standard.write(Trolley.gateways())
+    case .tag:
+      var trolley = Trolley(radio: visitor)
+      let last = Int((isLive ? Date() : end).timeIntervalSince1970)
+      for second in isLive ? last...Int.max : last - Trolley.pastSeconds...last {
+        let wait = Double(second) - Date().timeIntervalSince1970
+        if isLive, wait > 0 { try await Task.sleep(for: .seconds(wait)) }
+        try Output.standard.write(trolley.messages(at: second))
+      }
     }
   }
 }

@@ -56,15 +56,20 @@ struct Visitor {
     var heard: [(Installation, MACAddress, rssi: Int)] = []
     for beacon in Museum.installations {
       guard let source = beacon.spot(onDay: day) else { continue }
-      // The log-distance model, for a beacon 2 m above the phone, less a ceiling or a wall.
+      // A beacon is 2 m above the phone, perhaps behind a ceiling or a wall.
       let meters = hypot((source - spot).length, 2)
       let loss = beacon.floor != floor ? 18.0 : room?.contains(source) == true ? 0 : 3
       for address in meters < 40 ? beacon.addresses : [] {
-        let rssi = Double(Self.txPower) - 24 * log10(meters) - loss + 3 * normal()
-        if rssi >= Self.faintestHeard { heard.append((beacon, address, Int(rssi.rounded()))) }
+        if let rssi = signal(meters: meters, loss: loss) { heard.append((beacon, address, rssi)) }
       }
     }
     return heard
+  }
+
+  /// By the log-distance model, or nil if it is too faint to hear.
+  mutating func signal(meters: Double, loss: Double) -> Int? {
+    let rssi = Double(Self.txPower) - 24 * log10(meters) - loss + 3 * normal()
+    return rssi >= Self.faintestHeard ? Int(rssi.rounded()) : nil
   }
 
   private mutating func scatter(meters: Double) -> Museum.Spot {
