@@ -59,7 +59,7 @@ struct GatewayTests {
       "c2:00:00:00:00:aa", "\(time) \(address)"
     ),
     (
-      "site/b", "$GPRP,C20000000001,C200000000AA,-70,\(frame),1711033440", "c2:00:00:00:00:aa",
+      "pub", "$GPRP,C20000000001,C200000000AA,-70,\(frame),1711033440", "c2:00:00:00:00:aa",
       "tx-59 \(time) \(address)"
     ),
     (

@@ -122,7 +122,10 @@ struct LoggedMessage {
     let words = String(decoding: before, as: UTF8.self).split(whereSeparator: \.isWhitespace)
     // A time may stand before the topic, whose own names may have spaces.
     let topic = words.drop { !$0.contains("/") || $0.allSatisfy { !$0.isLetter } }
-    guard !topic.isEmpty || payload[start...].first?.scalar == "{" else { return }
+    guard
+      !topic.isEmpty || payload[start...].first?.scalar == "{"
+        || Ingics.read(line: String(decoding: payload[start...], as: UTF8.self)) != nil
+    else { return }
     self.topic = (topic.isEmpty ? words[...] : topic).joined(separator: " ")
     payload.removeFirst(start)
   }

@@ -8,7 +8,7 @@ import MQTT
 ///
 /// Each job runs apart from the others, so a registry that hangs delays neither reading nor saving.
 struct Listener: Sendable {
-  /// The outbox holds about half a day of 500 tags and 1,000 still beacons.
+  /// Over five million sightings, which is some hours of a large site.
   private static let outboxBytes = 1 << 30
 
   private let broker: Broker
