@@ -98,6 +98,17 @@ def test_the_map_goes_to_the_latest_search(user):
     assert user.state["at"] == at_lift
 
 
+def test_a_late_first_fit_does_not_undo_a_zoom(server, visit):
+    install_shop(server)
+    user = visit("about:blank")
+    delay = Delay(user.page, r"zoom=0")
+    user.page.goto(server.url + "/map")
+    delay.await_requests()
+    user.button("Zoom in").click()
+    delay.release()
+    assert user.state["at"].startswith("3/")
+
+
 def test_backs_off_while_one_kind_of_request_fails(user):
     user.allowed_errors = ["504"]
     user.page.route(re.compile("v1/count"), lambda route: route.fulfill(status=504))

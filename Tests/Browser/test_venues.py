@@ -113,6 +113,26 @@ def test_draws_each_beacon_of_a_crowded_floor(hall, visit):
     expect(user.clusters.first).to_be_visible()
 
 
+def test_only_beacons_that_touch_are_drawn_small(hall, visit):
+    register(hall, record(4, name="Mat", floor="G", **at(11, 10)))
+    user = visit(hall.url + "/map#at=20/45.25018/21.01038&floor=G")
+    expect(user.pins).to_have_count(3)
+    expect(user.page.locator(".pin:not(.small)")).to_have_text(["Desk"])
+
+
+def test_a_full_floor_transfers_under_a_megabyte(hall, visit):
+    text = "\x01" * 1000
+    put_zones(hall, "Vault", zone(text, 0, 0, 60, 40))
+    fields = {"name": text, "venue": "hall", "floor": "Vault", "properties": {"notes": "x" * 2000}}
+    grid = [at(1 + n % 40 * 1.4, 1 + n // 40 * 1.4) for n in range(1000)]
+    register(hall, *[record(10 + n, **fields, **spot) for n, spot in enumerate(grid)])
+    user = visit(hall.url + "/map#at=20/45.25018/21.01038&floor=Vault")
+    expect(user.pins).to_have_count(1000)
+    expect(user.connection).to_have_text("Live")
+    transferred = "performance.getEntries().reduce((n, e) => n + (e.transferSize ?? 0), 0)"
+    assert 100_000 < user.page.evaluate(transferred) < 1_000_000
+
+
 def test_goes_to_a_venue_and_follows_its_changes(hall, visit):
     user = visit(hall.url + "/map#at=12/-30/-60", allowing=["404"])
     expect(user.connection).to_have_text("Live")

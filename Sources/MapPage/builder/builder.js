@@ -6,9 +6,9 @@ import { notify } from "../page/notices.js";
 import { outline } from "./outliner.js";
 import { placeBeacons } from "./placer.js";
 import { metersBetween } from "../venue/shapes.js";
-import { state, update, watch } from "../page/state.js";
+import { state, update } from "../page/state.js";
 import { venueOptions } from "../venue/switcher.js";
-import { ask, change, openTool, perform, stepBack, tool } from "./tools.js";
+import { ask, change, mayLeave, openTool, perform, stepBack, tool } from "./tools.js";
 import {
   enter, floorPath, frameShown, hold, mainFloor, refreshVenues, shown, venuePath, venues, venueWith,
   watchVenues,
@@ -151,7 +151,7 @@ function remove(question, path, then) {
 }
 
 export function startBuilder() {
-  onClick("build", () => (tool ? stepBack() : open()));
+  onClick("build", () => (tool === "builder" ? stepBack() : mayLeave() && open()));
   onClick("close-builder", stepBack);
   onClick("add-venue", addVenue);
   onClick("rename-venue", () => shown.venue && renameVenue(shown.venue));
@@ -184,7 +184,6 @@ export function startBuilder() {
     chooser.value = "";
     if (file) perform(() => upload(file));
   });
-  watch(["beacon"], () => state.beacon && tool === "builder" && openTool(undefined));
   watchVenues(draw);
   draw();
 }

@@ -51,7 +51,7 @@ function entry(row) {
 export const refreshUnplaced = latestOnly(async (signal) => {
   if (tool !== "placer") return;
   const text = field("unplaced-search").value;
-  const query = { ...search(text), placed: false, limit: mostRows, brief: true };
+  const query = { ...search(text), placed: false, mobile: false, limit: mostRows, brief: true };
   const { rows, next } = await get("v1/beacons", query, signal);
   if (signal.aborted) return;
   // The rows stay while they are the same, and so keep the focus, or a drag.

@@ -1,13 +1,14 @@
-// The cards with which an admin builds a venue, one at a time, and what they share.
+// The cards with which an admin builds and fits out a venue, one at a time, and what they share.
 
 import { hasStatus, request } from "../registry/api.js";
 import { byId, element, onClick, show, typed } from "../common/dom.js";
 import { refreshNow, reportFailure } from "../registry/live.js";
 import { explain } from "../page/notices.js";
+import { state, watch } from "../page/state.js";
 import { hold, refreshVenues, shown } from "../venue/venues.js";
 import { map, positionAt } from "../map/view.js";
 
-/** @typedef {"builder" | "aligner" | "outliner" | "placer"} Tool The id of its card. */
+/** @typedef {"builder" | "aligner" | "outliner" | "placer" | "gateway"} Tool The id of its card. */
 
 const dialog = typed("question", HTMLDialogElement);
 
@@ -33,7 +34,7 @@ export function openTool(next, { leave = () => {}, isDirty = () => false } = {})
   sketch.clearLayers();
   if (tool) byId(tool).hidden = true;
   [tool, onLeave, hasUnsavedWork] = [next, leave, isDirty];
-  const isOnFloor = Boolean(next) && next !== "builder";
+  const isOnFloor = needsFloor(next);
   document.body.dataset.tool = next ?? "";
   for (const id of ["sidebar", "switcher"]) byId(id).toggleAttribute("inert", isOnFloor);
   for (const id of ["add", "build", "sign-out"]) typed(id, HTMLButtonElement).disabled = isOnFloor;
@@ -41,14 +42,23 @@ export function openTool(next, { leave = () => {}, isDirty = () => false } = {})
     byId(next).hidden = false;
     show(byId(`${next}-problem`), "");
   }
-  hold(next ? { venue: venue?.id, floor: isOnFloor ? floor?.floor : undefined } : {});
+  if (isOnFloor) hold({ venue: venue?.id, floor: floor?.floor });
+  else hold(next === "builder" ? { venue: venue?.id } : {});
   byId(next ? `${next}-title` : "build").focus();
+}
+
+/** @param {Tool | undefined} which */
+function needsFloor(which) {
+  return which === "aligner" || which === "outliner" || which === "placer";
+}
+
+export function mayLeave() {
+  return !isBusy && (!hasUnsavedWork() || confirm("Discard your changes?"));
 }
 
 /** Goes from a tool to the venue's card, and from that to the map. */
 export function stepBack() {
-  if (isBusy || (hasUnsavedWork() && !confirm("Discard your changes?"))) return;
-  openTool(tool === "builder" ? undefined : "builder");
+  if (mayLeave()) openTool(needsFloor(tool) ? "builder" : undefined);
 }
 
 /**
@@ -152,6 +162,9 @@ export function onSubmit(id, action) {
 onSubmit("question-form", async () => {
   await onAnswer([...dialog.querySelectorAll("input")].map(({ value }) => value.trim()));
   dialog.close();
+});
+watch(["beacon"], () => {
+  if (state.beacon && tool && !needsFloor(tool)) stepBack();
 });
 onClick("question-cancel", () => dialog.close());
 addEventListener("beforeunload", (event) => hasUnsavedWork() && event.preventDefault());

@@ -6,7 +6,7 @@ import { textFields } from "../registry/fields.js";
 
 export const ownersTexts = textFields.filter(({ isOwners }) => isOwners);
 const texts = ["name", ...ownersTexts.map(({ name }) => name)];
-export const draftFields = [...texts, "status", "latitude", "longitude"];
+export const draftFields = [...texts, "status", "mobile", "latitude", "longitude"];
 
 /**
  * @param {Row | undefined} row
@@ -20,6 +20,7 @@ export function draftOf(row) {
     name: row?.value.name === row?.id ? "" : line(row?.value.name),
     ...Object.fromEntries(ownersTexts.map(({ name }) => [name, line(row?.value[name])])),
     status: row?.value.status ?? "active",
+    mobile: row?.value.mobile ? "true" : "false",
     latitude: surveyed ? `${surveyed[1]}` : "",
     longitude: surveyed ? `${surveyed[0]}` : "",
   };
@@ -71,7 +72,7 @@ export function positionOf({ latitude, longitude }) {
 export function editBetween(before, after) {
   const [longitude, latitude] = positionOf(after) ?? [null, null];
   /** @type {Record<string, unknown>} */
-  const values = { status: after.status, latitude, longitude };
+  const values = { status: after.status, mobile: after.mobile === "true", latitude, longitude };
   for (const name of texts) values[name] = after[name].trim() || null;
   return Object.fromEntries(differences(before, after).map((key) => [key, values[key]]));
 }

@@ -7,10 +7,9 @@ import {
 } from "./draft.js";
 import { refreshNow, reportFailure } from "../registry/live.js";
 import { explain, notify } from "../page/notices.js";
-import { encloses } from "../venue/shapes.js";
 import { update } from "../page/state.js";
-import { openTool, tool } from "../builder/tools.js";
-import { isOnOneFloor, shown } from "../venue/venues.js";
+import { mayLeave, openTool, tool } from "../builder/tools.js";
+import { floorAt } from "../venue/venues.js";
 import { map, place, positionAt, reveal } from "../map/view.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
@@ -76,12 +75,8 @@ function survey(spot) {
   const position = positionAt(spot);
   field("edit-latitude").value = position[1].toFixed(7);
   field("edit-longitude").value = position[0].toFixed(7);
-  const { venue, floor } = shown;
-  if (!venue || !floor?.corners || !encloses(floor.corners, position)) return;
-  // With all floors on the map, the plan may not be that of the floor that the beacon has.
-  if (!isOnOneFloor() && !["", floor.floor].includes(field("edit-floor").value.trim())) return;
-  field("edit-venue").value = venue.id;
-  field("edit-floor").value = floor.floor;
+  const found = floorAt(position, field("edit-floor").value.trim());
+  if (found) fillIn(found, ["venue", "floor"]);
 }
 
 /** @param {boolean} isOpen */
@@ -99,6 +94,7 @@ function setOpen(isOpen) {
  * @param {() => Promise<void>} [onSaved] Runs before the form closes.
  */
 export function edit(version, onSaved = async () => {}) {
+  if (!mayLeave()) return;
   if (tool) openTool(undefined);
   base = version;
   afterSave = onSaved;

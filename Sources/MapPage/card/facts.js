@@ -1,6 +1,7 @@
-// What the panel says about a beacon.
+// What the panel says about a beacon, or a gateway.
 
 import { element } from "../common/dom.js";
+import { positionOfGateway } from "../map/gateways.js";
 import { concerns } from "../common/health.js";
 import { ago, capitalized, date, distance, volts, whole } from "../common/words.js";
 import { textFields } from "../registry/fields.js";
@@ -46,25 +47,45 @@ function battery({ battery: percent, voltage }) {
   return ["Battery", `${percent}%`, meter, level && element("small", "", level)];
 }
 
+/**
+ * @param {string | undefined} time
+ * @returns {Fact}
+ */
+function lastSeen(time) {
+  if (!time) return ["Last seen", "Never"];
+  return ["Last seen", ago(time), element("small", "", date(time))];
+}
+
+/** @param {Gateway} gateway */
+export function gatewayFacts(gateway) {
+  const { id, venue, floor, online } = gateway;
+  const position = positionOfGateway(gateway);
+  return table([
+    ["Status", online ? "Online" : element("span", "tag attention", "Offline")],
+    lastSeen(gateway.last_seen),
+    ["Venue", venueWith(venue)?.name ?? venue],
+    ["Floor", floor],
+    ["Position", position ? coordinates(position) : "None yet, so what it hears places nothing"],
+    ["Id", element("code", "", id)],
+  ]);
+}
+
 /** @param {Row} row */
 export function facts(row) {
   const { value } = row;
-  const lastSeen = value.last_seen;
   const texts = { ...value, venue: venueWith(value.venue)?.name ?? value.venue };
   return [
     ...concerns(row).map(({ label, meaning }) =>
       element("p", "concern", element("strong", "", label), meaning),
     ),
     ...table([
-      ["Status", capitalized(value.status)],
+      ["Status", capitalized(value.status), value.mobile ? ", a tag that moves" : undefined],
       ...textFields.map(({ name, title }) => /** @type {Fact} */ ([title, texts[name]])),
       placement(row),
       ["Heard at", value.heard_at && coordinates(value.heard_at)],
     ]),
     ...table([
-      lastSeen
-        ? ["Last seen", ago(lastSeen), element("small", "", date(lastSeen))]
-        : ["Last seen", "Never"],
+      lastSeen(value.last_seen),
       ["First seen", value.first_seen && date(value.first_seen)],
       ["Sightings", whole(value.sightings)],
       battery(value),

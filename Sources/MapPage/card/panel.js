@@ -10,7 +10,8 @@ import { showPhoto } from "./photo.js";
 import { showSightings } from "./sightings.js";
 import { state, update, watch } from "../page/state.js";
 import { latestOnly } from "../common/tasks.js";
-import { followBeacon } from "../venue/venues.js";
+import { showTrack } from "./track.js";
+import { followChoice } from "../venue/venues.js";
 import { map, place } from "../map/view.js";
 import { title } from "../common/words.js";
 
@@ -51,9 +52,10 @@ function draw(version, absence) {
   document.title = `${row ? `${title(row)} · ` : ""}BeaconRegistry`;
   drawMarks();
   // While the next beacon loads, the plan stays.
-  if (row || !state.beacon) followBeacon(row);
+  if (row || !state.beacon) followChoice(row?.value);
   showPhoto(row);
   showSightings(row);
+  showTrack(row);
 }
 
 export const refreshPanel = latestOnly(async (signal) => {

@@ -1,6 +1,6 @@
 // The chosen beacon's installation photo.
 
-import { beaconPath, hasStatus, readIfChanged, request } from "../registry/api.js";
+import { beaconPath, readIfChanged, request } from "../registry/api.js";
 import { byId, onClick, show, typed } from "../common/dom.js";
 import { refreshNow } from "../registry/live.js";
 import { attempt, notify } from "../page/notices.js";
@@ -22,10 +22,7 @@ let loading = Promise.resolve(true);
 const load = latestOnly(async (signal) => {
   if (!owner) return;
   const path = `${beaconPath(owner)}/photo`;
-  const reply = await readIfChanged(path, tag, { signal, seconds: slowSeconds }).catch((error) =>
-    // It has just been removed, as the next row will say.
-    hasStatus(error, 404) ? undefined : Promise.reject(error),
-  );
+  const reply = await readIfChanged(path, tag, { signal, seconds: slowSeconds });
   if (!reply || signal.aborted) return;
   ({ tag } = reply);
   URL.revokeObjectURL(image.src);

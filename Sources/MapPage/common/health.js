@@ -10,6 +10,7 @@ const flags = {
   moved: { label: "Moved", meaning: "It used to be heard somewhere else." },
   misplaced: { label: "Misplaced", meaning: "It is heard far from where it was surveyed." },
   shared: { label: "Shared id", meaning: "Several devices broadcast this identity." },
+  wandering: { label: "Wandering", meaning: "It keeps moving. If it is meant to, make it a tag." },
 };
 
 /**
@@ -49,6 +50,7 @@ export function concerns({ value }) {
  * @param {Row} row
  */
 export function glyph(row) {
-  const { source = "unplaced", status } = row.value;
-  return element("i", `glyph ${source} ${status}${concerns(row).length ? " attention" : ""}`);
+  const { source = "unplaced", status, mobile } = row.value;
+  const kinds = [source, status, mobile && "mobile", concerns(row).length && "attention"];
+  return element("i", `glyph ${kinds.filter(Boolean).join(" ")}`);
 }

@@ -3,6 +3,7 @@
 const relative = new Intl.RelativeTimeFormat("en", { style: "short" });
 const compact = new Intl.NumberFormat("en", { notation: "compact" });
 const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const hands = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 
 /** @type {[Intl.RelativeTimeFormatUnit, number][]} */
 const units = [["year", 31557600], ["day", 86400], ["hour", 3600], ["minute", 60]];
@@ -18,6 +19,18 @@ export function ago(time) {
 /** @param {string} time */
 export function date(time) {
   return calendar.format(new Date(time));
+}
+
+/** @param {string} time */
+export function clock(time) {
+  return hands.format(new Date(time));
+}
+
+/** @param {number} milliseconds */
+export function duration(milliseconds) {
+  const minutes = Math.floor(milliseconds / 60000);
+  if (minutes < 1) return `${Math.floor(milliseconds / 1000)} s`;
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
 
 /** @param {number} count */

@@ -28,6 +28,7 @@ function content(row) {
   const where = [floor && `Floor ${floor}`, zone, !row.geometry && "No position"];
   const about = [`${major}:${minor}`, ...where];
   const tags = concerns(row).map(({ label }) => element("span", "tag attention", label));
+  if (row.value.mobile) tags.push(element("span", "tag", "Tag"));
   if (status !== "active") tags.push(element("span", "tag", capitalized(status)));
   const details = element("span", "about", about.filter(Boolean).join(" · "));
   return [

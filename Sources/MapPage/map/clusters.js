@@ -12,8 +12,8 @@ const mostCells = 600;
 const mostRows = 300;
 /** On one floor, these take the place of both. */
 const mostOnFloor = 1000;
-/** With fewer markers than this share of the beacons, a floor is crowded. */
-const crowdedShare = 0.95;
+/** With fewer markers than this share of the beacons, all of a floor's are drawn small. */
+const crowdedShare = 0.6;
 
 /**
  * The map's zoom, or on a very large screen a lower one, with fewer and larger cells.
@@ -56,11 +56,16 @@ export async function fetchClusters(signal) {
 async function fetchEach(query, signal) {
   const { rows, next } = await get("v1/beacons", query, signal);
   if (next) return undefined;
-  const clusters = rows.flatMap((row) => {
+  const clusters = apart(rows);
+  return { count: clusters.length, clusters };
+}
+
+/** @param {Row[]} rows */
+function apart(rows) {
+  return rows.flatMap((row) => {
     const center = row.geometry?.coordinates;
     return center ? [{ count: 1, center, bbox: boxAt(center), row }] : [];
   });
-  return { count: clusters.length, clusters };
 }
 
 /** The box around every beacon that the map would draw, if there is one. */
@@ -90,9 +95,9 @@ export function radius(count, isSmall) {
  */
 export function fitted(clusters) {
   const groups = grouped(clusters, false);
-  const isCrowded = groups.length < crowdedShare * clusters.length;
-  const areKnown = clusters.every(({ row }) => row);
-  return isOnOneFloor() && isCrowded && areKnown ? grouped(clusters, true) : groups;
+  if (!isOnOneFloor() || !clusters.every(({ row }) => row)) return groups;
+  if (groups.length < crowdedShare * clusters.length) return grouped(clusters, true);
+  return groups.flatMap((group) => (group.row ? [group] : grouped(apart(group.rows), true)));
 }
 
 /**

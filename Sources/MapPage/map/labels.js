@@ -57,8 +57,9 @@ export function arrangeLabels(markers) {
   const captions = markers.map(({ group: { row } }) => row && caption(row));
   const isCommon = (/** @type {Row} */ row) =>
     captions.indexOf(caption(row)) !== captions.lastIndexOf(caption(row));
+  const isCrowded = markers.every(({ group }) => group.isSmall);
   const ranked = [...markers].sort((a, b) => priority(b.group.row) - priority(a.group.row));
-  for (const { button, group: { pixel: { x, y }, row, isSmall } } of ranked) {
+  for (const { button, group: { pixel: { x, y }, row } } of ranked) {
     if (!row) continue;
     const width = Math.min(widest, caption(row).length * letterWidth);
     const starts = [[x + gap, y], [x - gap - width, y], [x - width / 2, y + drop]];
@@ -67,7 +68,7 @@ export function arrangeLabels(markers) {
     ]);
     // A label hides part of the plan, so it must be of this floor and tell its beacon apart.
     const isIdle = button.classList.contains("elsewhere") || (shown.floor && isCommon(row));
-    const isQuiet = (isSmall || isIdle) && row.id !== state.beacon;
+    const isQuiet = (isCrowded || isIdle) && row.id !== state.beacon;
     const side = sides.indexOf((!isQuiet && claim(sides, taken)) || []);
     button.classList.toggle("crowded", side < 0);
     button.classList.toggle("leftward", side === 1);

@@ -7,6 +7,8 @@ import { byId, onClick } from "../common/dom.js";
 import { offerDownloads } from "../list/download.js";
 import { cancelEditing, isEditing } from "../card/editor.js";
 import { startFilters } from "../list/filters.js";
+import { startGatewayCard } from "../builder/gateway.js";
+import { refreshGateways } from "../map/gateways.js";
 import { boxAt, enclosing } from "../map/geo.js";
 import { addGraticule } from "../map/graticule.js";
 import { refreshList, rewindList, turnPage } from "../list/list.js";
@@ -36,7 +38,10 @@ let hasView = Boolean(state.at);
 
 /** @param {boolean} [animate] */
 async function fitToBeacons(animate) {
+  const hadView = hasView;
   const box = await fetchExtent();
+  // The user has chosen a first view meanwhile.
+  if (hasView && !hadView) return true;
   if (box) frame(box, box[0] === box[2] && box[1] === box[3] ? buildingZoom : hallZoom, animate);
   return Boolean(box);
 }
@@ -68,7 +73,9 @@ async function refreshAll() {
   // The beacons do not wait for a large plan.
   run(refreshPlan);
   checkCoverage();
-  const parts = [refreshMarkers, refreshList, refreshPanel, refreshZones, refreshUnplaced];
+  const parts = [
+    refreshMarkers, refreshList, refreshPanel, refreshZones, refreshUnplaced, refreshGateways,
+  ];
   await Promise.all(parts.map((refresh) => refresh()));
 }
 
@@ -129,6 +136,7 @@ writeWelcome();
 offerDownloads();
 startSwitcher();
 startBuilder();
+startGatewayCard();
 startFilters(() => attempt(goToMatches));
 onClick("fit", () => attempt(async () => (await fitToBeacons()) || fitToVenues()));
 onClick("show-elsewhere", () => attempt(goToMatches));

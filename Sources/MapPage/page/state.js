@@ -41,7 +41,7 @@ const names = /** @type {Name[]} */ (Object.keys(defaults));
 const forms = {
   at: /^\d{1,2}(\.\d\d?)?(\/-?\d{1,3}(\.\d+)?){2}$/,
   status: /^(planned|active|retired)$/,
-  flag: /^(low_battery|moved|misplaced|shared)$/,
+  flag: /^(low_battery|moved|misplaced|shared|wandering)$/,
   list: /^(view|all|visit)$/,
   zones: /^(on|off)$/,
   survey: /^(on|off)$/,

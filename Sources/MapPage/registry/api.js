@@ -76,14 +76,15 @@ export async function request(path, { query = {}, headers, signal, seconds, ...r
 }
 
 /**
- * Resolves to nothing if what is there still has this ETag.
+ * Resolves to nothing if what is there still has this ETag, or has just been deleted, as the next
+ * read of its beacon or venue will say.
  * @param {string} path
  * @param {string} tag
  * @param {Options} options
  */
 export function readIfChanged(path, tag, options) {
   return request(path, { ...options, headers: tag ? { "If-None-Match": tag } : {} }).catch(
-    (error) => (hasStatus(error, 304) ? undefined : Promise.reject(error)),
+    (error) => (hasStatus(error, 304) || hasStatus(error, 404) ? undefined : Promise.reject(error)),
   );
 }
 
@@ -135,6 +136,13 @@ async function cause(status, body) {
  */
 export async function get(path, query, signal) {
   return (await request(path, { query, signal })).json();
+}
+
+/** @param {string} name What is to be one part of a path. */
+export function segment(name) {
+  // A browser resolves these, however they are escaped, and would ask for something else.
+  if (/^\.\.?$/.test(name)) throw new Error(`A browser cannot use the name “${name}”.`);
+  return encodeURIComponent(name);
 }
 
 /** @param {string} id */

@@ -69,6 +69,26 @@ interface Coverage {
   cells: { center: Position; thin: boolean }[];
 }
 
+interface Gateway {
+  id: string;
+  name?: string;
+  latitude?: number;
+  longitude?: number;
+  venue?: string;
+  floor?: string;
+  last_seen?: string;
+  online: boolean;
+}
+
+interface Stay {
+  start: string;
+  end: string;
+  position: Position;
+  floor?: string;
+  zone?: string;
+  gateway?: string;
+}
+
 type Query = Record<string, string | number | boolean | undefined>;
 
 /** What each route answers to GET. */

@@ -1,6 +1,6 @@
 // Where the shown floor has been surveyed, and where too thinly.
 
-import { hasStatus, readIfChanged } from "../registry/api.js";
+import { readIfChanged } from "../registry/api.js";
 import { byId, show } from "../common/dom.js";
 import { reportFailure } from "../registry/live.js";
 import { shifted } from "./shapes.js";
@@ -39,16 +39,11 @@ function draw({ cell_size: side, cells }) {
 
 const load = latestOnly(async (signal) => {
   if (!path) return;
-  try {
-    const reply = await readIfChanged(path, tag, { signal });
-    const coverage = await reply?.json();
-    if (!reply || signal.aborted) return;
-    ({ tag } = reply);
-    draw(coverage);
-  } catch (error) {
-    // The floor has just been deleted, as the next list of venues will say.
-    if (!hasStatus(error, 404)) throw error;
-  }
+  const reply = await readIfChanged(path, tag, { signal });
+  const coverage = await reply?.json();
+  if (!reply || signal.aborted) return;
+  ({ tag } = reply);
+  draw(coverage);
 });
 
 export const checkCoverage = withRests(restMilliseconds, () => load().catch(reportFailure));

@@ -1,6 +1,6 @@
 // The shown floor's picture, stretched to its corners.
 
-import { request } from "../registry/api.js";
+import { readIfChanged } from "../registry/api.js";
 import { element } from "../common/dom.js";
 import { warp } from "./shapes.js";
 import { latestOnly } from "../common/tasks.js";
@@ -84,8 +84,9 @@ export function tryCorners(corners) {
 const load = latestOnly(async (signal) => {
   const plan = shown.floor?.plan;
   if (!plan || kept.has(plan.tag)) return;
-  const { body } = await request(`${floorPath()}/plan`, { signal, seconds: slowSeconds });
-  kept.set(plan.tag, await pictureOf(plan, body));
+  const reply = await readIfChanged(`${floorPath()}/plan`, "", { signal, seconds: slowSeconds });
+  if (!reply) return;
+  kept.set(plan.tag, await pictureOf(plan, reply.body));
   for (const [tag, picture] of [...kept].slice(0, -mostKept)) {
     URL.revokeObjectURL(picture.src);
     kept.delete(tag);

@@ -1,8 +1,8 @@
 // The registry's venues, and which floor of which one the map shows.
 
-import { readIfChanged } from "../registry/api.js";
+import { readIfChanged, segment } from "../registry/api.js";
 import { near } from "../map/geo.js";
-import { boxAround, shifted } from "./shapes.js";
+import { boxAround, encloses, shifted } from "./shapes.js";
 import { state, update, watch } from "../page/state.js";
 import { latestOnly } from "../common/tasks.js";
 import { frameClosely, map, viewBox } from "../map/view.js";
@@ -23,7 +23,7 @@ let tag = "";
  * @type {{ venue?: string, floor?: string }}
  */
 let held = {};
-/** @type {Row | undefined} */
+/** @type {{ venue?: string, floor?: string } | undefined} */
 let chosen;
 /** @type {(() => void)[]} */
 const listeners = [];
@@ -31,13 +31,6 @@ const listeners = [];
 /** @param {string | undefined} id */
 export function venueWith(id) {
   return venues.find((venue) => venue.id === id);
-}
-
-/** @param {string} name */
-function segment(name) {
-  // A browser resolves these, however they are escaped, and would ask for something else.
-  if (/^\.\.?$/.test(name)) throw new Error(`A browser cannot use the name “${name}”.`);
-  return encodeURIComponent(name);
 }
 
 /** @param {string} id */
@@ -53,6 +46,19 @@ export function floorPath(floor = shown.floor?.floor) {
 /** Whether the map holds only the shown floor's beacons. */
 export function isOnOneFloor() {
   return shown.floor?.floor === state.floor.trim();
+}
+
+/**
+ * The venue and the floor of what is put at this position, if that is on the plan.
+ * @param {Position} position
+ * @param {string} [own] The floor that it has so far.
+ */
+export function floorAt(position, own = "") {
+  const { venue, floor } = shown;
+  if (!venue || !floor?.corners || !encloses(floor.corners, position)) return undefined;
+  // With all floors on the map, nobody has chosen this plan.
+  if (!isOnOneFloor() && own && own !== floor.floor) return undefined;
+  return { venue: venue.id, floor: floor.floor };
 }
 
 /**
@@ -99,14 +105,14 @@ function nearestVenue() {
     .map((venue) => ({ venue, pixels: remoteness(venue) }))
     .filter(({ pixels }) => pixels < Infinity)
     .sort((first, second) => first.pixels - second.pixels);
-  return (seen.find(({ venue }) => venue.id === chosen?.value.venue) ?? seen[0])?.venue;
+  return (seen.find(({ venue }) => venue.id === chosen?.venue) ?? seen[0])?.venue;
 }
 
 /** @param {Venue} venue */
 function floorOf(venue) {
   const named = (name = "") => venue.floors.find(({ floor }) => floor === name);
   const wanted = held.floor ?? state.floor.trim();
-  return wanted ? named(wanted) : named(chosen?.value.floor) ?? mainFloor(venue);
+  return wanted ? named(wanted) : named(chosen?.floor) ?? mainFloor(venue);
 }
 
 function choose(hasNews = false) {
@@ -129,11 +135,11 @@ export function hold(subject) {
 }
 
 /**
- * With all floors' beacons on the map, the plan is that of the chosen one.
- * @param {Row | undefined} row
+ * With all floors on the map, the plan is that of the chosen beacon or gateway.
+ * @param {{ venue?: string, floor?: string } | undefined} subject
  */
-export function followBeacon(row) {
-  chosen = row;
+export function followChoice(subject) {
+  chosen = subject;
   choose();
 }
 

@@ -1,6 +1,6 @@
 // The shown floor's zones, and their names where those fit.
 
-import { hasStatus, readIfChanged } from "../registry/api.js";
+import { readIfChanged } from "../registry/api.js";
 import { byId, element, fill } from "../common/dom.js";
 import { claim, takenByMarkers } from "../map/labels.js";
 import { boxAround, crossings, encloses } from "./shapes.js";
@@ -143,14 +143,9 @@ function wantedPath() {
 export const refreshZones = latestOnly(async (signal) => {
   const path = wantedPath();
   if (!path) return;
-  try {
-    const reply = await readIfChanged(path, loaded.tag, { signal });
-    const zones = (await reply?.json())?.features;
-    if (reply && !signal.aborted) adopt({ path, tag: reply.tag, zones });
-  } catch (error) {
-    // The floor has just been deleted, as the next list of venues will say.
-    if (!hasStatus(error, 404)) throw error;
-  }
+  const reply = await readIfChanged(path, loaded.tag, { signal });
+  const zones = (await reply?.json())?.features;
+  if (reply && !signal.aborted) adopt({ path, tag: reply.tag, zones });
 });
 
 /** @param {(zone: Zone) => void} action */
