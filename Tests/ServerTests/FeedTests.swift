@@ -63,14 +63,19 @@ import Testing
     #expect(try JSONNode(parsing: line).value.at("seq") == 1 && line.last == 10)
   }
 
-  @Test func anEventSourceResumesFromItsLastEventAndSaysThatItIsCouchDB() async throws {
+  @Test func anEventSourceResumesFromItsLastEvent() async throws {
     let server = try await TestServer.start()
     for id in ["a", "b"] { try await server.put(id) }
     let reply = try await server.call(
       "GET", feed + "?feed=eventsource&timeout=1", headers: ["Last-Event-ID": "1"])
     #expect(reply.headers["content-type"] == "text/event-stream; charset=utf-8")
     #expect(reply.text.wholeMatch(of: /data: \{"seq":2,"id":"b",.*\}\nid: 2\n\n/) != nil)
+  }
+
+  @Test func gdalsDriverGetsTheAnswersThatItLooksFor() async throws {
+    let reply = try await TestServer.start().call("GET", "/places/_all_dbs")
     #expect(reply.headers["server"]?.hasPrefix("CouchDB") == true)
+    #expect(reply.error == "404 not_found" && reply.reason == "missing")
   }
 
   @Test func aFeedHearsOfAPhotoThatIsReplaced() async throws {

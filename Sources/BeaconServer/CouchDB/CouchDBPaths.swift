@@ -16,6 +16,8 @@ enum CouchDBPaths {
   /// The error that names a feature which is absent, if the path belongs to one.
   static func absentFeature(at path: [String]) -> APIError? {
     guard path.first == API.CouchDB.databaseName || path.first?.first == "_" else { return nil }
+    // By this answer GDAL's driver knows that it was given a database rather than a server.
+    if path == [API.CouchDB.databaseName, "_all_dbs"] { return .notFound("missing") }
     // A design document may have any name.
     let parts = path.dropFirst(path.dropFirst().first == "_design" ? 3 : 0)
     return parts.lazy.compactMap { features[$0] }.first.map { .unsupported("\($0) not supported.") }

@@ -5,8 +5,11 @@ extension Details {
 
   static let couchDB =
     database + documents(Routes.documents) + documents(Routes.designDocuments)
-    + Routes.changes.map { ($0.operation, Details(to: .feed, statuses: [413, 415])) }
+    + Routes.changes.map { ($0.operation, Details(reply: feed, statuses: [413, 415])) }
     + ([Routes.compact] + Routes.cleanUps).map { ($0.operation, Details(from: .unread, to: .ok)) }
+
+  private static let feed = Content(
+    schema: .feed, mediaTypes: ["application/json", "text/plain", "text/event-stream"])
 
   private static let database: [(APIOperation, Details)] = [
     (Routes.welcome.operation, Details(to: .welcome, statuses: [302, 401, 429])),

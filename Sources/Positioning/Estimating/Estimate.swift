@@ -33,7 +33,9 @@ extension Estimate {
     let agreeing = haunt.samples.filter {
       (haunt.plane.offset(of: $0) - centroid.offset).length <= 25 + 2 * centroid.radius
     }
-    isConfirmed = agreeing.hearings.count >= Haunt.confirmingHearings
+    // One wrong fix does not last a day, so two hearings that far apart are enough.
+    let span = (agreeing.last?.slot ?? 0) - (agreeing.first?.slot ?? 0)
+    isConfirmed = agreeing.hearings.count >= Haunt.confirmingHearings || span > Sample.slotsPerDay
     isShared = isProvenShared || whereabouts.alternates
     let lastSlot = haunt.samples[haunt.samples.count - 1].slot
     isMoved = !isShared && arrival.map { lastSlot - $0 < Self.settlingSlots } ?? false
