@@ -11,6 +11,7 @@ export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 export PYTHONDONTWRITEBYTECODE := 1
 
 .PHONY: build demo test test-swift test-consumer test-acceptance test-browser lint format bench
+.PHONY: bench-offline
 .PHONY: bench-mapping soak fuzz sanitize install dist integration compare-api test-ios reference
 
 build:
@@ -78,6 +79,10 @@ bench: build
 	clang -O2 -Wall -Werror Benchmarks/Server/constant.c -lmicrohttpd -o .build/bench/constant
 	BEACON_BIN=.build/release PYTHONPATH=Tests/Acceptance python3 Benchmarks/Server/bench.py \
 	  $(addprefix --generator ,$(wildcard ../shared/checks/generate_beacons.py)) $(BENCH_FLAGS)
+
+bench-offline: build
+	BEACON_BIN=.build/release PYTHONPATH=Tests/Acceptance:Benchmarks/Server \
+	  python3 Benchmarks/Offline/offline.py $(BASE) $(BENCH_FLAGS)
 
 bench-mapping:
 	swift run $(SWIFT_FLAGS) -c release MappingBenchmark

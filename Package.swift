@@ -7,11 +7,11 @@ let clientTargets: [Target] = [
   .target(name: "RestRouting", dependencies: ["RestMapping"]),
   .target(name: "RestClient", dependencies: ["RestRouting"]),
   .target(name: "BeaconContract", dependencies: ["Positioning", "RestRouting"]),
-  .target(name: "BeaconClient", dependencies: ["RestClient", "BeaconContract"]),
+  .target(name: "BeaconClient", dependencies: ["RestClient", "BeaconContract", "SpatialIndex"]),
 ]
 
-// BeaconContract links this too, but it is no library for apps.
-let positioning = Target.target(name: "Positioning")
+// Those link these too, which are no libraries for apps.
+let sharedTargets: [Target] = [.target(name: "Positioning"), .target(name: "SpatialIndex")]
 
 let systemTargets: [Target] = [
   .systemLibrary(name: "CArchive", pkgConfig: "libarchive", providers: [.apt(["libarchive-dev"])]),
@@ -36,7 +36,6 @@ let serverTargets: [Target] = [
   .target(name: "HTTPServer", dependencies: ["CLinux", "CMicroHTTPD", "Gzip", "RestRouting"]),
   .target(name: "Postgres", dependencies: ["CLibPQ"]),
   .target(name: "PostgresTools", dependencies: ["CLinux", "Postgres"]),
-  .target(name: "SpatialIndex", dependencies: ["CPrefetch"]),
   .target(name: "PlanImage", dependencies: ["CExpat", "CPNG", "CTurboJPEG"]),
   .target(name: "MapPage", exclude: ["tsconfig.json", "types"], plugins: ["EmbedFiles"]),
   .target(name: "MigrationFiles", path: "sql", plugins: ["EmbedFiles"]),
@@ -105,7 +104,7 @@ let package = Package(
     .executable(name: "beacond", targets: ["beacond"]),
     .executable(name: "beacon", targets: ["beacon"]),
   ],
-  targets: clientTargets + [positioning] + systemTargets + serverTargets + commandTargets
+  targets: clientTargets + sharedTargets + systemTargets + serverTargets + commandTargets
     + testTargets
     + [.plugin(name: "EmbedFiles", capability: .buildTool())]
 )

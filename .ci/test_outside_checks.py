@@ -1,6 +1,7 @@
 """Checks whose programs and data are not in this repository. SHARED names their folder."""
 
 import csv
+import json
 import math
 import os
 import random
@@ -12,7 +13,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import pytest
-from servers import ADMIN_KEY, Beacond
+from servers import ADMIN_KEY, CHECKOUT, Beacond
 
 SHARED = Path(os.environ["SHARED"])
 SITES = ["uji-library", "tetam-tracks"]
@@ -169,3 +170,28 @@ def test_walking_a_real_mall(server, monkeypatch, options):
     line = check("score_walks.py", SHARED / "data/venues/mall", *options.split())
     print(line)
     assert "--history" in options or int(re.search(r"of radius (\d+)", line)[1]) < 19
+
+
+@pytest.mark.parametrize("phone", ["android", "iphone"])
+def test_offline_answers_are_the_servers_on_every_scan(server, monkeypatch, tmp_path, phone):
+    monkeypatch.setenv("BEACON_URL", server.url)
+    monkeypatch.setenv("BEACON_KEY", ADMIN_KEY)
+    monkeypatch.syspath_prepend(SHARED / "checks")
+    import score_walks
+
+    site, devices = SHARED / "data/venues/mall", {}
+    score_walks.survey(site, score_walks.read(site / "sightings.csv.gz", phone, devices))
+    word = "{id1}:{id2}:{id3}/{signalStrength}/{age}/{macAddress}"
+    lines = [
+        f"{scan[-1]['time'] // 2 * 2 + 2} "
+        + " ".join(word.format_map({"macAddress": ""} | entry) for entry in heard)
+        for scan, heard in score_walks.scans(
+            score_walks.read(site / "walks.csv.gz", phone, devices), 30
+        )
+    ]
+    command = ["swift", "run", "-c", "release", "--package-path", CHECKOUT / "Benchmarks/Offline"]
+    command += ["--scratch-path", CHECKOUT / ".build/bench-offline/checkout", "OfflineBenchmark"]
+    command += ["walk", server.url, tmp_path / "copy", "mall"]
+    figures = json.loads(subprocess.check_output(command, input="\n".join(lines), text=True))
+    print(len(lines), "scans:", figures)
+    assert figures["differing"] == 0 and figures["answered"] > 0.95 * len(lines)

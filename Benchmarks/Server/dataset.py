@@ -46,7 +46,7 @@ def made_by(generator: Path, count: int, sizes: Sequence[int]) -> Dataset:
     return Dataset(beacons, boxes)
 
 
-def towns(count: int, sizes: Sequence[int]) -> Dataset:
+def towns(count: int, sizes: Sequence[int], boxes: int = BOXES) -> Dataset:
     """400 towns, each a few kilometres across."""
     draw = random.Random(1)
     groups = []
@@ -70,5 +70,5 @@ def towns(count: int, sizes: Sequence[int]) -> Dataset:
         edges = (x - half * stretch, y - half, x + half * stretch, y + half)
         return tuple(round(edge, 6) for edge in edges)
 
-    boxes = {size: [box(size) for _ in range(BOXES)] for size in sizes}
-    return Dataset([beacon for town in groups for beacon in town], boxes)
+    drawn = {size: [box(size) for _ in range(boxes)] for size in sizes}
+    return Dataset([beacon for town in groups for beacon in town], drawn)

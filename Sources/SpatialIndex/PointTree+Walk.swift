@@ -1,5 +1,3 @@
-public import CPrefetch
-
 /// A query's time goes mostly to waiting for memory. So the walk borrows nodes, since retaining one
 /// waits for it, and asks for all the nodes that it will open before it opens the first.
 extension PointTree {
@@ -56,6 +54,6 @@ extension PointTree {
   @inlinable @inline(__always)
   static func fetch(_ memory: UnsafeRawBufferPointer) {
     guard let start = memory.baseAddress else { return }
-    for offset in stride(from: 0, to: memory.count, by: 64) { prefetch(start + offset) }
+    for offset in stride(from: 0, to: memory.count, by: 64) { Element.prefetch(start + offset) }
   }
 }

@@ -1,8 +1,20 @@
+/// What a ``PointTree`` holds.
+@usableFromInline
+package protocol Indexable: Comparable, Sendable {
+  /// Starts to fetch memory. That takes C, which apps do not link, so by default it does nothing.
+  static func prefetch(_ address: UnsafeRawPointer)
+}
+
+extension Indexable {
+  @inlinable
+  package static func prefetch(_ address: UnsafeRawPointer) {}
+}
+
 /// Elements at points, in a Hilbert R-tree. A copy is a snapshot, and costs constant time.
 ///
 /// The order is by Hilbert key and then by element, so it depends on the contents alone.
 @usableFromInline
-package struct PointTree<Element: Comparable & Sendable>: Sendable {
+package struct PointTree<Element: Indexable>: Sendable {
   @usableFromInline typealias Subtree = Node<Extent<Element>>
 
   @usableFromInline var root: Subtree

@@ -4,10 +4,11 @@ import TestServer
 import TestSupport
 import Testing
 
-/// Files that version 0.1.0 wrote. Users have such files, so add new fixtures and keep these.
+/// Files as each format was released. Users have such files, so add new fixtures and keep these.
 enum Fixture {
   static let outbox = checkout.appending(path: "Tests/Fixtures/outbox-v1")
   static let offlineCopy = checkout.appending(path: "Tests/Fixtures/offline-copy-v1.json")
+  static let offlineCopy2 = checkout.appending(path: "Tests/Fixtures/offline-copy-v2.jsonl")
 }
 
 @Suite struct FixtureTests {
@@ -40,5 +41,25 @@ enum Fixture {
     #expect(beacons.map(\.name) == ["Café", "Front door"])
     #expect(beacons.map(\.flags) == [[.lowBattery], [.misplaced]])
     #expect(beacons.last?.properties == ["mount": "ceiling"])
+  }
+
+  @Test func anOfflineCopyOfVersion1SyncsOnInVersion2() async throws {
+    let server = try await TestServer.start()
+    try await server.client.register([surveyed(7, 21, 45)])
+    try FileManager.default.copyItem(at: Fixture.offlineCopy, to: server.home["copy"])
+    let copy = try OfflineCopy(file: server.home["copy"])
+    #expect(try await copy.sync(with: server.client, box: copy.box).removed == 2)
+    #expect(try await OfflineCopy(file: server.home["copy"]).beacons().map(\.id.minor) == [7])
+  }
+
+  @Test func anOfflineCopyOfVersion2OpensWhole() async throws {
+    let home = try TemporaryDirectory()
+    try FileManager.default.copyItem(at: Fixture.offlineCopy2, to: home["copy"])
+    let copy = try OfflineCopy(file: home["copy"])
+    #expect(await copy.venueID == "hall" && copy.damage == nil)
+    #expect(await copy.beacons().map(\.name) == ["Café", "Stairs"])
+    #expect(await copy.venues.first?.floors.map(\.name) == ["1"])
+    // Its owner put this beacon outside the zone, so only the radio map gives this answer.
+    #expect(try await copy.locate([HeardBeacon(id: beaconID(1), rssi: -55)])?.zone == "West")
   }
 }

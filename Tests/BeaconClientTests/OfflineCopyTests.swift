@@ -113,10 +113,10 @@ import Testing
   }
 
   @Test func aLaterVersionsFileIsRefusedAndLeftAlone() throws {
-    let later = Data(#"{"version":2,"tiles":[]}"#.utf8)
+    let later = Data(#"{"version":3,"tiles":[]}"#.utf8)
     try later.write(to: file)
     let error = #expect(throws: StorageError.self) { try OfflineCopy(file: file) }
-    #expect(error?.reason.contains("format 2") == true)
+    #expect(error?.reason.contains("format 3") == true)
     #expect(try Data(contentsOf: file) == later)
   }
 }

@@ -13,6 +13,8 @@ let package = Package(
       name: "GeoCouchExample",
       dependencies: [.product(name: "RestClient", package: "BeaconRegistry")]),
     .executableTarget(
+      name: "IndoorWalk", dependencies: [.product(name: "BeaconClient", package: "BeaconRegistry")]),
+    .executableTarget(
       name: "GuideSamples",
       dependencies: [.product(name: "BeaconClient", package: "BeaconRegistry")]),
   ]

@@ -8,7 +8,7 @@ struct CrowdTests {
     var comparisons = 0
   }
 
-  private struct Counted: Comparable {
+  private struct Counted: Indexable {
     let id: Int
     let tally: Tally
 

@@ -80,3 +80,5 @@ extension Node {
 func identical(_ a: [Item], _ b: [Item]) -> Bool {
   a.elementsEqual(b, by: ===)
 }
+
+extension Item: Indexable {}

@@ -46,9 +46,10 @@ struct PointTreeTests {
   }
 
   @Test func removalNeedsTheSameElementAndPoint() {
-    var tree = PointTree([(Point(x: 10, y: 50), 1)])
-    tree.remove(2, at: Point(x: 10, y: 50))
-    tree.remove(1, at: Point(x: 10.0.nextUp, y: 50))
+    enum Name: Indexable { case first, second }
+    var tree = PointTree([(Point(x: 10, y: 50), Name.first)])
+    tree.remove(.second, at: Point(x: 10, y: 50))
+    tree.remove(.first, at: Point(x: 10.0.nextUp, y: 50))
     #expect(tree.count == 1)
   }
 

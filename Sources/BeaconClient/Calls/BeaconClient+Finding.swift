@@ -71,11 +71,17 @@ extension BeaconClient {
   public func changes(
     since: Int?, epoch: String? = nil, box: BoundingBox? = nil, wait: Duration? = nil
   ) async throws -> Changes {
-    let seconds = wait.map { min(max(0, Int(clamping: $0.components.seconds)), Limits.waitSeconds) }
-    var request = API.changes.request(
-      ChangesQuery(since: since, epoch: epoch, box: box, waitSeconds: seconds))
-    request.timeout = http.timeout + .seconds(seconds ?? 0)
-    return try await fetch(request)
+    try await fetch(request(ChangesQuery(since: since, epoch: epoch, box: box), wait: wait))
+  }
+
+  func request(_ query: ChangesQuery, wait: Duration?) -> HTTPRequest {
+    var query = query
+    query.waitSeconds = wait.map {
+      min(max(0, Int(clamping: $0.components.seconds)), Limits.waitSeconds)
+    }
+    var request = API.changes.request(query)
+    request.timeout = http.timeout + .seconds(query.waitSeconds ?? 0)
+    return request
   }
 
   /// Hands over each page's sequence number and rows, until there are no more or `limit` is met.

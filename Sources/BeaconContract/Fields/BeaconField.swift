@@ -100,8 +100,8 @@ extension BeaconField {
   package static let name = required("name"), status = required("status")
   package static let floor = required("floor"), source = required("source")
   package static let properties = required("properties"), venue = required("venue")
-  package static let zone = required("zone"), mobile = required("mobile"),
-    accuracy = required("accuracy")
+  package static let zone = required("zone"), mobile = required("mobile"), flags = required("flags")
+  package static let lastSeen = required("last_seen"), accuracy = required("accuracy")
 
   package static func named(_ name: String) -> BeaconField? { all.first { $0.name == name } }
 

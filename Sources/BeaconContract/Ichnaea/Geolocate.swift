@@ -41,8 +41,10 @@ extension HeardBeacon {
 
 extension [HeardBeacon] {
   /// The readings that can place a phone, given what is known of each beacon. Servers and offline
-  /// copies both go through this.
-  package func phoneReadings(of beacon: (BeaconID) -> (some Filterable)?) -> [PhoneReading] {
+  /// copies both go through this. Their ages count back from `now`, in milliseconds.
+  package func phoneReadings(at now: Int = 0, of beacon: (BeaconID) -> (some Filterable)?)
+    -> [PhoneReading]
+  {
     Dictionary(grouping: self, by: \.id).flatMap { id, readings -> [PhoneReading] in
       guard let beacon = beacon(id), beacon.status != .retired, beacon[.mobile] == nil else {
         return []
@@ -57,7 +59,8 @@ extension [HeardBeacon] {
       return readings.map {
         PhoneReading(
           Transmitter(identity: identity, mac: $0.mac?.bits), rssi: $0.rssi,
-          milliseconds: PhoneReading.milliseconds(age: $0.ageInMilliseconds), isShared: isShared,
+          milliseconds: now + PhoneReading.milliseconds(age: $0.ageInMilliseconds),
+          isShared: isShared,
           landmark: landmark)
       }
     }
@@ -98,9 +101,13 @@ public struct Location: Hashable, Sendable {
   /// The smallest zone of that floor that holds the position.
   public private(set) var zone: String?
 
-  package init(coordinate: Coordinate, accuracy: Double) {
-    self.coordinate = coordinate
-    self.accuracy = accuracy
+  /// Makes a location for a preview or a test.
+  public init(
+    coordinate: Coordinate, accuracy: Double, venue: String? = nil, floor: String? = nil,
+    zone: String? = nil
+  ) {
+    (self.coordinate, self.accuracy) = (coordinate, accuracy)
+    (self.venue, self.floor, self.zone) = (venue, floor, zone)
   }
 
   package init(_ fix: Fix, zone zoneAt: (Coordinate, FloorPath) -> String?) throws {

@@ -46,7 +46,8 @@ public struct Receipt: Hashable, Codable, Sendable {
     /// What is wrong with it.
     public let reason: String
 
-    package init(index: Int, reason: String) {
+    /// Makes one for a preview or a test.
+    public init(index: Int, reason: String) {
       self.index = index
       self.reason = reason
     }
@@ -66,7 +67,8 @@ public struct Receipt: Hashable, Codable, Sendable {
   /// The registry's sequence number after the batch.
   public package(set) var updateSeq: Int
 
-  package init(
+  /// Makes one for a preview or a test.
+  public init(
     accepted: Int = 0, duplicates: Int = 0, rejected: [Rejection] = [], updateSeq: Int = 0
   ) {
     self.accepted = accepted

@@ -94,4 +94,19 @@ public struct Beacon: Hashable, Identifiable, Sendable {
     self.id = id
     self.name = name ?? id.defaultName
   }
+
+  /// Makes a beacon for a preview or a test. A position with an accuracy is an estimate.
+  public init(
+    id: BeaconID, name: String, coordinate: Coordinate?, accuracy: Double? = nil,
+    status: Status = .active, venue: String? = nil, floor: String? = nil, zone: String? = nil,
+    sightings: Int = 0, lastSeen: Date? = nil, battery: Int? = nil, flags: [Flag] = [],
+    properties: JSONObject = [:], distance: Double? = nil
+  ) {
+    self.init(id: id, name: name)
+    (self.coordinate, self.accuracy, self.distance) = (coordinate, accuracy, distance)
+    source = coordinate.map { _ in accuracy == nil ? .surveyed : .estimated }
+    (self.status, self.venue, self.floor, self.zone) = (status, venue, floor, zone)
+    (self.sightings, self.lastSeen, self.battery) = (sightings, lastSeen, battery)
+    (self.flags, self.properties) = (flags, properties)
+  }
 }

@@ -11,7 +11,8 @@ public struct Regions: Hashable, Codable, Sendable {
     /// How many beacons on the map have this UUID.
     public let beacons: Int
 
-    package init(uuid: UUID, distance: Double, beacons: Int) {
+    /// Makes one for a preview or a test.
+    public init(uuid: UUID, distance: Double, beacons: Int) {
       self.uuid = uuid
       self.distance = distance
       self.beacons = beacons
@@ -23,8 +24,30 @@ public struct Regions: Hashable, Codable, Sendable {
   /// Whether others were left out.
   public let more: Bool
 
-  package init(regions: [Region], more: Bool) {
+  /// Makes one for a preview or a test.
+  public init(regions: [Region], more: Bool) {
     self.regions = regions
     self.more = more
+  }
+}
+
+extension Regions {
+  /// Servers and offline copies both go through this. `walk` visits beacons from the nearest
+  /// outwards until it is told false, and a fleet goes by its first identity.
+  package init(
+    in vicinity: Vicinity, fleetCount: Int, beaconsOfFleet: (BeaconID) -> Int,
+    walk: (_ visit: (BeaconID, _ meters: Double) -> Bool) -> Void
+  ) {
+    var nearest: [(fleet: BeaconID, meters: Double)] = []
+    var seen: Set<BeaconID> = []
+    walk { id, meters in
+      guard meters <= vicinity.meters ?? .infinity else { return false }
+      if seen.insert(id.firstOfFleet).inserted { nearest.append((id.firstOfFleet, meters)) }
+      return nearest.count < min(Limits.regions + 1, fleetCount)
+    }
+    let regions = nearest.prefix(Limits.regions).map { fleet, meters in
+      Region(uuid: fleet.uuid, distance: meters.toCentimeters, beacons: beaconsOfFleet(fleet))
+    }
+    self.init(regions: regions, more: nearest.count > Limits.regions)
   }
 }

@@ -47,10 +47,11 @@ public struct Changes: Hashable, Codable, Sendable {
   public let more: Bool
   /// Beacons that are new or changed.
   public let rows: [Beacon]
-  /// Beacons that were deleted or retired, or that are outside the box.
+  /// Beacons that were deleted or retired, or that may have left the box or the venue.
   public let removed: [BeaconID]
 
-  package init(
+  /// Makes a page for a preview or a test.
+  public init(
     updateSeq: Int, epoch: String, reset: Bool, more: Bool, rows: [Beacon], removed: [BeaconID]
   ) {
     self.updateSeq = updateSeq
@@ -59,12 +60,6 @@ public struct Changes: Hashable, Codable, Sendable {
     self.more = more
     self.rows = rows
     self.removed = removed
-  }
-
-  package var brief: Changes {
-    Changes(
-      updateSeq: updateSeq, epoch: epoch, reset: reset, more: more, rows: rows.map(\.brief),
-      removed: removed)
   }
 }
 

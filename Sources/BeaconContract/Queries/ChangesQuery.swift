@@ -6,6 +6,7 @@ package struct ChangesQuery: Hashable, Sendable {
   package var since: Int?
   package var epoch: String?
   package var box: BoundingBox?
+  package var venue: String?
   package var limit: Int?
   package var waitSeconds: Int?
   package var isBrief = false
@@ -26,13 +27,14 @@ package struct ChangesQuery: Hashable, Sendable {
 
 extension ChangesQuery: EndpointInput {
   package static let parameters: [Parameter] = [
-    .since, .epoch, .bbox, .changesLimit, .wait, .brief,
+    .since, .epoch, .bbox, Parameter(.venue), .changesLimit, .wait, .brief,
   ]
 
   package init(pathValues: [String], query: Query) throws {
     since = try query.sequenceNumber()
     epoch = query[.epoch]
     box = try query.value(.bbox, BoundingBox.init(wrapping:))
+    venue = query[Parameter(.venue)]
     limit = try query.integer(.changesLimit)
     waitSeconds = try query.integer(.wait)
     isBrief = try query.boolean(.brief) ?? false
@@ -43,6 +45,7 @@ extension ChangesQuery: EndpointInput {
     query[.since] = since?.description ?? "now"
     query[.epoch] = epoch
     query[.bbox] = box?.description
+    query[Parameter(.venue)] = venue
     query[.changesLimit] = limit?.description
     query[.wait] = waitSeconds?.description
     query[.brief] = isBrief ? "true" : nil

@@ -27,6 +27,11 @@ public struct BoundingBox: Hashable, Sendable {
     (self.west, self.south, self.east, self.north) = (west, south, east, north)
   }
 
+  /// Its longitudes in one piece, or in two when it crosses 180 degrees.
+  package var spans: [(west: Double, east: Double)] {
+    west <= east ? [(west, east)] : [(west, 180), (-180, east)]
+  }
+
   /// Whether the point is inside or on an edge.
   public func contains(_ point: Coordinate) -> Bool {
     guard south <= point.latitude, point.latitude <= north else { return false }
@@ -87,6 +92,9 @@ extension BoundingBox: LosslessStringConvertible, Codable {
 }
 
 extension Double {
+  /// Metres, without digits that mean nothing.
+  package var toCentimeters: Double { (self * 100).rounded() / 100 }
+
   /// Reads a finite decimal number; `Double.init` would also take `nan` and `0x10`.
   package init?(decimal text: some StringProtocol) {
     guard text.utf8.allSatisfy("0123456789+-.eE".utf8.contains), let value = Double(text),

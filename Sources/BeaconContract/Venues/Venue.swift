@@ -7,10 +7,11 @@ public struct Venue: Hashable, Identifiable, Codable, Sendable {
   /// Where its metres are counted from.
   public package(set) var origin: Origin?
   /// From the lowest up.
-  public package(set) var floors: [Floor] = []
+  public package(set) var floors: [Floor]
 
-  package init(id: String, name: String, origin: Origin? = nil) {
-    (self.id, self.name, self.origin) = (id, name, origin)
+  /// Makes a venue for a preview or a test.
+  public init(id: String, name: String, origin: Origin? = nil, floors: [Floor] = []) {
+    (self.id, self.name, self.origin, self.floors) = (id, name, origin, floors)
   }
 
   /// The floor of that name, if it has a record.
@@ -62,8 +63,9 @@ extension Venue {
       set { provisional = newValue ? true : nil }
     }
 
-    package init(name: String, ordinal: Int) {
-      (self.name, self.ordinal) = (name, ordinal)
+    /// Makes a floor for a preview or a test.
+    public init(name: String, ordinal: Int, corners: [Coordinate]? = nil) {
+      (self.name, self.ordinal, self.corners) = (name, ordinal, corners)
     }
 
     /// The place of a pixel, counted from the plan's top left. Throws without a placed plan.

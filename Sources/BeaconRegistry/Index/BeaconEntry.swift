@@ -15,6 +15,7 @@ package struct BeaconEntry: @unchecked Sendable {
     let lastSeen: Double
     /// Of the record's revision.
     let fingerprint: Int
+    let seq: Int
     let id: BeaconID
     let parts: RowParts
     let status: Beacon.Status
@@ -24,17 +25,18 @@ package struct BeaconEntry: @unchecked Sendable {
   private let storage: ManagedBuffer<Header, UInt8>
 
   init(_ state: BeaconState) {
-    self.init(state.row, record: state.record, fingerprint: state.revision.fingerprint)
+    self.init(
+      state.row, record: state.record, fingerprint: state.revision.fingerprint, seq: state.seq)
   }
 
-  init(_ beacon: Beacon, record: BeaconRecord? = nil, fingerprint: Int = 0) {
+  init(_ beacon: Beacon, record: BeaconRecord? = nil, fingerprint: Int = 0, seq: Int = 0) {
     var writer = JSONWriter()
     writer.bytes.reserveCapacity(400)
     let parts = RowParts(of: beacon, record: record, writingTo: &writer)
     let header = Header(
       longitude: beacon.coordinate?.longitude ?? .nan,
       latitude: beacon.coordinate?.latitude ?? .nan,
-      lastSeen: beacon.lastSeen?.timeIntervalSince1970 ?? .nan, fingerprint: fingerprint,
+      lastSeen: beacon.lastSeen?.timeIntervalSince1970 ?? .nan, fingerprint: fingerprint, seq: seq,
       id: beacon.id, parts: parts, status: beacon.status, flagBits: beacon.flags.bits)
     self.init(header, bytes: writer.bytes)
   }
@@ -98,6 +100,10 @@ package struct BeaconEntry: @unchecked Sendable {
     return record
   }
 
+  /// Of its last change.
+  var seq: Int { storage.header.seq }
+  var byteCount: Int { storage.header.parts.count }
+
   var point: Point? {
     let point = Point(x: storage.header.longitude, y: storage.header.latitude)
     return point.x.isNaN ? nil : point
@@ -138,8 +144,11 @@ extension BeaconEntry: Filterable {
   }
 }
 
-extension BeaconEntry: Comparable, Keyed {
+extension BeaconEntry: Indexable, Keyed {
   package var key: BeaconID { id }
+
+  @inline(__always)
+  package static func prefetch(_ address: UnsafeRawPointer) { CPrefetch.prefetch(address) }
 
   package static func == (first: Self, second: Self) -> Bool { first.id == second.id }
   package static func < (first: Self, second: Self) -> Bool { first.id < second.id }

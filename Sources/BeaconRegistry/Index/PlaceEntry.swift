@@ -2,7 +2,7 @@ import RestMapping
 import SpatialIndex
 
 /// A document in the index that is not a beacon, with its row already rendered.
-final class PlaceEntry: Comparable, Keyed, Sendable {
+final class PlaceEntry: Indexable, Keyed {
   let key: DocumentID
   let point: Point
   let row: [UInt8]
@@ -34,6 +34,7 @@ final class PlaceEntry: Comparable, Keyed, Sendable {
     row = writer.bytes.map { $0 }
   }
 
+  static func prefetch(_ address: UnsafeRawPointer) { BeaconEntry.prefetch(address) }
   static func == (first: PlaceEntry, second: PlaceEntry) -> Bool { first.key == second.key }
   static func < (first: PlaceEntry, second: PlaceEntry) -> Bool { first.key < second.key }
 }

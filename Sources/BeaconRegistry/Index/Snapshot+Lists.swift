@@ -50,6 +50,14 @@ extension Snapshot {
     return count
   }
 
+  package func regions(in vicinity: Vicinity) -> Regions {
+    Regions(
+      in: vicinity, fleetCount: index.fleets.count, beaconsOfFleet: { index.fleets[$0]?.count ?? 0 }
+    ) { visit in
+      index.beacons.forEachNearest(to: Point(vicinity.center)) { visit($0.id, $1) }
+    }
+  }
+
   func tree(for filter: BeaconFilter) -> PointTree<BeaconEntry> {
     filter.status == .retired ? index.retiredBeacons : index.beacons
   }

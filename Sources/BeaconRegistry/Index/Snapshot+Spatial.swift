@@ -67,8 +67,7 @@ extension Box {
 extension BoundingBox {
   /// One box, or two when it crosses 180 degrees.
   var pieces: [Box] {
-    let spans: [(Double, Double)] = west <= east ? [(west, east)] : [(west, 180), (-180, east)]
-    return spans.map { Box(minX: $0.0, minY: south, maxX: $0.1, maxY: north) }
+    spans.map { Box(minX: $0.west, minY: south, maxX: $0.east, maxY: north) }
   }
 }
 

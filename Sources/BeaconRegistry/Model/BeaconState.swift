@@ -6,6 +6,8 @@ package struct BeaconState: Hashable, Sendable {
   package let id: BeaconID
   /// Of the record.
   package let revision: Revision
+  /// Of its last change.
+  var seq: Int
   let record: BeaconRecord
   var observation: Observation
   let hasPhoto: Bool
@@ -140,11 +142,11 @@ struct Change: Sendable {
     var beacon: BeaconState? { if case .beacon(let state) = self { state } else { nil } }
   }
 
-  var seq = 0
+  private(set) var seq = 0
   let id: DocumentID
   /// Nil where the document is deleted or absent.
   let before: Content?
-  let after: Content?
+  private(set) var after: Content?
   /// Whether the spatial query could see the change.
   let isSpatial: Bool
 
@@ -157,5 +159,12 @@ struct Change: Sendable {
       case nil: false
       }
     }
+  }
+
+  mutating func number(_ seq: Int) {
+    self.seq = seq
+    guard var beacon = after?.beacon else { return }
+    beacon.seq = seq
+    after = .beacon(beacon)
   }
 }

@@ -13,6 +13,7 @@ package struct Document: Hashable, Sendable {
   var isAuthored = false
   var hasPhoto = false
   var observation = Observation()
+  var reach = Reach()
 
   init(absent id: DocumentID) {
     self.id = id
@@ -38,7 +39,7 @@ package struct Document: Hashable, Sendable {
     guard let id = id.beacon else { return .plain(body) }
     return .beacon(
       BeaconState(
-        id: id, revision: revision,
+        id: id, revision: revision, seq: seq,
         record: try record ?? (isAuthored ? BeaconRecord(body) : BeaconRecord()),
         observation: observation, hasPhoto: hasPhoto, isAuthored: isAuthored))
   }

@@ -16,6 +16,8 @@ final class Ledger {
   private var changeOrder: [DocumentID] = []
   private var superseded: [Document] = []
   private var deletedBeacons: [BeaconID] = []
+  /// Beacons that lose sightings, and with them any trace of where those put them.
+  var erased: Set<DocumentID> = []
   private var catalogs: Catalogs
   private var currentCatalogs: Set<Catalogs.Name> = []
   /// What `save` wrote.
@@ -159,7 +161,10 @@ final class Ledger {
       deleted: documents.count { $0.body == nil } - before.count { $0.body == nil }, on: connection)
     for offset in documents.indices {
       let seq = last - documents.count + offset + 1
-      (documents[offset].seq, changes[offset].seq) = (seq, seq)
+      changes[offset].number(seq)
+      documents[offset].extendReach(
+        by: changes[offset], forgettingPast: erased.contains(changes[offset].id))
+      documents[offset].seq = seq
       if changes[offset].isSpatial { documents[offset].spatialSeq = seq }
     }
     let (created, state) = try Document.save(documents, on: connection)

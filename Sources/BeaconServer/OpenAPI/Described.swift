@@ -52,7 +52,7 @@ extension Changes: Described {
     "epoch": .string.noting("The next request's `epoch`"),
     "reset": .boolean.noting("The database was replaced: discard what you hold"),
     "more": .boolean.noting("More changes are ready"), "rows": .array(.beacon),
-    "removed": .array(.beaconID).noting("Deleted, retired or outside the box"),
+    "removed": .array(.beaconID).noting("Deleted, retired, or gone from the box or the venue"),
   ]).named("Changes")
 }
 

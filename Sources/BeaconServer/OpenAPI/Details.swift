@@ -29,6 +29,7 @@ struct Details: Sendable {
     (API.deleteBeacon.operation, Details(statuses: [412], isGuarded: true)),
     (API.photo.operation, Details(reply: .photo, statuses: [304])),
     (API.uploadPhoto.operation, Details(body: .photoForm)),
+    (API.changes.operation, Details(statuses: [404])),
     (API.metrics.operation, Details(reply: .text("text/plain"))),
     (API.openAPI.operation, Details(reply: Content(schema: .anyObject))),
   ]

@@ -12,7 +12,10 @@ extension V1Handlers {
       next.after = cursor
       let link = cursor.map { _ in call.pathPrefix + API.listBeacons.link(next) }
       let rows = query.isBrief ? matches.map(\.brief) : matches
-      return await call.json(page(of: rows, updateSeq: snapshot.updateSeq, next: link))
+      return await call.json(
+        page(
+          of: rows, updateSeq: snapshot.updateSeq, ending: link.map { ["next": .string($0)] } ?? [:]
+        ))
     },
 
     Handler(API.lookUp) { call, _ in
@@ -22,7 +25,7 @@ extension V1Handlers {
       var seen: Set<BeaconID> = []
       let matches = ids.filter { seen.insert($0).inserted }.compactMap(snapshot.beacon)
         .map { Match(entry: $0) }
-      return await call.json(page(of: matches, updateSeq: snapshot.updateSeq, next: nil))
+      return await call.json(page(of: matches, updateSeq: snapshot.updateSeq))
     },
 
     Handler(replying: API.countBeacons) { try await Count(count: $0.snapshot().count($1)) },
@@ -32,19 +35,24 @@ extension V1Handlers {
       return query.isBrief ? clusters.brief : clusters
     },
 
-    Handler(replying: API.changes) { call, query in
+    Handler(API.changes) { call, query in
       let changes = try await call.registry.changes(query)
       if query.waitSeconds != nil, call.keyHash != nil {
         guard try await call.registry.snapshot().stillAdmits(call.keyHash) else {
           throw APIError.wrongKey
         }
       }
-      return query.isBrief ? changes.brief : changes
+      let rows = changes.rows.map { query.isBrief ? Match(entry: $0).brief : Match(entry: $0) }
+      let rest: JSONObject = [
+        "removed": .array(changes.removed.map { .string($0.description) }),
+        "epoch": .string(changes.epoch), "reset": .bool(changes.reset), "more": .bool(changes.more),
+      ]
+      return await call.json(page(of: rows, updateSeq: changes.updateSeq, ending: rest))
     },
   ]
 
-  /// A `BeaconPage`, put together from rows that are already rendered.
-  private static func page(of matches: [Match], updateSeq: Int, next: String?) async
+  /// A `BeaconPage` or `Changes`, put together from rows that are already rendered.
+  private static func page(of matches: [Match], updateSeq: Int, ending: JSONObject = [:]) async
     -> Response.Body
   {
     await .pieces(from: 0) { written, piece in
@@ -59,7 +67,7 @@ extension V1Handlers {
         written += 1
       }
       guard written == matches.count else { return true }
-      piece += "\n]\(next.map { #","next":\#(JSONValue.string($0))"# } ?? "")}\n".utf8
+      piece += "\n]\(ending.map { ",\"\($0.key)\":\($0.value)" }.joined())}\n".utf8
       return false
     }
   }

@@ -26,22 +26,22 @@ package struct DurableFile: Sendable {
   }
 
   /// New contents, which replace the old only when they are committed.
-  struct Draft {
-    let output: FileHandle
+  package struct Draft {
+    package let output: FileHandle
     fileprivate let url: URL
     fileprivate let file: DurableFile
 
-    func commit() throws {
+    package func commit() throws {
       try output.synchronize()
       try output.close()
       try file.move(url, to: file.url)
     }
 
     /// Does nothing after `commit`.
-    func discard() { unlink(url.path) }
+    package func discard() { unlink(url.path) }
   }
 
-  func draft() throws -> Draft {
+  package func draft() throws -> Draft {
     try FileManager.default.createDirectory(at: folder, withIntermediateDirectories: true)
     let draft = folder.appending(path: ".\(UUID()).draft")
     return Draft(output: try Self.create(draft), url: draft, file: self)

@@ -10,11 +10,18 @@ struct RegionsCommand: ServerCommand {
 
   var point = PointOptions()
   @Option("radius", "Look no further than this.", value: "METRES") var radius: Meters?
+  var source = SourceOptions()
   var output = PlainFormatOptions()
   var server = ServerOptions()
 
   func run(with client: BeaconClient) async throws {
-    let found = try await client.regions(near: point.coordinate(), withinMeters: radius?.value)
+    let (center, meters) = (try point.coordinate(), radius?.value)
+    let found =
+      if let copy = try await source.copy(of: client) {
+        await copy.regions(near: center, withinMeters: meters)
+      } else {
+        try await client.regions(near: center, withinMeters: meters)
+      }
     try output.print(found) {
       try Table.print(
         [.number("NEAREST"), "UUID", .number("BEACONS")],

@@ -10,21 +10,24 @@ struct SyncCommand: ServerCommand {
   static let name = "sync"
   static let summary = "Send the queued sightings, and bring the offline copy up to date."
   static let details = """
-    The copy answers 'query', 'near' and 'show' with --offline. It covers the whole registry, or \
-    the box that was last given. Each registry has its own queue and copy, below \
-    ~/.local/state/beacon or $XDG_STATE_HOME/beacon.
+    The copy answers 'query', 'near', 'show', 'locate' and 'regions' with --offline. It covers the \
+    whole registry, or the box or venue that was last given. Each registry has its own queue and \
+    copy, below ~/.local/state/beacon or $XDG_STATE_HOME/beacon.
     """
-  static let examples = ["beacon sync", "beacon sync --bbox 11.54,48.12,11.56,48.14"]
+  static let examples = [
+    "beacon sync", "beacon sync --venue museum", "beacon sync --bbox 11.54,48.12,11.56,48.14",
+  ]
 
   @Option("bbox", "From now on, copy only this box.", value: "W,S,E,N") var box: BoundingBox?
+  @Option("venue", "From now on, copy only this venue.") var venue: String?
   @Flag("all", "From now on, copy everything.") var isCopyingAll: Bool
   @Flag("send-only", "Send the queue, and leave the copy alone.") var isOnlySending: Bool
   var output = PlainFormatOptions()
   var server = ServerOptions()
 
   func run(with client: BeaconClient) async throws {
-    guard [box != nil, isCopyingAll, isOnlySending].count(where: \.self) <= 1 else {
-      throw UsageError("give only one of --bbox, --all and --send-only")
+    guard [box != nil, venue != nil, isCopyingAll, isOnlySending].count(where: \.self) <= 1 else {
+      throw UsageError("give only one of --bbox, --venue, --all and --send-only")
     }
     let local = LocalData(for: client)
     let delivery = await local.outbox.flush(to: client)
@@ -36,8 +39,8 @@ struct SyncCommand: ServerCommand {
     if let failure = delivery.failure, isOnlySending || failure is ClientError { throw failure }
 
     let copy = try local.openCopy()
-    let extent = await isCopyingAll ? nil : box == nil ? copy.box : box
-    let update = isOnlySending ? nil : try await copy.sync(with: client, box: extent)
+    let update = isOnlySending ? nil : try await sync(copy, with: client)
+    let extent = await copy.extent
     if update?.wasReset == true {
       Output.error.note("The registry was restored or replaced, so it was copied anew.")
     }
@@ -56,5 +59,15 @@ struct SyncCommand: ServerCommand {
       throw failure
     }
     if delivery.hasProblems { throw ExitStatus.partlyRefused }
+  }
+
+  private func sync(_ copy: OfflineCopy, with client: BeaconClient) async throws
+    -> OfflineCopy.Update
+  {
+    let isAsBefore = box == nil && venue == nil && !isCopyingAll
+    if let venue = await isAsBefore ? copy.venueID : venue {
+      return try await copy.sync(with: client, venue: venue)
+    }
+    return try await copy.sync(with: client, box: isAsBefore ? copy.box : box)
   }
 }

@@ -45,7 +45,7 @@ struct LocalData {
     guard let syncedAt = await copy.syncedAt else {
       throw CommandFailure("there is no complete offline copy of \(server): run 'beacon sync'")
     }
-    let extent = await copy.box.map { ", which covers only \($0)" } ?? ""
+    let extent = await copy.extent.map { ", which covers only \($0)" } ?? ""
     Output.error.note("From the offline copy, synced \(syncedAt.asAge)\(extent).")
     return copy
   }
@@ -60,6 +60,11 @@ struct LocalData {
     return parts.map { $0.addingPercentEncoding(withAllowedCharacters: plain) ?? "" }
       .joined(separator: "_")
   }
+}
+
+extension OfflineCopy {
+  /// In words. Nil for the whole registry.
+  var extent: String? { box?.description ?? venueID.map { "venue \($0.terminalSafe)" } }
 }
 
 extension Outbox.Delivery {

@@ -1,55 +1,126 @@
 package import BeaconContract
 import Foundation
 import Postgres
+import SpatialIndex
+
+/// `Changes`, with its rows already rendered.
+package struct ChangePage: Sendable {
+  package var updateSeq = 0
+  package var epoch = ""
+  package var reset = false
+  package var more = false
+  package var rows: [BeaconEntry] = []
+  package var removed: [BeaconID] = []
+}
 
 extension Registry {
   /// The next page of changes, waiting for one as long as the query allows.
-  package func changes(_ query: ChangesQuery) async throws -> Changes {
+  package func changes(_ query: ChangesQuery) async throws -> ChangePage {
     let deadline = ContinuousClock.now + .seconds(query.waitSeconds ?? 0)
     var query = query
     while true {
-      let changes = try await pool.withConnection { [query] in try Changes(query, on: $0) }
-      guard changes.rows.isEmpty, changes.removed.isEmpty, !changes.reset else { return changes }
-      (query.since, query.epoch) = (changes.updateSeq, changes.epoch)
-      if changes.more { continue }
-      guard await follower.waitForChange(from: changes.updateSeq, until: deadline) else {
-        return changes
-      }
+      let page = try await page(of: query)
+      guard page.rows.isEmpty, page.removed.isEmpty, !page.reset else { return page }
+      (query.since, query.epoch) = (page.updateSeq, page.epoch)
+      if page.more { continue }
+      guard await follower.waitForChange(from: page.updateSeq, until: deadline) else { return page }
     }
+  }
+
+  private func page(of query: ChangesQuery) async throws -> ChangePage {
+    if query.box != nil || query.venue != nil {
+      let snapshot = try await snapshot()
+      _ = try query.venue.map(snapshot.venues.existing)
+      if let page = snapshot.firstSyncPage(of: query) { return page }
+    }
+    return try await pool.withConnection { try ChangePage(query, on: $0) }
   }
 }
 
-extension Changes {
+extension ChangesQuery {
+  fileprivate var filter: BeaconFilter {
+    var filter = BeaconFilter(box: box)
+    filter.venue = venue
+    return filter
+  }
+
+  /// While a first sync lasts, its epoch also carries the sequence number at which it began.
+  fileprivate var position: (epoch: UUID?, began: Int)? {
+    guard let parts = epoch?.split(separator: "~", maxSplits: 1).map(String.init) else {
+      return nil
+    }
+    return (try? UUID(parsing: parts.first ?? ""), parts.dropFirst().first.flatMap { Int($0) } ?? 0)
+  }
+}
+
+extension ChangePage {
+  fileprivate mutating func end(at seq: Int, of last: Int, epoch: UUID, began: Int) {
+    (updateSeq, more) = (seq, seq < last)
+    self.epoch = epoch.lowercased + (seq < began ? "~\(began)" : "")
+  }
+
   fileprivate init(_ query: ChangesQuery, on connection: Connection) throws {
     let state = try RegistryState(reading: connection)
     var since = query.since ?? state.updateSeq
-    // While a first sync lasts, its epoch also carries the sequence number at which it began.
-    let parts = query.epoch?.split(separator: "~", maxSplits: 1).map(String.init)
-    let epoch = parts.map { try? UUID(parsing: $0.first ?? "") } ?? state.epoch
+    let epoch = query.position.map(\.epoch) ?? state.epoch
     let isKnown = try epoch.map { try state.hasPassed(seq: since, epoch: $0, on: connection) }
-    let reset = since > 0 && isKnown != true
+    reset = since > 0 && isKnown != true
     if reset { since = 0 }
     // What was gone by then was never sent, and listing it would tell what an erased key had heard.
-    let began = since == 0 ? state.updateSeq : parts?.dropFirst().first.flatMap { Int($0) } ?? 0
+    let began = since == 0 ? state.updateSeq : query.position?.began ?? 0
 
     // Going no further than `state` keeps the sequence number inside the epoch sent with it.
     let page = try DocumentPage(
-      changedAfter: since, through: state.updateSeq,
+      changedAfter: since, through: state.updateSeq, reaching: query.box, venue: query.venue,
       limit: query.limit ?? ChangesQuery.defaultLimit, on: connection)
-    let listed = BeaconFilter(box: query.box)
-    var rows: [Beacon] = []
-    var removed: [BeaconID] = []
+    let filter = query.filter
     for document in page.documents {
-      if let beacon = try document.beacon()?.row, listed.matches(beacon) {
-        rows.append(beacon)
+      if let entry = try document.beacon().map(BeaconEntry.init), filter.matches(entry) {
+        rows.append(entry)
       } else if let id = document.id.beacon, document.seq > began {
         removed.append(id)
       }
     }
-    let reached = page.mayHaveMore ? page.documents.last?.seq ?? since : state.updateSeq
-    self.init(
-      updateSeq: reached, epoch: state.epoch.lowercased + (reached < began ? "~\(began)" : ""),
-      reset: reset,
-      more: reached < state.updateSeq, rows: rows, removed: removed)
+    end(
+      at: page.mayHaveMore ? page.documents.last?.seq ?? since : state.updateSeq,
+      of: state.updateSeq, epoch: state.epoch, began: began)
+  }
+}
+
+extension Snapshot {
+  /// Each page sorts all that are left, so the database is better at a box of more pages than this.
+  private static let mostFirstPages = 50
+
+  /// A page of a first sync, which is a listing in the order of the changes. Nil for any other page.
+  fileprivate func firstSyncPage(of query: ChangesQuery) -> ChangePage? {
+    guard let since = query.since else { return nil }
+    let began = since == 0 ? updateSeq : query.position?.began ?? 0
+    guard since == 0 || (query.position?.epoch == epoch && since < began && began <= updateSeq)
+    else { return nil }
+
+    let (filter, limit) = (query.filter, query.limit ?? ChangesQuery.defaultLimit)
+    var left: [(seq: Int, entry: BeaconEntry)] = []
+    func take(_ entry: BeaconEntry) -> Bool {
+      if entry.seq > since, entry.seq <= began, filter.matches(entry) {
+        left.append((entry.seq, entry))
+      }
+      return left.count <= Self.mostFirstPages * limit
+    }
+    if let box = query.box {
+      for piece in box.pieces { index.beacons.forEach(in: piece, take) }
+    } else {
+      index.beaconsByID.forEach(after: nil, take)
+    }
+    guard left.count <= Self.mostFirstPages * limit else { return nil }
+
+    var (page, bytes) = (ChangePage(), 0)
+    for (_, entry) in left.sorted(by: { $0.seq < $1.seq }).prefix(limit)
+    where bytes < DocumentPage.byteBudget {
+      page.rows.append(entry)
+      bytes += entry.byteCount
+    }
+    let reached = page.rows.count < left.count ? page.rows.last?.seq ?? since : began
+    page.end(at: reached, of: updateSeq, epoch: epoch, began: began)
+    return page
   }
 }

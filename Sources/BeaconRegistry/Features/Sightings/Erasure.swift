@@ -45,6 +45,7 @@ extension Ledger {
       var document = self[DocumentID(id)]
       try remove(theirs, from: &document.observation)
       erased += theirs.sightings
+      self.erased.insert(document.id)
       if document.observation.sightings == 0, !document.isAuthored, !document.hasPhoto {
         document.revise(to: nil, authored: false)
       } else {

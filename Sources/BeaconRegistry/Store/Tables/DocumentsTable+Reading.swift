@@ -1,3 +1,4 @@
+import BeaconContract
 import Postgres
 
 /// Documents in some order, cut short at a number of rows or bytes.
@@ -5,7 +6,7 @@ package struct DocumentPage: Sendable {
   package let documents: [Document]
   package let mayHaveMore: Bool
 
-  private static let byteBudget = 2 << 20
+  static let byteBudget = 2 << 20
 
   fileprivate init(
     where condition: SQL, orderedBy order: SQL, skipping skip: Int = 0, limit: Int,
@@ -24,14 +25,25 @@ package struct DocumentPage: Sendable {
     mayHaveMore = documents.count == limit || bytes >= Self.byteBudget
   }
 
-  /// Documents whose latest change is after one sequence number, and no later than another.
+  /// Documents whose latest change is after one sequence number, and no later than another. Given a
+  /// box or a venue, only those that may have been in it since.
   init(
-    changedAfter after: Int, through: Int, descending: Bool = false, limit: Int,
-    on connection: Connection
+    changedAfter after: Int, through: Int, reaching box: BoundingBox? = nil, venue: String? = nil,
+    descending: Bool = false, limit: Int, on connection: Connection
   ) throws {
+    var near: SQL = "true"
+    if let box {
+      let meeting = box.west <= box.east ? "and" : "or"
+      near = """
+        reach_south <= \(box.north) and reach_north >= \(box.south)
+        and (reach_west <= \(box.east) \(unsafe: meeting) reach_east >= \(box.west))
+        """
+    }
+    if let venue { near = "\(near) and strpos(reach_venues, \(Reach.entry(forVenue: venue))) > 0" }
     try self.init(
-      where: "seq > \(after) and seq <= \(through)", orderedBy: descending ? "seq desc" : "seq",
-      limit: limit, on: connection)
+      where: """
+        seq > \(after) and seq <= \(through) and (\(near) or coalesce(reach_from, seq) > \(after))
+        """, orderedBy: descending ? "seq desc" : "seq", limit: limit, on: connection)
   }
 }
 

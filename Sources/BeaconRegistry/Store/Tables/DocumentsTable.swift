@@ -37,6 +37,12 @@ extension Document {
     Column("strays", \.observation.roaming.strays),
     Column("moves", \.observation.roaming.moves),
     Column("moved_at", \.observation.roaming.movedAt),
+    Column("reach_west", \.reach.west),
+    Column("reach_south", \.reach.south),
+    Column("reach_east", \.reach.east),
+    Column("reach_north", \.reach.north),
+    Column("reach_venues", \.reach.venues),
+    Column("reach_from", \.reach.from),
   ]
 
   private static let blank = Document(absent: DocumentID(stored: ""))

@@ -92,10 +92,11 @@ struct StoredSighting: Sendable {
       add(number.map(UInt64.init(truncatingIfNeeded:)))
     }
     content += (sighting.name ?? "").utf8
-    // A later field enters only when it is present, after a NUL, which no text holds.
+    // A later field enters only when it is present, after a NUL, which no text holds. Files had
+    // floors before there were venues, and their sightings are stored without them.
     let later: KeyValuePairs<String, String?> = [
       "voltage": sighting.voltage?.bitPattern.description, "venue": sighting.venue,
-      "floor": sighting.floor,
+      "floor": sighting.venue == nil ? nil : sighting.floor,
       "point": sighting.point.map { "\($0.x.bitPattern) \($0.y.bitPattern)" },
       "gateway": sighting.gateway,
     ]

@@ -34,7 +34,7 @@ for rejection in delivery.rejected { print("Refused:", rejection.reason) }
 for problem in delivery.unreadable { print(problem) }
 if let failure = delivery.failure { print("Will try again:", failure) }
 
-let copy = try OfflineCopy(file: folder.appending(path: "beacons.json"))
+let copy = try await OfflineCopy.open(file: folder.appending(path: "beacons.jsonl"))
 if let damage = copy.damage { print(damage) }
 let town = try BoundingBox(west: 20.9, south: 45.2, east: 21.1, north: 45.3)
 try await copy.sync(with: registry, box: town)
@@ -53,4 +53,12 @@ try await registry.report([walk.sighting(of: door, rssi: -71, at: start + 4)])
 let fix = try await registry.locate([HeardBeacon(id: door, rssi: -70, age: .seconds(2))])
 print(fix?.floor ?? "no floor", fix?.zone ?? "no zone")
 
+let tracker = LocationTracker(copy)
+let following = Task {
+  for await fix in tracker.fixes { print(fix.floor ?? "no floor", fix.zone ?? "no zone") }
+}
+await tracker.hear([HeardBeacon(id: door, rssi: -67)])  // at each scan
+
+await tracker.finish()
+await following.value
 print(delivery.accepted, inTown.map(\.sightings), closest.map(\.name))
