@@ -31,4 +31,4 @@ public enum Limits {
 }
 
 /// The version of the server, the command and the API that they share.
-package let registryVersion = "0.1.0"
+package let registryVersion = "0.2.0"

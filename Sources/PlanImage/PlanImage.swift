@@ -107,6 +107,9 @@ package struct PlanImage: Sendable {
     guard let width, let height, [width, height].allSatisfy({ $0 > 0 && $0.isFinite }) else {
       throw .damaged("it gives neither a width and a height nor a viewBox")
     }
+    guard [width, height].allSatisfy((1e-3...1e6).contains) else {
+      throw .damaged("its size of \(width) by \(height) is outside 0.001 to a million pixels")
+    }
     return (width, height)
   }
 

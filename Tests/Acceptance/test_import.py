@@ -243,3 +243,13 @@ def test_metres_and_pixels_are_placed_by_their_venue(server):
         done = server.beacon("import", "-", *flags, input=f"id,x,y\n{UUID}:1:4,1,1\n", check=False)
         assert cause in done.stderr
     assert registry(server) == rows
+
+
+def test_a_column_of_phone_numbers_named_mobile_is_a_property(server, tmp_path):
+    uuid = "00112233-4455-6677-8899-aabbccddeeff"
+    (tmp_path / "a.csv").write_text(
+        f"uuid,major,minor,Mobile\n{uuid},1,1,0770 0900\n{uuid},1,2,yes\n"
+    )
+    server.beacon("import", tmp_path / "a.csv")
+    first, second = (row["value"] for row in server.json("GET", "/v1/beacons")["rows"])
+    assert (first["properties"], second["mobile"]) == ({"Mobile": "0770 0900"}, True)

@@ -69,6 +69,7 @@ def test_a_damaged_huge_or_disguised_picture_changes_nothing(hall):
         (picture("JPEG")[:-900], "image/jpeg", 400, "damaged"),
         (SVG % b"<g>", "image/svg+xml", 400, "mismatched tag"),
         (b'<svg xmlns="http://www.w3.org/2000/svg"/>', "image/svg+xml", 400, "viewBox"),
+        (SVG.replace(b"2in", b"1e300") % b"", "image/svg+xml", 400, "a million"),
         (png_that_claims(60_000, 60_000), "image/png", 413, "60000 by 60000"),
         (good + bytes(21 << 20), "image/png", 413, "20 MiB"),
         (b"<html><script>alert(1)</script></html>", "image/png", 415, "not a PNG"),

@@ -22,6 +22,28 @@ def hear_again(server):
     return server.json("GET", f"/v1/beacons/{beacon_id(1, 5)}")["geometry"]["coordinates"]
 
 
+INDOORS = ["/v1/venues", "/v1/venues/hall/floors/1/zones", "/v1/venues/hall/survey"]
+INDOORS.append(f"/v1/beacons/{beacon_id(2, 9)}/track")
+
+
+def fill_indoors(server):
+    hall, place = "/v1/venues/hall", {"venue": "hall", "floor": "1", "y": 0}
+    server.json("PUT", hall, {"origin": {"latitude": 47, "longitude": 8}})
+    server.json("PUT", f"{hall}/floors/1", {})
+    plan = b'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9"/>'
+    server.json("PUT", f"{hall}/floors/1/plan", plan)
+    ring = [[7.9, 46.9], [8.1, 46.9], [8, 47.1], [7.9, 46.9]]
+    zone = {"properties": {"name": "Ward"}, "geometry": {"type": "Polygon", "coordinates": [ring]}}
+    server.json("PUT", f"{hall}/floors/1/zones", {"features": [zone]})
+    server.json("PUT", "/v1/gateways/door", place | {"x": 3})
+    server.json("PUT", f"/v1/beacons/{beacon_id(2, 9)}", {"mobile": True})
+    nowhere = {"latitude": None, "longitude": None}
+    report(
+        server, [sighting(2, 1, x) | nowhere | place | {"x": x, "voltage": 2.9} for x in range(9)]
+    )
+    report(server, [sighting(2, 9, x) | nowhere | {"gateway": "door"} for x in range(3)])
+
+
 def like(found, old):
     """`found` without the members that versions after `old` have added."""
     if isinstance(old, dict) and isinstance(found, dict):
@@ -40,6 +62,8 @@ def test_it_opens_whole(dump, server):
     then = json.loads(dump.with_suffix(".json").read_text())
     beacond(server, "restore", dump)
     assert like(answers(server), then["answers"]) == then["answers"]
+    for target, answer in then.get("indoors", {}).items():
+        assert like(server.json("GET", target), answer) == answer
     assert server.call("GET", f"/v1/beacons/{beacon_id(1, 2)}/photo").body == PHOTO
     assert server.json("GET", f"/places/kiosk?rev={then['keys']['first_rev']}")["z"] == 1
     assert server.call("GET", "/v1/count", key=then["keys"]["revoked"]).status == 401
@@ -67,7 +91,9 @@ def test_the_migrations_that_made_it_are_unchanged(dump, postgres):
 if __name__ == "__main__":
     with Beacond() as source:
         version = beacond(source, "--version").stdout.split()[-1].decode()
+        fill_indoors(source)
         record = {"keys": fill(source), "answers": answers(source)}
+        record["indoors"] = {target: source.json("GET", target) for target in INDOORS}
         beacond(source, "backup", "--replace", FIXTURES / f"registry-{version}.dump")
         record["heard_again"] = hear_again(source)
     (FIXTURES / f"registry-{version}.json").write_text(json.dumps(record) + "\n")

@@ -99,6 +99,17 @@ import Testing
     #expect(value?["name"] == "Door" && value?["battery"] == 80)
   }
 
+  @Test func boxesDoNotTellWhereADeletedBeaconWas() async throws {
+    let server = try await InMemoryServer()
+    try await server.report(1, [heard(secondsAgo: 0, latitude: 47.123)])
+    try await server.send(.delete, InMemoryServer.path(1))
+    for (box, count) in [("7,47.122,9,47.124", 1), ("7,47.18,9,47.19", 1), ("7,47.3,9,47.4", 0)] {
+      #expect(
+        try await server.send(.get, "/v1/changes?since=1&bbox=\(box)")["removed"]?.array?.count
+          == count)
+    }
+  }
+
   @Test func aFirstSyncListsNoRemovalsOnAnyPage() async throws {
     let server = try await InMemoryServer()
     let person = try await server.makeKey()

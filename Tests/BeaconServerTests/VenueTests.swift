@@ -131,6 +131,41 @@ import Testing
     #expect(try await server.report(3, [sighting])["duplicates"] == 1)
   }
 
+  @Test func aZoneThatReachesFarOffThePlanMovesWhole() async throws {
+    let server = try await hall()
+    let ring = [(20.0, 10.0), (400, 10), (400, 40), (20, 40), (20, 10)]
+    try await server.send(.put, floor + "/zones", ["features": [zone("Pier", ring)]])
+    try await server.send(
+      .put, floor, ["corners": [place(100, 0), place(0, 0), place(0, 50), place(100, 50)]])
+    let moved = try await server.send(.get, floor + "/zones")["features"]?[0]?["geometry"]
+    try expect(moved?["coordinates"]?[0]?[1], near: place(-300, 40))
+    let reply = try await server.send(
+      .put, InMemoryServer.path(1), ["venue": "hall", "floor": "1", "x": -100, "y": 20])
+    #expect(reply["value"]?["zone"] == "Pier")
+  }
+
+  @Test func fieldsThatWereADocumentsOwnStayItsOwn() async throws {
+    let server = try await InMemoryServer()
+    let document = "/places/\(InMemoryServer.uuid):1:"
+    try await server.send(
+      .put, document + "1", ["venue": "Louvre", "x": 12, "y": 34, "loc": [2, 48]])
+    try await server.send(
+      .patch, InMemoryServer.path(1), ["venue": "Louvre", "latitude": 49, "longitude": 2])
+    #expect(try await server.send(.get, document + "1")["x"] == 12)
+
+    try await server.send(.put, document + "2", ["venue": "a\0b", "loc": [2, 48]])
+    let odd: [JSONObject] = [
+      ["x": 1, "y": 2], ["voltage": 2950], ["floor": ["level": 1]], ["venue": 7],
+    ]
+    let sightings = odd.enumerated().map { index, fields in
+      JSONObject(
+        fields.map { ($0.key, $0.value) } + [
+          ("latitude", .of(Double(index + 1))), ("longitude", 2),
+        ])
+    }
+    #expect(try await server.report(2, sightings)["accepted"] == 4)
+  }
+
   @Test func whatIsWrongIsNamedAndChangesNothing() async throws {
     let server = try await hall()
     try await server.send(.put, "/v1/venues/bare", [:])

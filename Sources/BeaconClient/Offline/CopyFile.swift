@@ -87,6 +87,7 @@ struct CopyFile: Sendable {
       Replica(try Mapper().decode(Replica.Scope.self, from: json)), OfflineCopy.Update()
     )
     replica.apply(step, noting: &update)
+    replica.isOutdated = true
     return replica
   }
 

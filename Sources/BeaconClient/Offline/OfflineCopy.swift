@@ -210,7 +210,7 @@ extension OfflineCopy {
     _ scope: Replica.Scope, with client: BeaconClient, wait: Duration?, noting update: inout Update
   ) async throws {
     var wait = held.scope == scope && held.syncedAt != nil ? wait : nil
-    while held.scope == scope || held.updateSeq == 0 {
+    while !held.isOutdated, held.scope == scope || held.updateSeq == 0 {
       let (start, timesBefore) = (held.scope == scope ? held : Replica(scope), timesChanged)
       var (replica, noted) = (start, update)
       let steps = try await replica.advance(with: client, wait: wait, noting: &noted)

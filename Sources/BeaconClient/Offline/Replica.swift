@@ -35,6 +35,8 @@ struct Replica: Sendable {
   }
 
   let scope: Scope
+  /// Its rows were kept by a version that dropped fields which it did not know.
+  var isOutdated = false
   private(set) var updateSeq = 0
   private(set) var epoch: String?
   private(set) var syncedAt: Date?

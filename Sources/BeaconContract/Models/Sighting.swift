@@ -132,12 +132,21 @@ extension Sighting: Codable {
     let frame = try fields.decodeIfPresent(String.self, forKey: .advertisement)
       .map(Advertisement.init(hex:))
     beacon = try frame?.beacon ?? BeaconID(fields: fields, .uuid, .major, .minor)
-    point = try PlanPoint(
-      optionalX: fields.decodeIfPresent(Double.self, forKey: .x),
-      y: fields.decodeIfPresent(Double.self, forKey: .y))
-    gateway = try fields.decodeIfPresent(JSONValue.self, forKey: .gateway)?.label("gateway")
+    // Senders had fields of their own by these names before they meant anything, and one that makes
+    // no sense must not cost a sighting that has its degrees.
+    venue = try? fields.decodeIfPresent(String.self, forKey: .venue)
+    floor = try? fields.decodeIfPresent(JSONValue.self, forKey: .floor)?.label("floor")
+    gateway = try? fields.decodeIfPresent(JSONValue.self, forKey: .gateway)?.label("gateway")
+    voltage = (try? fields.decodeIfPresent(Double.self, forKey: .voltage)).flatMap {
+      $0 > 0 && $0 <= Limits.volts ? $0 : nil
+    }
     let hasDegrees = try [.latitude, .longitude].contains {
       try fields.decodeIfPresent(Double.self, forKey: $0) != nil
+    }
+    if venue != nil || !hasDegrees {
+      point = try PlanPoint(
+        optionalX: fields.decodeIfPresent(Double.self, forKey: .x),
+        y: fields.decodeIfPresent(Double.self, forKey: .y))
     }
     if gateway == "", hasDegrees || point != nil { gateway = nil }
     if point == nil, gateway == nil || hasDegrees {
@@ -149,15 +158,12 @@ extension Sighting: Codable {
     } else {
       throw InvalidValue.twoPositions
     }
-    venue = try fields.decodeIfPresent(String.self, forKey: .venue)
-    floor = try fields.decodeIfPresent(JSONValue.self, forKey: .floor)?.label("floor")
     accuracy = try fields.decodeIfPresent(Double.self, forKey: .accuracy)
     rssi = try fields.decodeRounded(.rssi)
     txPower = try fields.decodeRounded(.txPower) ?? frame?.txPower
     observedAt = try fields.decodeIfPresent(Date.self, forKey: .observedAt)
     mac = try fields.decodeIfPresent(MACAddress.self, forKey: .mac)
     battery = try fields.decodeRounded(.battery)
-    voltage = try fields.decodeIfPresent(Double.self, forKey: .voltage)
     name = try fields.decodeIfPresent(String.self, forKey: .name)
     isUntimed = try fields.decodeIfPresent(Bool.self, forKey: .isUntimed) ?? false
   }

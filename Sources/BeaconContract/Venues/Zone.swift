@@ -14,6 +14,14 @@ extension Venue {
     public init(name: String, polygons: [[[Coordinate]]], properties: JSONObject = [:])
       throws(InvalidValue)
     {
+      try self.init(name: name, rings: polygons, properties: properties)
+      try checkShape()
+    }
+
+    /// Checks only what no rounding of a stored zone can break, so that one always loads.
+    private init(name: String, rings polygons: [[[Coordinate]]], properties: JSONObject)
+      throws(InvalidValue)
+    {
       try name.checkAsLabel("a zone's name")
       guard !name.isEmpty else { throw InvalidValue("a zone needs properties.name") }
       let flaw = polygons.isEmpty || polygons.contains(where: \.isEmpty) ? "has no outline" : nil
@@ -21,6 +29,11 @@ extension Venue {
         throw InvalidValue("the polygon of zone \(name.quoted) \(flaw)")
       }
       (self.name, self.polygons, self.properties) = (name, polygons, properties)
+    }
+
+    package func checkShape() throws(InvalidValue) {
+      guard let flaw = polygons.joined().lazy.compactMap(\.flawInShape).first else { return }
+      throw InvalidValue("the polygon of zone \(name.quoted) \(flaw)")
     }
 
     private init(_ other: Self, polygons: [[[Coordinate]]]) {
@@ -61,7 +74,7 @@ extension Venue.Zone: Codable {
         throw InvalidValue(
           "zone \(name.quoted) is a \(other.quoted), not a Polygon or a MultiPolygon")
       }
-    try self.init(name: name, polygons: polygons, properties: properties)
+    try self.init(name: name, rings: polygons, properties: properties)
   }
 
   /// Encodes a Feature.
@@ -157,7 +170,10 @@ extension [Coordinate] {
     guard count <= Limits.ringPoints else {
       return "has a ring of more than \(Limits.ringPoints) points"
     }
-    guard first == last else { return "has a ring that is not closed: it must end where it starts" }
+    return first == last ? nil : "has a ring that is not closed: it must end where it starts"
+  }
+
+  fileprivate var flawInShape: String? {
     guard allSatisfy({ abs($0.longitude - self[0].longitude) < 180 }) else {
       return "crosses 180 degrees; cut it in two there"
     }

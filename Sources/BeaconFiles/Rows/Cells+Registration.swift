@@ -31,6 +31,14 @@ extension Cells {
     beacon.properties = try properties(hasStatus: status != nil)
     var denied: [BeaconField] = []
     for (field, column) in ImportField.ofBeacons where field.isOwners || layout.isExport {
+      // A stranger's `Mobile` may hold phone numbers.
+      if field.kind == .boolean, !layout.isExport, let text = text(column),
+        Self.truth(of: text) == nil,
+        let index = layout[column]
+      {
+        beacon.properties[row.columns[index].name] = .string(text)
+        continue
+      }
       guard field != .status,
         let value = try value(of: field, in: column, times: times, report: report)
       else { continue }
@@ -59,6 +67,11 @@ extension Cells {
     return registration
   }
 
+  private static func truth(of text: String) -> Bool? {
+    ["yes": true, "1": true, "true": true, "no": false, "0": false, "false": false][
+      text.lowercased()]
+  }
+
   private func value(
     of field: BeaconField, in column: ImportField, times: TimeReader, report: Report
   ) throws -> FieldValue? {
@@ -67,8 +80,8 @@ extension Cells {
     switch field.kind {
     case .text, .label, .choice: return try field.value(parsing: text.lowercased())
     case .boolean:
-      let words = ["yes": "true", "1": "true", "no": "false", "0": "false"]
-      return field.isOwners ? try field.value(parsing: words[text.lowercased()] ?? text) : nil
+      return field.isOwners
+        ? try Self.truth(of: text).map(FieldValue.boolean) ?? field.value(parsing: text) : nil
     case .number: return try decimal(column).map(FieldValue.number)
     case .integer:
       // A count may have a mark between its thousands, and a measure a fraction.

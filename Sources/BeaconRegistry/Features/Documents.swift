@@ -7,7 +7,7 @@ package struct Mutation: Sendable {
   let change: @Sendable (inout Document, Ledger) throws -> Void
 
   package struct Outcome: Sendable {
-    package let document: Document
+    package fileprivate(set) var document: Document
     package let isCreated: Bool
     let isChanged: Bool
   }
@@ -43,7 +43,16 @@ package struct Mutation: Sendable {
       }
     }
     let updateSeq = try ledger.save().state.updateSeq
-    return outcomes.map { MutationResults(outcomes: $0, updateSeq: updateSeq) }
+    // Saving works out what follows from a record, such as its zone.
+    func saved(_ outcome: Outcome) -> Outcome {
+      var saved = outcome
+      let last = ledger[outcome.document.id]
+      if last.revision == outcome.document.revision { saved.document = last }
+      return saved
+    }
+    return outcomes.map {
+      MutationResults(outcomes: $0.map { $0.map(saved) }, updateSeq: updateSeq)
+    }
   }
 
   private static let tooManyRewrites = APIError.tooLarge(

@@ -24,6 +24,7 @@ extension BeaconRecord {
     for field in BeaconField.owners {
       if let value = members[field.name].flatMap(field.value(stored:)) { fields[field] = value }
     }
+    if (try? venue?.checkAsLabel("venue")) == nil { fields[.venue] = nil }
     coordinate = try Position(in: members).map {
       try Coordinate(longitude: $0.point.x, latitude: $0.point.y)
     }
@@ -53,9 +54,13 @@ extension DocumentBody {
   }
 
   /// Keeps every field that the edits do not name, and its very bytes if they change nothing.
-  func applying(_ edits: [BeaconEdit]) throws -> DocumentBody {
+  func applying(_ edits: [BeaconEdit], hasMeters: Bool) throws -> DocumentBody {
     let before = try parsed().value.object ?? [:]
     var members = before
+    // Otherwise an x and a y are the document's own.
+    if hasMeters, edits.contains(where: { $0.coordinate != .keep }), edits.last?.point == nil {
+      (members["x"], members["y"]) = (nil, nil)
+    }
     for edit in edits { try members.apply(edit) }
     return members == before ? self : try DocumentBody(members)
   }
@@ -63,10 +68,8 @@ extension DocumentBody {
 
 extension JSONObject {
   fileprivate mutating func apply(_ edit: BeaconEdit) throws {
-    // Without a venue, an x and a y are the document's own.
-    if edit.point != nil || (edit.coordinate != .keep && self[BeaconField.venue.name] != nil) {
-      self["x"] = edit.point.map { .number(JSONNumber($0.x)) }
-      self["y"] = edit.point.map { .number(JSONNumber($0.y)) }
+    if let point = edit.point {
+      (self["x"], self["y"]) = (.number(JSONNumber(point.x)), .number(JSONNumber(point.y)))
     }
     for field in BeaconField.owners where field != .properties && edit[field] != .keep {
       try edit[field].value?.text?.checkAsLabel(field.name)

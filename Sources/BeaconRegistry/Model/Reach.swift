@@ -11,8 +11,8 @@ struct Reach: Hashable, Sendable {
   /// Before this sequence number it may have been anywhere. Nil stands for the document's own.
   var from: Int?
 
-  /// Anyone can probe a reach with boxes, and a tag's must not give its track away.
-  private static let tagDegrees = 0.1
+  /// Anyone can probe a reach with boxes, so those of tags and of deleted beacons are this coarse.
+  private static let coarseDegrees = 0.1
 
   static func entry(forVenue id: String) -> String { "\n\(id)\n" }
 
@@ -21,15 +21,22 @@ struct Reach: Hashable, Sendable {
       venues += entry
     }
     guard let point = beacon.coordinate else { return }
-    func edge(_ degrees: Double, _ rule: FloatingPointRoundingRule) -> Double {
-      guard beacon.row.isMobile else { return degrees }
-      return (degrees / Self.tagDegrees + (rule == .up ? 0.01 : -0.01)).rounded(rule)
-        * Self.tagDegrees
+    west = min(west ?? .infinity, point.longitude)
+    south = min(south ?? .infinity, point.latitude)
+    east = max(east ?? -.infinity, point.longitude)
+    north = max(north ?? -.infinity, point.latitude)
+  }
+
+  /// Moves each edge out to a line of a grid, and leaves one that is on a line already.
+  mutating func coarsen() {
+    func edge(_ degrees: Double?, _ outwards: Double) -> Double? {
+      degrees.map { degrees in
+        let line = (degrees / Self.coarseDegrees).rounded()
+        let isInside = (line * Self.coarseDegrees - degrees) * outwards < 0
+        return (line + (isInside ? outwards : 0)) * Self.coarseDegrees
+      }
     }
-    west = min(west ?? .infinity, edge(point.longitude, .down))
-    south = min(south ?? .infinity, edge(point.latitude, .down))
-    east = max(east ?? -.infinity, edge(point.longitude, .up))
-    north = max(north ?? -.infinity, edge(point.latitude, .up))
+    (west, south, east, north) = (edge(west, -1), edge(south, -1), edge(east, 1), edge(north, 1))
   }
 }
 
@@ -43,5 +50,6 @@ extension Document {
       if let before = change.before?.beacon { reach.include(before) }
     }
     if let after = change.after?.beacon { reach.include(after) }
+    if change.after?.beacon?.record.isMobile != false { reach.coarsen() }
   }
 }

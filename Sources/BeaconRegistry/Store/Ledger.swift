@@ -170,6 +170,7 @@ final class Ledger {
     let (created, state) = try Document.save(documents, on: connection)
     // An absent document has no row to lock, so a rival shows up only now.
     guard created == documents.count - before.count else { throw CreationRace() }
+    for document in documents { changed[document.id] = document }
     let commit = Commit(changes: changes, state: state)
     self.commit = commit
     return commit

@@ -64,6 +64,7 @@ extension V1Handlers {
       let body = try await Call.object(in: call.body(limit: Limits.zoneBytes, of: "file of zones"))
       let zones = try Result { try Mapper().decode(FloorZones.self, from: body) }
         .mapError { InvalidValue("\($0)") }.get()
+      for zone in zones.zones { try zone.checkShape() }
       let tags = call.list(in: "If-Match")?.map {
         $0.trimmingPrefix("W/").trimmingCharacters(in: ["\""])
       }

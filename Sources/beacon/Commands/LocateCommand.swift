@@ -48,6 +48,7 @@ struct LocateCommand: ServerCommand {
   var readings: [Reading]
   @Option("log", "Take the last 30 seconds of a scanner's log; - is standard input.", value: "FILE")
   var logFile: InputFile?
+  var source = SourceOptions()
   var output = PlainFormatOptions()
   var server = ServerOptions()
 
@@ -55,7 +56,12 @@ struct LocateCommand: ServerCommand {
     guard readings.isEmpty != (logFile == nil) else {
       throw UsageError("give either the beacons heard, each as ID=RSSI, or a --log")
     }
-    guard let location = try await client.locate(heard(asking: client)) else {
+    let copy = try await source.copy(of: client)
+    let heard = try await heard { name in
+      if let copy { try await name.id(in: copy) } else { try await name.id(asking: client) }
+    }
+    let found = if let copy { await copy.locate(heard) } else { try await client.locate(heard) }
+    guard let location = found else {
       throw CommandFailure("no position: the registry can place too few of these beacons")
     }
     try output.print(location) {
@@ -65,7 +71,9 @@ struct LocateCommand: ServerCommand {
     }
   }
 
-  private func heard(asking client: BeaconClient) async throws -> [HeardBeacon] {
+  private func heard(naming id: (BeaconReference) async throws -> BeaconID) async throws
+    -> [HeardBeacon]
+  {
     if let logFile {
       let log = try await ScannerLog.read(logFile)
       let end = log.span?.upperBound ?? Date()
@@ -77,7 +85,7 @@ struct LocateCommand: ServerCommand {
     }
     var heard: [HeardBeacon] = []
     for reading in readings {
-      var one = try await HeardBeacon(id: reading.beacon.id(asking: client), rssi: reading.rssi)
+      var one = try await HeardBeacon(id: id(reading.beacon), rssi: reading.rssi)
       (one.age, one.mac) = (reading.age, reading.mac)
       heard.append(one)
     }

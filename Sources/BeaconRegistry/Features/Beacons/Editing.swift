@@ -33,10 +33,12 @@ extension Mutation {
   ) -> Self {
     Mutation(id: DocumentID(id)) { document, ledger in
       try document.require(precondition)
-      let edit = try edit.placed(by: ledger) { nil }
+      let edit = try edit.placed(by: ledger) {
+        edit.point == nil ? try document.beacon()?.venue : nil
+      }
       var blank = BeaconEdit(coordinate: edit.coordinate == .keep ? .clear : .keep)
       for field in BeaconField.owners { blank[field] = .clear }
-      try document.apply([blank, edit], to: id)
+      try document.apply([blank, edit], to: id, in: ledger)
     }
   }
 
@@ -48,7 +50,7 @@ extension Mutation {
       guard document.body != nil else { throw APIError.unknown(id) }
       try document.require(precondition)
       let edit = try edit.placed(by: ledger) { try document.beacon()?.venue }
-      try document.apply([edit], to: id)
+      try document.apply([edit], to: id, in: ledger)
     }
   }
 
@@ -66,7 +68,7 @@ extension Mutation {
       var registration = registration
       registration.edit = try registration.edit.placed(by: ledger) { try document.beacon()?.venue }
       if try !document.shows(registration) {
-        try document.apply([registration.edit], to: registration.id)
+        try document.apply([registration.edit], to: registration.id, in: ledger)
       }
       guard let observed = registration.observed else { return }
       try observed.validate()
@@ -79,6 +81,8 @@ extension BeaconEdit {
   /// With its venue checked, and its metres in degrees too. Metres fix the venue that they are of.
   fileprivate func placed(by ledger: Ledger, orIn current: () throws -> String?) throws -> Self {
     guard point != nil || venue.value != nil else { return self }
+    // A record may have named a venue before there were any.
+    if point == nil, try venue.value == current() { return self }
     var edit = self
     if venue == .keep, let current = try current() { edit.venue = .set(current) }
     if let place = try ledger.venues.coordinate(of: point, in: edit.venue.value) {
@@ -121,8 +125,11 @@ extension Document {
   }
 
   /// Edits that change nothing make no revision.
-  mutating func apply(_ edits: [BeaconEdit], to id: BeaconID) throws {
-    let edited = try (body ?? DocumentBody(identifying: id)).applying(edits)
+  mutating func apply(_ edits: [BeaconEdit], to id: BeaconID, in ledger: Ledger) throws {
+    let record = try beacon()?.record
+    let hasMeters =
+      try record?.point != nil && record?.venue.flatMap { try ledger.venues[$0] } != nil
+    let edited = try (body ?? DocumentBody(identifying: id)).applying(edits, hasMeters: hasMeters)
     if edited != body || !isAuthored { revise(to: edited) }
   }
 }

@@ -66,7 +66,7 @@ extension Ledger {
       var edit = BeaconEdit(coordinate: .set(new.coordinate))
       edit.point = new.point
       var document = self[DocumentID(beacon.id)]
-      try document.apply([edit], to: beacon.id)
+      try document.apply([edit], to: beacon.id, in: self)
       record(document)
     }
 

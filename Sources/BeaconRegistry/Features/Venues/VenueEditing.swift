@@ -32,7 +32,7 @@ extension Registry {
       for beacon in try ledger.lockBeacons(in: id) {
         var document = ledger[DocumentID(beacon.id)]
         if document.observation.venue == id { document.observation.venue = nil }
-        if beacon.record.venue == id { try document.apply([edit], to: beacon.id) }
+        if beacon.record.venue == id { try document.apply([edit], to: beacon.id, in: ledger) }
         ledger.record(document)
       }
     }
@@ -56,8 +56,10 @@ extension Registry {
       try Venues.save(floor, of: venue.id, on: ledger.connection)
       if let from = old?.corners, let to = floor.corners, from != to {
         let realignment = try Realignment(of: venue, floor: path.floor, from: from, to: to)
-        let zones = try venues.zones(on: path).content.zones.map {
-          try $0.moved(by: realignment.move)
+        let (old, new) = try (PlanFrame(corners: from), PlanFrame(corners: to))
+        // A zone moves whole, however far it reaches off the plan.
+        let zones = venues.zones(on: path).content.zones.map { zone in
+          (try? zone.moved { try new.coordinate(of: old.share(of: $0)) }) ?? zone
         }
         if !zones.isEmpty { try Venues.save(FloorZones(zones), on: path, on: ledger.connection) }
         try ledger.carryAlong(realignment)

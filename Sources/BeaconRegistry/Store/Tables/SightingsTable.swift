@@ -93,9 +93,9 @@ struct StoredSighting: Sendable {
     }
     content += (sighting.name ?? "").utf8
     // A later field enters only when it is present, after a NUL, which no text holds. Files had
-    // floors before there were venues, and their sightings are stored without them.
+    // voltages and floors before those were kept, so these do not make a sighting another.
     let later: KeyValuePairs<String, String?> = [
-      "voltage": sighting.voltage?.bitPattern.description, "venue": sighting.venue,
+      "venue": sighting.venue,
       "floor": sighting.venue == nil ? nil : sighting.floor,
       "point": sighting.point.map { "\($0.x.bitPattern) \($0.y.bitPattern)" },
       "gateway": sighting.gateway,
