@@ -6,6 +6,9 @@ import os
 import statistics
 import subprocess
 import tempfile
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
 import dataset
@@ -13,7 +16,7 @@ from registry import Registry
 from servers import CHECKOUT, Beacond, Postgres
 from timing import judge
 
-BUILDS = CHECKOUT / ".build/bench-offline"
+BUILDS = Path(CHECKOUT, ".build/bench-offline")
 
 
 def build(name: str, package: Path, *flags: str) -> Path:
@@ -78,6 +81,21 @@ def whole_copy(program: Path, released: Path, registry: Registry, folder: Path) 
     judge("ratio of memory", new["memory"] / old["memory"], most=0.5)
 
 
+def download(program: Path, registry: Registry, folder: Path) -> None:
+    with (folder / "large").open("wb") as file:
+        file.truncate(1 << 30)
+    handler = partial(SimpleHTTPRequestHandler, directory=folder)
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        peaks = [
+            run(program, "download", registry, folder / "got", url)["memory"] for _ in range(3)
+        ]
+        server.shutdown()
+    assert (folder / "got").stat().st_size == 1 << 30
+    judge("the worst peak of three 1 GiB downloads, in MB", max(peaks) / 1e6, most=50)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("release", help="the commit to compare with")
@@ -96,6 +114,7 @@ def main() -> None:
                 first_syncs(program, registry, Path(folder))
                 if count == flags.beacons[0]:
                     whole_copy(program, released, registry, Path(folder))
+                    download(program, registry, Path(folder))
 
 
 if __name__ == "__main__":

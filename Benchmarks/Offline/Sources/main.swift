@@ -63,6 +63,13 @@ case "search":
       } while .now < end
     } / rounds
 #if !RELEASED
+  case "download":
+    guard let source = URL(string: subject) else { fatalError("give the file's server") }
+    try await Client(source).download("large", to: file)
+    let status = try String(contentsOfFile: "/proc/self/status", encoding: .utf8)
+    figures["memory"] = status.firstMatch(of: /VmHWM:\s*(\d+)/).flatMap { Double($0.1) }.map {
+      $0 * 1024
+    }
   case "walk":
     // Each line of standard input is a scan: its time, and then id/rssi/age/mac for each reading.
     let copy = try OfflineCopy(file: file)

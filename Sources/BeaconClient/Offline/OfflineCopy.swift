@@ -256,10 +256,10 @@ extension OfflineCopy {
 
 extension OfflineCopy.Update {
   fileprivate mutating func note(differencesFrom old: Replica, to new: Replica) {
-    new.forEach {
+    new.forEachBeacon {
       if old.byID[$0.id]?.saysTheSame(as: $0) != true { note($0.id, isRemoved: false) }
     }
-    old.forEach { if new.byID[$0.id] == nil { note($0.id, isRemoved: true) } }
+    old.forEachBeacon { if new.byID[$0.id] == nil { note($0.id, isRemoved: true) } }
     changedVenues.formUnion(
       Set(old.venues.keys).union(new.venues.keys).filter {
         new.venues[$0]?.isTheSame(as: old.venues[$0]) != true

@@ -89,13 +89,13 @@ struct Replica: Sendable {
   /// The fewest steps that make this out of nothing.
   func forEachStep(_ body: (Step) throws -> Void) throws {
     var all: [PackedBeacon] = []
-    forEach { all.append($0) }
+    forEachBeacon { all.append($0) }
     for batch in all.batches(of: 1_000) { try body(Step(rows: batch.map(\.beacon))) }
     for id in venues.keys.sorted() { try body(Step(venue: venues[id])) }
     try body(Step(updateSeq: updateSeq, epoch: epoch, syncedAt: syncedAt))
   }
 
-  func forEach(_ body: (PackedBeacon) -> Void) {
+  func forEachBeacon(_ body: (PackedBeacon) -> Void) {
     byID.forEach(after: nil) {
       body($0)
       return true
@@ -110,7 +110,7 @@ extension Replica {
   func beacons(_ filter: BeaconFilter) -> [Beacon] {
     var found: [PackedBeacon] = []
     guard let box = filter.box else {
-      forEach { if filter.matches($0) { found.append($0) } }
+      forEachBeacon { if filter.matches($0) { found.append($0) } }
       return found.map(\.beacon)
     }
     for span in box.spans {
@@ -137,9 +137,9 @@ extension Replica {
   }
 
   func regions(in vicinity: Vicinity) -> Regions {
-    Regions(in: vicinity, fleetCount: fleets.count, beaconsOfFleet: { fleets[$0] ?? 0 }) { visit in
-      forEachNearest(to: vicinity.center) { visit($0.id, $1) }
-    }
+    Regions(
+      in: vicinity, fleetCount: fleets.count, beaconsOfFleet: { fleets[$0] ?? 0 },
+      walk: { visit in forEachNearest(to: vicinity.center) { visit($0.id, $1) } })
   }
 
   private func forEachNearest(to center: Coordinate, _ body: (PackedBeacon, Double) -> Bool) {

@@ -52,10 +52,10 @@ extension Snapshot {
 
   package func regions(in vicinity: Vicinity) -> Regions {
     Regions(
-      in: vicinity, fleetCount: index.fleets.count, beaconsOfFleet: { index.fleets[$0]?.count ?? 0 }
-    ) { visit in
-      index.beacons.forEachNearest(to: Point(vicinity.center)) { visit($0.id, $1) }
-    }
+      in: vicinity, fleetCount: index.fleets.count,
+      beaconsOfFleet: { index.fleets[$0]?.count ?? 0 },
+      walk: { visit in index.beacons.forEachNearest(to: Point(vicinity.center)) { visit($0.id, $1) }
+      })
   }
 
   func tree(for filter: BeaconFilter) -> PointTree<BeaconEntry> {
