@@ -42,6 +42,7 @@ try await copy.sync(with: registry, box: town)
 let inTown = await copy.beacons(BeaconFilter(box: town))
 let closest = await copy.nearest(to: here, limit: 1)
 
+try await registry.edit(door, BeaconEdit(coordinate: .set(here)))
 try await registry.saveVenue("hall", VenueEdit(origin: .set(Venue.Origin(here))))
 let start = Date() - 60
 
