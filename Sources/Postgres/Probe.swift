@@ -6,7 +6,7 @@ import Foundation
 /// Unchecked because `lock` guards every variable, and a connection in use is out of `idle`.
 package final class Probe: @unchecked Sendable {
   private let connector: Connector
-  private let statement: StaticString
+  private let statement: SQL
   private let lock = NSLock()
   private var idle: Connection?
   /// Whether there is a connection, in use or not, or an attempt at one.
@@ -17,7 +17,7 @@ package final class Probe: @unchecked Sendable {
   private static let name = "probe"
 
   /// Of several hosts, it tries first the one that `pool` has turned to.
-  package init(beside pool: Pool, statement: StaticString) {
+  package init(beside pool: Pool, statement: SQL) {
     connector = pool.connector
     self.statement = statement
   }

@@ -77,15 +77,17 @@ package final class BeaconField: Sendable {
     }
   }
 
+  @inline(__always)
   private init<Value: FieldContent>(
     _ name: String, _ kind: Kind, _ path: any WritableKeyPath<Beacon, Value> & Sendable,
     edit: Editing? = nil, unit: String? = nil, isFilter: Bool = false, _ summary: String
   ) {
     (self.name, self.kind, self.unit, self.summary) = (name, kind, unit, summary)
     (self.edit, self.isFilter) = (edit, isFilter)
-    read = { $0[keyPath: path].fieldValue }
+    let property = StoredProperty(path)
+    read = { property.value(in: $0).fieldValue }
     write = { beacon, value in
-      if let content = Value(fieldValue: value) { beacon[keyPath: path] = content }
+      if let content = Value(fieldValue: value) { property.set(content, in: &beacon) }
     }
   }
 }

@@ -44,7 +44,8 @@ package struct DocumentID: Hashable, Comparable, Sendable {
   }
 
   package static func == (first: Self, second: Self) -> Bool {
-    first.text.utf8.elementsEqual(second.text.utf8)
+    first.beacon == second.beacon
+      && (first.beacon != nil || first.text.utf8.elementsEqual(second.text.utf8))
   }
 
   package static func < (first: Self, second: Self) -> Bool {
@@ -52,7 +53,7 @@ package struct DocumentID: Hashable, Comparable, Sendable {
   }
 
   package func hash(into hasher: inout Hasher) {
-    hasher.combine(text)
+    if let beacon { hasher.combine(beacon) } else { hasher.combine(text) }
   }
 }
 

@@ -1,3 +1,4 @@
+import BeaconContract
 import Postgres
 
 /// A column of a table, and the property of a record that holds it. A table lists its columns once,
@@ -7,12 +8,16 @@ struct Column<Record>: Sendable {
   fileprivate let values: @Sendable ([Record]) -> SQL
   fileprivate let read: @Sendable (inout Record, Row, Int) throws -> Void
 
-  init<Value: PostgresValue>(_ name: String, _ path: any WritableKeyPath<Record, Value> & Sendable)
-  {
-    self.init(name, get: { $0[keyPath: path] }, set: { $0[keyPath: path] = $1 })
+  @inline(__always)
+  init<Value: PostgresValue>(_ name: String, _ path: WritableKeyPath<Record, Value>) {
+    let property = StoredProperty(path)
+    self.name = name
+    values = { "\(property.values(in: $0))" }
+    read = { property.set(try $1.get($2), in: &$0) }
   }
 
   /// For a property that is stored as another type.
+  @inline(__always)
   init<Value: PostgresValue>(
     _ name: String, get: @escaping @Sendable (Record) -> Value,
     set: @escaping @Sendable (inout Record, Value) throws -> Void

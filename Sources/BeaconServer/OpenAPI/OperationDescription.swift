@@ -143,7 +143,7 @@ struct OperationDescription {
   {
     let media: JSONValue = ["schema": components.add(content.schema)]
     let types = content.mediaTypes.isEmpty ? jsonTypes : content.mediaTypes
-    return .object(JSONObject(types.map { ($0, media) }))
+    return .object(JSONObject(types.map { ($0, $0 == "text/event-stream" ? [:] : media) }))
   }
 }
 

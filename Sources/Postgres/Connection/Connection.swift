@@ -31,23 +31,24 @@ package final class Connection {
     return try receive()
   }
 
-  /// Runs a statement without parameters that is so brief and so frequent that planning it would
-  /// be most of its cost. Behind a pooler, which keeps no session, it is planned every time.
-  package func query(_ statement: StaticString, preparedAs name: String) throws -> Rows {
+  /// Runs a frequent statement whose best plan does not depend on its values, and plans it once. A
+  /// name stands for one text. Behind a pooler, which keeps no session, it is planned every time.
+  @discardableResult
+  package func query(_ sql: SQL, preparedAs name: String) throws -> Rows {
     if isPrepared[name] == nil {
       let keepsSession = try !isPooled()
-      if keepsSession { try execute(script: "PREPARE \(name) AS \(statement)") }
+      if keepsSession {
+        try link.prepare(sql, as: name)
+        try receive()
+      }
       isPrepared[name] = keepsSession
     }
-    try send(statement, preparedAs: name)
+    try send(sql, preparedAs: name)
     return try receive()
   }
 
-  private func send(_ statement: StaticString, preparedAs name: String) throws {
-    guard isPrepared[name] == true else {
-      return try link.send("\(unsafe: statement.description)")
-    }
-    try link.send(prepared: name)
+  private func send(_ sql: SQL, preparedAs name: String) throws {
+    try link.send(sql, preparedAs: isPrepared[name] == true ? name : nil)
   }
 
   /// Runs one statement and passes on each row as it arrives, in constant memory.
@@ -101,7 +102,7 @@ package final class Connection {
 extension Connection {
   /// Sends a statement that has been run by this name before, and returns the socket on which its
   /// rows will arrive. From now on, a call that would have to wait fails.
-  func begin(_ statement: StaticString, preparedAs name: String) throws -> Int32 {
+  func begin(_ statement: SQL, preparedAs name: String) throws -> Int32 {
     link.timeout = .zero
     try send(statement, preparedAs: name)
     return link.socket

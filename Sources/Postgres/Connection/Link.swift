@@ -49,7 +49,9 @@ final class Link {
   }
 
   /// Sends one statement, asking for its result in binary.
-  func send(_ sql: SQL, rowByRow: Bool = false) throws(PostgresError) {
+  func send(_ sql: SQL, preparedAs name: String? = nil, rowByRow: Bool = false)
+    throws(PostgresError)
+  {
     let parameters = sql.parameters
     guard parameters.count <= UInt16.max else {
       throw PostgresError("a statement can have at most 65,535 parameters")
@@ -60,16 +62,19 @@ final class Link {
     var joined: [UInt8] = []
     joined.reserveCapacity(parameters.reduce(1) { $0 + $1.bytes.count })
     for parameter in parameters { joined += parameter.bytes }
-    try send(text: sql.text) { text in
+    try send(text: name ?? sql.text) { text in
       joined.withUnsafeBytes { joined in
         var next = joined.baseAddress?.assumingMemoryBound(to: CChar.self)
         let values = parameters.map { parameter in
           defer { next = next?.advanced(by: parameter.bytes.count) }
           return parameter.isNull ? nil : next?.advanced(by: 4)
         }
-        return PQsendQueryParams(
-          handle, text, Int32(parameters.count), parameters.map(\.type.oid), values,
-          parameters.map { Int32($0.bytes.count - 4) }, parameters.map { _ in 1 }, 1)
+        let (count, formats) = (Int32(parameters.count), parameters.map { _ in Int32(1) })
+        let lengths = parameters.map { Int32($0.bytes.count - 4) }
+        return name == nil
+          ? PQsendQueryParams(
+            handle, text, count, parameters.map(\.type.oid), values, lengths, formats, 1)
+          : PQsendQueryPrepared(handle, text, count, values, lengths, formats, 1)
       }
     }
     if rowByRow { PQsetSingleRowMode(handle) }
@@ -83,8 +88,9 @@ final class Link {
   }
 
   /// Sends a prepared statement that has no parameters, asking for its result in binary.
-  func send(prepared name: String) throws(PostgresError) {
-    try send(text: name) { PQsendQueryPrepared(handle, $0, 0, nil, nil, nil, 1) }
+  func prepare(_ sql: SQL, as name: String) throws(PostgresError) {
+    let types = sql.parameters.map(\.type.oid)
+    try send(text: sql.text) { PQsendPrepare(handle, name, $0, Int32(types.count), types) }
     try flush()
   }
 

@@ -120,7 +120,8 @@ extension Document {
           return edit.properties.value?.allSatisfy { row.properties[$0.key] == $0.value } == true
         }
         let shown = isCopy || field == .status ? row[field] : state.record.fields[field]
-        return edit[field] == shown.map { .set($0) }
+        // A row leaves out what is false.
+        return edit[field] == .set(shown ?? .boolean(false))
       }
   }
 

@@ -50,7 +50,7 @@ extension Contribution {
         sightings = old.sightings + excluded.sightings,
         first_seen = least(old.first_seen, excluded.first_seen),
         last_seen = greatest(old.last_seen, excluded.last_seen)
-      """)
+      """, preparedAs: "add_contributions")
   }
 
   static func beacons(heardBy keyID: Int32, limit: Int, on connection: Connection) throws

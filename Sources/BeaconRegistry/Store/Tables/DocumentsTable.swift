@@ -107,8 +107,8 @@ extension Document {
           body = case when old.rev = excluded.rev then old.body else excluded.body end
         returning xmax = 0 as is_new)
       select *, (select count(*) from saved where is_new)
-      from (\(unsafe: RegistryState.statement.description)) state
-      """)
+      from (\(RegistryState.statement)) state
+      """, preparedAs: "save_documents")
     return (try rows[0].get(RegistryState.columnCount), try RegistryState(rows))
   }
 

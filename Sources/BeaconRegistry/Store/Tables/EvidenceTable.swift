@@ -29,7 +29,7 @@ struct StoredEvidence {
       insert into evidence (beacon, state)
       select * from unnest(\(changed.map(\.id.column)), \(changed.map { Bytes($0.evidence.bytes) }))
       on conflict (beacon) do update set state = excluded.state
-      """)
+      """, preparedAs: "save_evidence")
   }
 
   /// Adds all of a beacon's stored sightings to `old`, and saves the result.

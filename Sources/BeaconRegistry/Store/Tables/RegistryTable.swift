@@ -11,7 +11,7 @@ package struct RegistryState: Sendable {
   package let deletedCount: Int
   let catalogsVersion: UUID
 
-  static let statement: StaticString =
+  static let statement: SQL =
     "select id, update_seq, epoch, doc_count, deleted_count, catalogs_version from registry"
   static let columnCount = 6
 
@@ -38,7 +38,8 @@ package struct RegistryState: Sendable {
   static func advance(by changes: Int, live: Int, deleted: Int, on connection: Connection) throws
     -> Int
   {
-    try connection.query("select advance_update_seq(\(changes), \(live), \(deleted))")[0].get(0)
+    try connection.query(
+      "select advance_update_seq(\(changes), \(live), \(deleted))", preparedAs: "advance")[0].get(0)
   }
 
   /// Makes the next write begin a new epoch, if this one is still current.
