@@ -16,6 +16,21 @@ struct Column<Record>: Sendable {
     read = { property.set(try $1.get($2), in: &$0) }
   }
 
+  /// Most of these are null in most rows, which this neither encodes nor decodes.
+  @inline(__always)
+  init<Value: PostgresValue>(_ name: String, _ path: WritableKeyPath<Record, Value?>) {
+    let property = StoredProperty(path)
+    self.name = name
+    values = { records in
+      let values = property.values(in: records)
+      // `unnest` fills a shorter array up with nulls.
+      return "\(values.contains { $0 != nil } ? values : [])"
+    }
+    read = { record, row, column in
+      property.set(row.isNull(column) ? nil : .some(try row.get(column) as Value), in: &record)
+    }
+  }
+
   /// For a property that is stored as another type.
   @inline(__always)
   init<Value: PostgresValue>(

@@ -48,6 +48,10 @@ package struct Row: Sendable {
   fileprivate let rows: Rows
   fileprivate let index: Int32
 
+  package func isNull(_ column: Int) -> Bool {
+    withExtendedLifetime(rows) { PQgetisnull(rows.result, index, Int32(column)) == 1 }
+  }
+
   /// The value in a column, counted from 0.
   package func get<Value: PostgresValue>(_ column: Int) throws(PostgresError) -> Value {
     defer { withExtendedLifetime(rows) {} }
