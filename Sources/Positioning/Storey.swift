@@ -40,20 +40,21 @@ package struct FloorTally: Sendable {
     storeys[storey] = (old.count + count, max(old.loudest, loudest))
   }
 
-  /// The venue and the floor, each only if three sightings or more show it clearly: the venue
-  /// with two thirds of them, and the floor with most of those where it was loud.
+  /// The venue that two thirds of the sightings name, and the floor of most of those where it was
+  /// loud. Signals pass through ceilings, so a floor takes three sightings.
   package var storey: Storey {
-    func leader(_ counts: [(String?, Int)], share: Double) -> String? {
+    func leader(_ counts: [(String?, Int)], share: Double, fewest: Int) -> String? {
       let totals = Dictionary(counts, uniquingKeysWith: +)
       let least = share * Double(totals.values.reduce(0, +))
-      return totals.first { $0.value >= 3 && Double($0.value) > least }?.key
+      return totals.first { $0.value >= fewest && Double($0.value) > least }?.key
     }
     let named = storeys.filter { $0.key.venue != nil }
-    let venue = leader(named.map { ($0.key.venue, $0.value.count) }, share: 2 / 3)
+    let venue = leader(named.map { ($0.key.venue, $0.value.count) }, share: 2 / 3, fewest: 1)
     let loud = storeys.filter {
       $0.key.venue == venue && $0.key.floor != nil && $0.value.loudest > Self.nearRSSI
     }
     return Storey(
-      venue: venue, floor: leader(loud.map { ($0.key.floor, $0.value.count) }, share: 0.5))
+      venue: venue,
+      floor: leader(loud.map { ($0.key.floor, $0.value.count) }, share: 0.5, fewest: 3))
   }
 }
