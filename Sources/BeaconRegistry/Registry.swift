@@ -11,7 +11,7 @@ package final class Registry: Sendable {
 
   let writer: Writer
   let sightingWrites: Coalescer<Submission, Receipt>
-  let documentWrites: Coalescer<[Mutation], MutationResults>
+  let documentWrites: Coalescer<Mutation.Request, MutationResults>
 
   /// Connects, and brings the schema up to date. The index is read by the first `snapshot()`.
   package init(
@@ -33,7 +33,7 @@ package final class Registry: Sendable {
     sightingWrites = Coalescer(weight: \.sightings.count) { [writer] submissions in
       try await writer.write { try Ingest.store(submissions, in: $0) }
     }
-    documentWrites = Coalescer(weight: \.count) { [writer] requests in
+    documentWrites = Coalescer(weight: \.mutations.count) { [writer] requests in
       try await writer.write { try Mutation.apply(requests, in: $0) }
     }
   }

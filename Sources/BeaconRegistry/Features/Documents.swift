@@ -1,10 +1,28 @@
 package import BeaconContract
 
+/// Who makes an edit, and as part of what.
+package struct Author: Sendable {
+  package let key: Key
+  /// Edits that share one are undone as one.
+  package var batch: String?
+  /// What the batch is, such as the name of a file.
+  package var note: String?
+
+  package init(key: Key, batch: String? = nil, note: String? = nil) {
+    (self.key, self.batch, self.note) = (key, batch, note)
+  }
+}
+
 /// A change to one document, decided once that document is locked.
 package struct Mutation: Sendable {
   package let id: DocumentID
   /// Throws an `APIError` or an `InvalidValue` to refuse this change alone.
   let change: @Sendable (inout Document, Ledger) throws -> Void
+
+  struct Request: Sendable {
+    let mutations: [Mutation]
+    let author: Author
+  }
 
   package struct Outcome: Sendable {
     package fileprivate(set) var document: Document
@@ -30,16 +48,17 @@ package struct Mutation: Sendable {
   }
 
   /// Applies the mutations of several requests in order, in the caller's transaction.
-  static func apply(_ requests: [[Mutation]], in ledger: Ledger) throws -> [MutationResults] {
-    try ledger.lock(requests.joined().map(\.id))
-    let outcomes = try requests.map { mutations in
+  static func apply(_ requests: [Request], in ledger: Ledger) throws -> [MutationResults] {
+    try ledger.lock(requests.flatMap(\.mutations).map(\.id))
+    let outcomes = try requests.map { request in
       // Every version stays in memory, and a tiny edit makes a version of a large document.
       var rewrittenBytes = 0
-      return try mutations.map { mutation in
-        guard ledger.hasChanged(mutation.id) else { return try mutation.apply(to: ledger) }
-        rewrittenBytes += ledger[mutation.id].body?.bytes.count ?? 0
-        guard rewrittenBytes <= Limits.bodyBytes else { return .failure(tooManyRewrites) }
-        return try mutation.apply(to: ledger)
+      return try request.mutations.map { mutation -> Result<Outcome, APIError> in
+        if ledger.hasChanged(mutation.id) {
+          rewrittenBytes += ledger[mutation.id].body?.bytes.count ?? 0
+          guard rewrittenBytes <= Limits.bodyBytes else { return .failure(tooManyRewrites) }
+        }
+        return try mutation.apply(to: ledger, by: request.author)
       }
     }
     let updateSeq = try ledger.save().state.updateSeq
@@ -58,7 +77,7 @@ package struct Mutation: Sendable {
   private static let tooManyRewrites = APIError.tooLarge(
     "The batch repeats ids whose documents add up to over \(Limits.bodyBytes >> 20) MiB.")
 
-  private func apply(to ledger: Ledger) throws -> Result<Outcome, APIError> {
+  private func apply(to ledger: Ledger, by author: Author) throws -> Result<Outcome, APIError> {
     let before = ledger[id]
     var document = before
     do {
@@ -95,11 +114,11 @@ package struct MutationResults: Sendable {
 
 extension Registry {
   /// Commits the mutations that are not refused.
-  package func apply(_ mutations: [Mutation]) async throws -> MutationResults {
-    try await documentWrites.submit(mutations)
+  package func apply(_ mutations: [Mutation], by author: Author) async throws -> MutationResults {
+    try await documentWrites.submit(Mutation.Request(mutations: mutations, author: author))
   }
 
-  package func apply(_ mutation: Mutation) async throws -> Mutation.Outcome {
-    try await apply([mutation]).outcomes[0].get()
+  package func apply(_ mutation: Mutation, by author: Author) async throws -> Mutation.Outcome {
+    try await apply([mutation], by: author).outcomes[0].get()
   }
 }

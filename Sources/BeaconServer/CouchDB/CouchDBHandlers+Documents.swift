@@ -25,7 +25,8 @@ extension CouchDBHandlers {
       Handler(routes.get) { try await $0.read(id($1)) },
       Handler(routes.put) { try await $0.save(IncomingDocument($0.object()), as: id($1)) },
       Handler(routes.delete) { call, input in
-        let outcome = try await call.registry.apply(.delete(id(input), over: call.base(nil)))
+        let outcome = try await call.registry.apply(
+          .delete(id(input), over: call.base(nil)), by: call.author())
         return try call.json(outcome.document.receipt, headers: ["ETag": outcome.document.tag])
       },
     ]
@@ -59,8 +60,10 @@ extension Call {
   fileprivate func save(_ incoming: IncomingDocument, as id: DocumentID) async throws -> Response {
     try refuseReplication(newEdits: query["new_edits"] != "false")
     let isBatch = try query.choice(.batch) != nil
-    let saved = try await registry.apply(incoming.mutation(of: id, over: base(incoming.revision)))
-      .document
+    let saved = try await registry.apply(
+      incoming.mutation(of: id, over: base(incoming.revision)), by: author()
+    )
+    .document
     if isBatch { return try json(["ok": true, "id": .string(id.text)] as JSONValue, status: 202) }
     let location = baseURL + API.CouchDB.documents.get.link(RawInput(pathValues: [id.text]))
     return try json(
@@ -81,8 +84,10 @@ extension Call {
       let mutation = Result { try incoming.mutation(of: id, over: incoming.revision) }
       return (id: id, mutation: mutation.mapError { APIError($0) ?? .serverFault })
     }
-    var outcomes = try await registry.apply(items.compactMap { try? $0.mutation.get() })
-      .outcomes[...]
+    var outcomes = try await registry.apply(
+      items.compactMap { try? $0.mutation.get() }, by: author()
+    )
+    .outcomes[...]
     return .array(
       items.map { id, mutation in
         switch mutation.flatMap({ _ in outcomes.removeFirst() }) {

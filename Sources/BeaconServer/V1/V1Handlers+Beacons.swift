@@ -13,19 +13,21 @@ extension V1Handlers {
 
     Handler(API.replaceBeacon) { call, id in
       let edit = try await call.edit(of: id)
-      let outcome = try await call.registry.apply(.replace(id, with: edit, if: call.precondition))
+      let outcome = try await call.registry.apply(
+        .replace(id, with: edit, if: call.precondition), by: call.author())
       let row = try call.row(of: id, in: outcome.document, status: outcome.isCreated ? 201 : 200)
       return call.warningOfTags(in: [edit], row)
     },
 
     Handler(API.editBeacon) { call, id in
       let edit = try await call.edit(of: id)
-      let outcome = try await call.registry.apply(.edit(id, with: edit, if: call.precondition))
+      let outcome = try await call.registry.apply(
+        .edit(id, with: edit, if: call.precondition), by: call.author())
       return try call.warningOfTags(in: [edit], call.row(of: id, in: outcome.document))
     },
 
     Handler(replying: API.deleteBeacon) { call, id in
-      _ = try await call.registry.apply(.delete(id, if: call.precondition))
+      _ = try await call.registry.apply(.delete(id, if: call.precondition), by: call.author())
       return Done()
     },
 
@@ -36,7 +38,7 @@ extension V1Handlers {
         .decoded(Bool?.self).get()
       let registrations = items.map { $0.decoded(Registration.self) }
       let receipt = try await call.registry.register(
-        registrations, keepingExisting: keepsExisting == true)
+        registrations, keepingExisting: keepsExisting == true, by: call.author())
       return try call.warningOfTags(
         in: registrations.lazy.compactMap { try? $0.get().edit }, call.json(receipt))
     },

@@ -3,11 +3,14 @@ import RestMapping
 
 extension Registry {
   /// Registers or updates many beacons in one transaction, and says what became of each item.
-  package func register(_ items: [Result<Registration, InvalidValue>], keepingExisting: Bool)
+  package func register(
+    _ items: [Result<Registration, InvalidValue>], keepingExisting: Bool, by author: Author
+  )
     async throws -> Receipt
   {
     let valid = items.compactMap { try? $0.get() }
-    let results = try await apply(valid.map { .register($0, keepingExisting: keepingExisting) })
+    let results = try await apply(
+      valid.map { .register($0, keepingExisting: keepingExisting) }, by: author)
     var outcomes = results.outcomes[...]
     var receipt = Receipt(updateSeq: results.updateSeq)
     for (index, item) in items.enumerated() {
