@@ -1,13 +1,16 @@
 /// The points of one grid cell that a query matched.
 @usableFromInline
-package struct Cluster<Element: Comparable & Sendable>: Sendable {
+package struct Cluster<Element: Indexable>: Sendable {
+  /// Tells it from the other cells of its level.
+  @usableFromInline package let cell: UInt64
   @usableFromInline package internal(set) var count = 0
   /// The element that comes first in the tree's order.
   @usableFromInline package let first: Element
   @usableFromInline var extent = Extent<Element>()
 
   @inlinable
-  init(first: Element) {
+  init(cell: UInt64, first: Element) {
+    self.cell = cell
     self.first = first
   }
 
@@ -27,31 +30,30 @@ extension PointTree {
   /// number of cells, since a subtree within one cell is never opened.
   @inlinable
   package func clusters(in box: Box, level: Int) -> [Cluster<Element>] {
+    clusters(in: box, level: level, share: { _ in .all }, where: { _ in true })
+  }
+
+  /// Groups only the elements that pass a test, which gives up by returning nil. It is put to each
+  /// one unless `share` can tell from a node's marks.
+  @inlinable
+  package func clusters(
+    in box: Box, level: Int, share: (Element.Marks) -> Share = { _ in .unknown },
+    where isIncluded: (Element) -> Bool?
+  ) -> [Cluster<Element>] {
     var gatherer = ClusterGatherer<Element>(level: level)
     walk(in: box) { node in
-      gatherer.addIfInOneCell(node.pointee.totals, count: node.pointee.count) {
-        node.pointee.first?.element
+      switch share(node.pointee.totals.marks) {
+      case .noneOfThem: true
+      case .unknown: false
+      case .all:
+        gatherer.addIfInOneCell(node.pointee.totals, count: node.pointee.count) {
+          node.pointee.first?.element
+        }
       }
     } leaf: { entries in
       for index in entries.indices where box.contains(entries[index].point) {
-        gatherer.add(entries[index].point) { entries[index].element }
-      }
-      return true
-    }
-    return gatherer.clusters
-  }
-
-  /// Groups only the elements that pass a test, which takes a look at every point in `box`.
-  @inlinable
-  package func clusters(
-    in box: Box, level: Int, where isIncluded: (Element) -> Bool
-  ) -> [Cluster<Element>] {
-    var gatherer = ClusterGatherer<Element>(level: level)
-    walk(in: box) { _ in
-      false
-    } leaf: { entries in
-      for entry in entries where box.contains(entry.point) && isIncluded(entry.element) {
-        gatherer.add(entry.point) { entry.element }
+        guard let passes = isIncluded(entries[index].element) else { return false }
+        if passes { gatherer.add(entries[index].point) { entries[index].element } }
       }
       return true
     }
@@ -61,7 +63,7 @@ extension PointTree {
 
 /// Builds clusters from points in Hilbert order, in which a cell once left never comes again.
 @usableFromInline
-struct ClusterGatherer<Element: Comparable & Sendable> {
+struct ClusterGatherer<Element: Indexable> {
   @usableFromInline let level: Int
   @usableFromInline var clusters: [Cluster<Element>] = []
   @usableFromInline var currentCell: UInt64?
@@ -90,13 +92,13 @@ struct ClusterGatherer<Element: Comparable & Sendable> {
     }
     if cell != currentCell, let first = first() { begin(cell, with: first) }
     clusters[clusters.count - 1].count += count
-    clusters[clusters.count - 1].extent.merge(extent)
+    clusters[clusters.count - 1].extent.merge(pointsOf: extent)
     return true
   }
 
   @inlinable
   mutating func begin(_ cell: UInt64, with element: Element) {
     currentCell = cell
-    clusters.append(Cluster(first: element))
+    clusters.append(Cluster(cell: cell, first: element))
   }
 }

@@ -2,8 +2,13 @@ extension PointTree {
   /// Visits elements from the nearest outwards, until `body` returns false.
   ///
   /// Distances are along great circles. Elements equally far away come in their own order.
+  /// Given boxes, it keeps to them. It passes by each node that `opens` declines when its turn comes.
   @inlinable
-  package func forEachNearest(to origin: Point, _ body: (Element, _ meters: Double) -> Bool) {
+  package func forEachNearest(
+    to origin: Point, in boxes: [Box]? = nil, within mostMeters: Double = .infinity,
+    opening opens: (Element.Marks) -> Bool = { _ in true },
+    _ body: (Element, _ meters: Double) -> Bool
+  ) {
     var opened: [Subtree] = []
     var queue = Heap<Candidate>()
 
@@ -15,8 +20,10 @@ extension PointTree {
     }
     func open(_ node: Subtree) {
       opened.append(node)
-      for index in 0..<node.width {
+      for index in 0..<node.width
+      where boxes?.contains(where: { Self.reaches($0, from: node, at: index) }) ?? true {
         let meters = Self.leastMeters(from: origin, to: node, at: index)
+        guard meters <= mostMeters else { continue }
         queue.push(Candidate(meters: meters, parent: opened.count - 1, index: index), by: precedes)
       }
     }
@@ -25,10 +32,16 @@ extension PointTree {
     while let next = queue.pop(by: precedes) {
       if opened[next.parent].isLeaf {
         guard body(opened[next.parent].entries[next.index].element, next.meters) else { return }
-      } else {
+      } else if opens(opened[next.parent].children[next.index].totals.marks) {
         open(opened[next.parent].children[next.index])
       }
     }
+  }
+
+  @inlinable
+  static func reaches(_ box: Box, from node: Subtree, at index: Int) -> Bool {
+    node.isLeaf
+      ? box.contains(node.entries[index].point) : box.intersects(node.children[index].totals.bounds)
   }
 
   @inlinable

@@ -1,6 +1,9 @@
 /// What a ``PointTree`` holds.
 @usableFromInline
 package protocol Indexable: Comparable, Sendable {
+  /// What each node knows of the elements beneath it, so that a walk can pass it by.
+  associatedtype Marks: Summary = NoSummary<Self> where Marks.Entry == Self
+
   /// Starts to fetch memory. That takes C, which apps do not link, so by default it does nothing.
   static func prefetch(_ address: UnsafeRawPointer)
 }
@@ -63,6 +66,19 @@ package struct PointTree<Element: Indexable>: Sendable {
       return true
     }
     return count
+  }
+
+  /// Goes through the elements in `box` until `body` returns false, but not under a node inside it
+  /// that `opens` declines, given its marks and its count.
+  @inlinable
+  package func forEach(
+    in box: Box, opening opens: (Element.Marks, Int) -> Bool, _ body: (Element) -> Bool
+  ) {
+    walk(in: box) { node in
+      !opens(node.pointee.totals.marks, node.pointee.count)
+    } leaf: { entries in
+      entries.indices.allSatisfy { !box.contains(entries[$0].point) || body(entries[$0].element) }
+    }
   }
 
   /// Visits the elements in `box` in order, after the first `skipping`, until `body` returns false.

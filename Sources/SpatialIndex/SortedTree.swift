@@ -1,14 +1,16 @@
 /// A value that a ``SortedTree`` can find again.
 @usableFromInline
-package protocol Keyed {
+package protocol Keyed: Sendable {
   associatedtype Key: Comparable
+  /// What each node knows of the elements beneath it, so that a walk can pass it by.
+  associatedtype Digest: Summary = NoSummary<Self> where Digest.Entry == Self
   var key: Key { get }
 }
 
 /// Elements in the order of their keys. A copy is a snapshot, and costs constant time.
 @usableFromInline
-package struct SortedTree<Element: Keyed & Sendable>: Sendable {
-  @usableFromInline var root: Node<NoSummary<Element>>
+package struct SortedTree<Element: Keyed>: Sendable {
+  @usableFromInline var root: Node<Element.Digest>
 
   @inlinable
   package init() {
@@ -25,12 +27,23 @@ package struct SortedTree<Element: Keyed & Sendable>: Sendable {
   }
 
   @inlinable
+  package init(sorted elements: [Element]) {
+    root = Node(count: elements.count) { elements[$0] }
+  }
+
+  @inlinable
   package var count: Int { root.count }
 
   @inlinable
   package subscript(key: Element.Key) -> Element? {
-    guard let found = root.last(before: { key < $0.key }), found.key == key else { return nil }
+    guard let found = last(upTo: key), found.key == key else { return nil }
     return found
+  }
+
+  /// The element with this key, or else the one before it.
+  @inlinable
+  package func last(upTo key: Element.Key) -> Element? {
+    root.last(before: { key < $0.key })
   }
 
   /// Adds an element, or replaces and returns the one with the same key.
@@ -48,6 +61,17 @@ package struct SortedTree<Element: Keyed & Sendable>: Sendable {
   /// Visits the elements with a key above `key`, or all for nil, until `body` returns false.
   @inlinable
   package func forEach(after key: Element.Key?, _ body: (Element) -> Bool) {
-    _ = root.forEach(from: { element in key.map { $0 < element.key } ?? true }, body)
+    forEach(
+      from: { element in key.map { $0 < element.key } ?? true }, opening: { _, _ in true }, body)
+  }
+
+  /// Visits the elements from the first that `isReached`, until `body` returns false. It passes by
+  /// each node that `opens` declines, given its digest and its count.
+  @inlinable
+  package func forEach(
+    from isReached: (Element) -> Bool, opening opens: (Element.Digest, Int) -> Bool,
+    _ body: (Element) -> Bool
+  ) {
+    _ = root.forEach(from: isReached, opening: opens, body)
   }
 }

@@ -19,6 +19,7 @@ struct BeaconCommand: CommandGroup {
     QueryCommand.self,
     NearCommand.self,
     RegionsCommand.self,
+    FacetsCommand.self,
     LocateCommand.self,
     ShowCommand.self,
     RegisterCommand.self,

@@ -65,7 +65,7 @@ QUERIES = {
     "/v1/beacons/{id}/sightings": ["limit=1"],
     "/map/download": ["", "format=geojson"],
     "/v1/regions": ["lat=45&lon=21"],
-    "/v1/clusters": ["zoom=20&bbox=20.99,45.99,21.01,46.01"],
+    "/v1/clusters": ["zoom=20&bbox=20.99,45.99,21.01,46.01", "silent_since=2026-01-01T00:00:00Z"],
     "/places/_changes": ["include_docs=true"],
     "/places/_design/main/_spatial/points": ["", "count=true"],
 }

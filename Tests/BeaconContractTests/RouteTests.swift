@@ -21,10 +21,12 @@ import Testing
     ] {
       try trip.check(route) { _ in NoInput() }
     }
+    try trip.check(API.facets.erased) { _ in NoInput() }
     try trip.check(API.countBeacons.erased) { try $0.filter() }
     try trip.check(API.regions.erased) { try $0.vicinity() }
     try trip.check(API.clusters.erased) {
       var query = try ClusterQuery(filter: $0.filter(), zoom: $0.integer(0...30))
+      query.silentSince = $0.maybe { $0.time() }
       query.isBrief = $0.flip()
       return query
     }

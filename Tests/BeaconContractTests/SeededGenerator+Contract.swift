@@ -57,6 +57,9 @@ extension SeededGenerator {
       name: maybe { $0.text() }, seenBefore: maybe { $0.time() }, seenAfter: maybe { $0.time() },
       needsVisitSince: maybe { $0.time() })
     filter.isPlaced = maybe { $0.pick([true, false]) }
+    filter.isRegistered = maybe { $0.flip() }
+    filter.search = maybe { $0.text() }
+    for _ in 0..<integer(0...2) { filter.properties[text()] = text() }
     return filter
   }
 

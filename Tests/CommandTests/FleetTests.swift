@@ -26,6 +26,27 @@ import Testing
     #expect(gone.status == 1 && gone.errors.contains("no beacon"))
   }
 
+  @Test func ownersFindTheirOwnBeaconsByTheirProperties() async throws {
+    let server = try await TestServer.start()
+    try await server.register(1, #"{"name":"Door","floor":"2","properties":{"room":"ICU 3"}}"#)
+    try await server.register(2, #"{"name":"Lift"}"#)
+    try await server.succeeding(
+      "report", fleetID(3), "--lat", "45", "--lon", "21", "--battery", "5")
+    try await server.succeeding("sync")
+    for source in [[], ["--offline"]] {
+      for filter in [["--where", "room=ICU 3"], ["--search", "icu"], ["--search", "1:1"]] {
+        let found = try await server.startBeacon(["query", "-f", "json"] + filter + source)
+          .finished()
+        #expect(found.output.rowNames == ["Door"])
+      }
+    }
+    #expect(try await server.beacon("health").errors.contains("registered 1 of them"))
+    let own = try await server.succeeding("health", "--registered", "true", "-f", "json")
+    #expect(own.rowNames == ["Door", "Lift"])
+    #expect(try await server.beacon("query", "--registered", "true", "--offline").status == 2)
+    #expect(try await server.succeeding("facets").contains("room"))
+  }
+
   @Test func aPhotoComesBackAndAFailureSpoilsNoFile() async throws {
     let server = try await TestServer.start()
     try await server.register(1, "{}")

@@ -14,6 +14,7 @@ import Testing
     "read": [
       "GET /metrics", "GET /v1/beacons", "GET /v1/count", "POST /v1/lookup", "GET /v1/beacons/{id}",
       "GET /v1/beacons/{id}/photo", "GET /v1/regions", "GET /v1/clusters", "GET /v1/changes",
+      "GET /v1/facets",
       "POST /v1/geolocate", "GET /_all_dbs", "GET /_uuids", "GET /places", "GET /places/{docid}",
       "GET /places/_design/{name}", "GET /places/_all_docs", "POST /places/_all_docs",
       "GET /places/_changes", "POST /places/_changes", "POST /places/_ensure_full_commit",

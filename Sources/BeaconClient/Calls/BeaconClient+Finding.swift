@@ -1,3 +1,5 @@
+public import Foundation
+
 extension BeaconClient {
   static let pageRows = 2_000
 
@@ -53,6 +55,20 @@ extension BeaconClient {
   public func clusters(_ filter: BeaconFilter = BeaconFilter(), zoom: Int) async throws -> Clusters
   {
     try await send(API.clusters, ClusterQuery(filter: filter, zoom: zoom))
+  }
+
+  /// The same, with how many in each cluster are flagged, or active and not heard since a time.
+  public func clusters(_ filter: BeaconFilter = BeaconFilter(), zoom: Int, silentSince: Date)
+    async throws -> Clusters
+  {
+    var query = ClusterQuery(filter: filter, zoom: zoom)
+    query.silentSince = silentSince
+    return try await send(API.clusters, query)
+  }
+
+  /// The floors and the names of properties that are in use.
+  public func facets() async throws -> Facets {
+    try await send(API.facets, NoInput())
   }
 
   /// Where a phone that hears these beacons is. Nil if they do not tell.

@@ -2,8 +2,15 @@
 public struct Clusters: Hashable, Codable, Sendable {
   /// The beacons in one cell of a grid.
   public struct Cluster: Hashable, Codable, Sendable {
+    private enum CodingKeys: String, CodingKey {
+      case count, center, bbox, row
+      case needsVisit = "needs_visit"
+    }
+
     /// How many there are.
     public let count: Int
+    /// How many of them need a visit, if the request said since when a beacon counts as silent.
+    public let needsVisit: Int?
     /// Their mean position.
     public let center: Coordinate
     /// The smallest box that holds them.
@@ -11,8 +18,10 @@ public struct Clusters: Hashable, Codable, Sendable {
     /// The beacon itself, when it is alone.
     public let row: Beacon?
 
-    package init(count: Int, center: Coordinate, bbox: BoundingBox, row: Beacon?) {
+    package init(count: Int, needsVisit: Int?, center: Coordinate, bbox: BoundingBox, row: Beacon?)
+    {
       self.count = count
+      self.needsVisit = needsVisit
       self.center = center
       self.bbox = bbox
       self.row = row
@@ -43,7 +52,9 @@ extension Clusters {
     Clusters(
       updateSeq: updateSeq,
       clusters: clusters.map {
-        Cluster(count: $0.count, center: $0.center, bbox: $0.bbox, row: $0.row?.brief)
+        Cluster(
+          count: $0.count, needsVisit: $0.needsVisit, center: $0.center, bbox: $0.bbox,
+          row: $0.row?.brief)
       })
   }
 }

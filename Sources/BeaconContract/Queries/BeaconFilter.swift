@@ -1,5 +1,5 @@
 public import Foundation
-import RestMapping
+package import RestMapping
 package import RestRouting
 
 /// Which beacons to list. A beacon must meet every condition that is set.
@@ -39,8 +39,18 @@ public struct BeaconFilter: Hashable, Sendable {
   /// With this text in its name, in any case.
   public var name: String? {
     get { nameSearch?.text }
-    set { nameSearch = newValue.map { Search(for: $0) } }
+    set { nameSearch = newValue.map { TextSearch(for: $0) } }
   }
+  /// With this text in its name or in a property's value, in any case; or with the identity that it
+  /// spells, such as `major:minor`.
+  public var search: String? {
+    get { wideSearch?.text.text }
+    set { wideSearch = newValue.map { WideSearch(for: $0) } }
+  }
+  /// With exactly these values in the owner's properties. An empty value means none.
+  ///
+  /// A value that is not text counts as its JSON, and a list as each of its items.
+  public var properties: [String: String] = [:]
   /// Last heard before this time.
   public var seenBefore: Date?
   /// Last heard at or after this time.
@@ -53,7 +63,10 @@ public struct BeaconFilter: Hashable, Sendable {
   package var lastSeenIfEver: ClosedRange<Date>?
   /// With exactly these values, in fields that are declared as filters.
   package var values: [BeaconField: FieldValue] = [:]
-  private var nameSearch: Search?
+  /// Written by an owner, or only ever heard. A row does not say, so only a server can apply this.
+  package var isRegistered: Bool?
+  package private(set) var nameSearch: TextSearch?
+  package private(set) var wideSearch: WideSearch?
 
   /// Makes a filter from the conditions given.
   public init(
@@ -80,6 +93,7 @@ public struct BeaconFilter: Hashable, Sendable {
     guard status.map({ beacon.status == $0 }) ?? (beacon.status != .retired) else { return false }
     if let box, !(beacon.coordinate.map(box.contains) ?? false) { return false }
     if let isPlaced, isPlaced != (beacon.coordinate != nil) { return false }
+    if let isRegistered, beacon.isRegistered == !isRegistered { return false }
     if let major, beacon.id.major != major { return false }
     if let minor, beacon.id.minor != minor { return false }
     if let uuid, beacon.id.firstOfFleet != BeaconID(uuid: uuid, major: 0, minor: 0) { return false }
@@ -95,7 +109,13 @@ public struct BeaconFilter: Hashable, Sendable {
     // A row leaves out what is false.
     for (field, value) in values where beacon[field] ?? .boolean(false) != value { return false }
     if let nameSearch, !nameSearch.isFound(in: beacon.name) { return false }
-    return true
+    guard wideSearch != nil || !properties.isEmpty else { return true }
+    let own = beacon.properties
+    for (name, value) in properties {
+      let texts = own[name]?.searchedTexts ?? []
+      guard value.isEmpty ? texts.isEmpty : texts.contains(value) else { return false }
+    }
+    return wideSearch?.isFound(in: beacon.id, name: beacon.name, properties: own) ?? true
   }
 }
 
@@ -107,44 +127,27 @@ package protocol Filterable {
   var coordinate: Coordinate? { get }
   var lastSeen: Date? { get }
   var flags: [Beacon.Flag] { get }
+  var properties: JSONObject { get }
+  /// Nil where that is not known.
+  var isRegistered: Bool? { get }
   subscript(field: BeaconField) -> FieldValue? { get }
+}
+
+extension Filterable {
+  package var properties: JSONObject {
+    if case .object(let fields) = self[.properties] { fields.object } else { [:] }
+  }
+
+  package var isRegistered: Bool? { nil }
 }
 
 extension Beacon: Filterable {}
 
-/// Text to find in any case, and with any kind of space. It is folded once, and not for each beacon.
-private struct Search: Hashable, Sendable {
-  let text: String
-  private let folded: String
-
-  init(for text: String) {
-    self.text = text
-    folded = Self.fold(text)
-  }
-
-  func isFound(in name: String) -> Bool {
-    Self.fold(name).utf8.includes(folded.utf8)
-  }
-
-  private static func fold(_ text: String) -> String {
-    let lower = text.lowercased()
-    guard lower.utf8.contains(where: { $0 >= 0x80 }) else { return lower }
-    let scalars = lower.unicodeScalars.map {
-      $0.properties.generalCategory == .spaceSeparator ? " " : $0
-    }
-    return String(String.UnicodeScalarView(scalars))
-  }
-}
-
-extension String.UTF8View {
-  fileprivate func includes(_ part: Self) -> Bool {
-    part.isEmpty || indices.contains { self[$0] == part.first && self[$0...].starts(with: part) }
-  }
-}
-
 extension BeaconFilter: EndpointInput {
   package static let parameters: [Parameter] =
-    [.bbox] + equalities + [.name, .seenBefore, .seenAfter, .needsVisitSince, .placed]
+    [.bbox] + equalities + [
+      .name, .search, .property, .registered, .seenBefore, .seenAfter, .needsVisitSince, .placed,
+    ]
   /// Those that test a value for equality.
   static let equalities: [Parameter] =
     [.uuid, .major, .minor] + BeaconField.filters.map(Parameter.init) + [.status, .flag]
@@ -160,6 +163,11 @@ extension BeaconFilter: EndpointInput {
     status = try query.choice(.status).flatMap(Beacon.Status.init(rawValue:))
     flag = try query.choice(.flag).map(Beacon.Flag.init(rawValue:))
     name = query[.name]
+    search = query[.search]
+    for item in query.items {
+      if let name = Parameter.property.ownName(in: item.name) { properties[name] = item.value }
+    }
+    isRegistered = try query.boolean(.registered)
     seenBefore = try query.time(.seenBefore)
     seenAfter = try query.time(.seenAfter)
     needsVisitSince = try query.time(.needsVisitSince)
@@ -178,6 +186,11 @@ extension BeaconFilter: EndpointInput {
     query[.status] = status?.rawValue
     query[.flag] = flag?.rawValue
     query[.name] = name
+    query[.search] = search
+    for (name, value) in properties.sorted(by: <) {
+      query.append(Parameter.property.name(for: name), value)
+    }
+    query[.registered] = isRegistered?.description
     query[.seenBefore] = seenBefore.map(ISO8601.string(from:))
     query[.seenAfter] = seenAfter.map(ISO8601.string(from:))
     query[.needsVisitSince] = needsVisitSince.map(ISO8601.string(from:))
@@ -204,6 +217,13 @@ extension Parameter {
   static let flag = Parameter(
     "flag", .choice(Beacon.Flag.known.map(\.rawValue)), "Only with this flag")
   static let name = Parameter("name", .text, "Only with this text in the name, in any case")
+  static let search = Parameter(
+    "q", .text,
+    "Only with this text in the name or a property, in any case, or with this major:minor or id")
+  static let property = Parameter(
+    "property.NAME", .text, "Only with exactly this value in that property; empty for none")
+  static let registered = Parameter(
+    "registered", .boolean, "Only those that an owner has written, or only those just heard")
   static let seenBefore = Parameter("seen_before", .time, "Only last heard before this time")
   static let seenAfter = Parameter("seen_after", .time, "Only last heard at or after this time")
   static let needsVisitSince = Parameter(

@@ -38,6 +38,8 @@ package enum API {
     .get, "v1/regions", .role(.read), "List the nearest UUIDs, as many as iOS can monitor")
   package static let clusters = Endpoint<ClusterQuery, Void, Clusters>(
     .get, "v1/clusters", .role(.read), "Group beacons for a map")
+  package static let facets = Endpoint<NoInput, Void, Facets>(
+    .get, "v1/facets", .role(.read), "List the floors and the names of properties in use")
   package static let changes = Endpoint<ChangesQuery, Void, Changes>(
     .get, "v1/changes", .role(.read), "List what has changed after a sequence number")
 
@@ -97,6 +99,7 @@ extension API {
     deletePhoto.operation, regions.operation, clusters.operation, changes.operation,
     listKeys.operation, createKey.operation, revokeKey.operation, geosubmit.operation,
     geolocate.operation, health.operation, ready.operation, metrics.operation, openAPI.operation,
+    facets.operation,
   ]
 }
 

@@ -73,7 +73,10 @@ package struct APIOperation: Sendable {
   /// Passing over a misspelt parameter, or over all but one of its values, gives a wrong list.
   fileprivate func checkNames(in query: Query) throws(APIError) {
     let known = parameters.map(\.name)
-    if let unknown = query.items.first(where: { !known.contains($0.name) }) {
+    func isKnown(_ name: String) -> Bool {
+      known.contains(name) || parameters.contains { $0.ownName(in: name) != nil }
+    }
+    if let unknown = query.items.first(where: { !isKnown($0.name) }) {
       let hint = known.isEmpty ? "none" : known.joined(separator: ", ")
       throw .badRequest("unknown parameter \(unknown.name.quoted); this route takes \(hint)")
     }

@@ -22,6 +22,18 @@ package struct Parameter: Sendable {
     self.summary = summary
     isRequired = required
   }
+
+  /// A name that ends with this stands for many, such as `property.room`.
+  private static let placeholder = "NAME"
+
+  /// What the caller wrote in place of the placeholder. Nil for another parameter.
+  func ownName(in given: String) -> String? {
+    let stem = name.utf8.dropLast(Self.placeholder.count)
+    guard name.hasSuffix(Self.placeholder), given.utf8.starts(with: stem) else { return nil }
+    return String(decoding: given.utf8.dropFirst(stem.count), as: UTF8.self)
+  }
+
+  func name(for ownName: String) -> String { name.dropLast(Self.placeholder.count) + ownName }
 }
 
 /// Reading a parameter checks it against its declaration, and an error names it.

@@ -60,6 +60,13 @@ extension BeaconID {
   /// The first identity under the same UUID.
   package var firstOfFleet: BeaconID { BeaconID(high: high, low: low, major: 0, minor: 0) }
 
+  /// Stands for the UUID. Two share one by a chance of 1 in 2^64, which a caller that keeps its
+  /// odd `seed` to itself leaves no way to improve.
+  package func fleetFingerprint(seed: UInt64) -> UInt64 {
+    let product = (high ^ seed).multipliedFullWidth(by: seed)
+    return (product.high ^ product.low) &+ low
+  }
+
   /// The name of a beacon that nobody has named: its maker, if it has a factory UUID, or its id.
   package var defaultName: String { Self.makers[firstOfFleet] ?? description }
 

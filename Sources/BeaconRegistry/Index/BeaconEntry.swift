@@ -18,18 +18,21 @@ package struct BeaconEntry: @unchecked Sendable {
     let seq: Int
     let id: BeaconID
     let parts: RowParts
-    let status: Beacon.Status
-    let flagBits: UInt8
+    let kinds: Kinds
   }
 
   private let storage: ManagedBuffer<Header, UInt8>
 
   init(_ state: BeaconState) {
     self.init(
-      state.row, record: state.record, fingerprint: state.revision.fingerprint, seq: state.seq)
+      state.row, record: state.record, fingerprint: state.revision.fingerprint, seq: state.seq,
+      isRegistered: state.isAuthored)
   }
 
-  init(_ beacon: Beacon, record: BeaconRecord? = nil, fingerprint: Int = 0, seq: Int = 0) {
+  init(
+    _ beacon: Beacon, record: BeaconRecord? = nil, fingerprint: Int = 0, seq: Int = 0,
+    isRegistered: Bool = false
+  ) {
     var writer = JSONWriter()
     writer.bytes.reserveCapacity(400)
     let parts = RowParts(of: beacon, record: record, writingTo: &writer)
@@ -37,7 +40,7 @@ package struct BeaconEntry: @unchecked Sendable {
       longitude: beacon.coordinate?.longitude ?? .nan,
       latitude: beacon.coordinate?.latitude ?? .nan,
       lastSeen: beacon.lastSeen?.timeIntervalSince1970 ?? .nan, fingerprint: fingerprint, seq: seq,
-      id: beacon.id, parts: parts, status: beacon.status, flagBits: beacon.flags.bits)
+      id: beacon.id, parts: parts, kinds: Kinds(of: beacon, isRegistered: isRegistered))
     self.init(header, bytes: writer.bytes)
   }
 
@@ -103,6 +106,45 @@ package struct BeaconEntry: @unchecked Sendable {
   /// Of its last change.
   var seq: Int { storage.header.seq }
   var byteCount: Int { storage.header.parts.count }
+  var kinds: Kinds { storage.header.kinds }
+
+  /// It needs a visit for any time of silence after this, in seconds since 1970.
+  var dueAfter: Double {
+    let (kinds, lastSeen) = (kinds, storage.header.lastSeen)
+    guard kinds.isDisjoint(with: .anyFlag) else { return -.infinity }
+    guard kinds.contains(.active) else { return .infinity }
+    return lastSeen.isNaN ? Date.distantPast.timeIntervalSince1970 : lastSeen
+  }
+
+  var labels: Labels {
+    var labels = Labels(id: id, kinds: kinds)
+    forEachSlot { slot in
+      guard slot.isLabel else { return true }
+      switch slot.value {
+      case .object(let fields): labels.properties = fields.object
+      case .text(let text) where slot.field == .name: labels.name = text
+      case .text(let text) where slot.field.isFilter: labels.places.append((slot.field, text))
+      default: break
+      }
+      return true
+    }
+    return labels
+  }
+
+  /// Without reading them, which would be much of the cost of a sighting.
+  func hasSameLabels(as other: BeaconEntry) -> Bool {
+    func spelling(_ entry: BeaconEntry) -> [UInt8] {
+      var bytes: [UInt8] = []
+      bytes.reserveCapacity(entry.byteCount)
+      entry.forEachSlot { slot in
+        if slot.isLabel { slot.append(to: &bytes) }
+        return true
+      }
+      return bytes
+    }
+    return kinds.symmetricDifference(other.kinds).isDisjoint(with: [.retired, .placed])
+      && spelling(self) == spelling(other)
+  }
 
   var point: Point? {
     let point = Point(x: storage.header.longitude, y: storage.header.latitude)
@@ -116,8 +158,9 @@ package struct BeaconEntry: @unchecked Sendable {
 
 extension BeaconEntry: Filterable {
   package var id: BeaconID { storage.header.id }
-  package var status: Beacon.Status { storage.header.status }
-  package var flags: [Beacon.Flag] { [Beacon.Flag](bits: storage.header.flagBits) }
+  package var status: Beacon.Status { kinds.status }
+  package var flags: [Beacon.Flag] { kinds.flags }
+  package var isRegistered: Bool? { kinds.contains(.registered) }
 
   package var name: String {
     let range = storage.header.parts.name
@@ -145,6 +188,9 @@ extension BeaconEntry: Filterable {
 }
 
 extension BeaconEntry: Indexable, Keyed {
+  package typealias Digest = Traits
+  package typealias Marks = PlaceTraits
+
   package var key: BeaconID { id }
 
   @inline(__always)

@@ -20,6 +20,8 @@ struct Index: Sendable {
   /// With or without a position.
   private(set) var retiredCount = 0
   private(set) var fleets = SortedTree<Fleet>()
+  private(set) var sieve = Sieve()
+  private(set) var census = Census()
   private(set) var places = PointTree<PlaceEntry>()
   private var placesByID = SortedTree<PlaceEntry>()
 
@@ -49,7 +51,16 @@ struct Index: Sendable {
     }
     beacons = tree(retired: false)
     retiredBeacons = tree(retired: true)
-    beaconsByID = SortedTree(allBeacons)
+    let sorted = allBeacons.sorted()
+    beaconsByID = SortedTree(sorted: sorted)
+    var changes = Census.Changes()
+    sieve = Sieve(
+      Sieve.stretches(of: sorted[...], from: .least, to: nil) { entry in
+        let labels = entry.labels
+        changes.count(labels)
+        return labels
+      })
+    census.apply(changes)
     places = PointTree(allPlaces.map { ($0.point, $0) })
     placesByID = SortedTree(allPlaces)
     fleets = SortedTree(counts.map(Fleet.init))
@@ -86,8 +97,10 @@ struct Index: Sendable {
     let old = if let new { beaconsByID.update(new) } else { beaconsByID.remove(id) }
     if old?.status == .retired { retiredCount -= 1 }
     if new?.status == .retired { retiredCount += 1 }
+    if new.flatMap({ old?.hasSameLabels(as: $0) }) != true { relabel(id, from: old, to: new) }
     let countBefore = beacons.count
-    if let old, let point = old.point {
+    // Inserting replaces one that has stayed where it was.
+    if let old, let point = old.point, point != new?.point || old.status != new?.status {
       if old.status == .retired {
         retiredBeacons.remove(old, at: point)
       } else {
@@ -105,6 +118,15 @@ struct Index: Sendable {
     let fleet = id.firstOfFleet
     let count = (fleets[fleet]?.count ?? 0) + beacons.count - countBefore
     _ = count == 0 ? fleets.remove(fleet) : fleets.update(Fleet(key: fleet, count: count))
+  }
+
+  private mutating func relabel(_ id: BeaconID, from old: BeaconEntry?, to new: BeaconEntry?) {
+    let labels = new?.labels
+    var changes = Census.Changes()
+    if let old { changes.count(old.labels, times: -1) }
+    if let labels { changes.count(labels) }
+    census.apply(changes)
+    sieve.change(id, to: labels, among: beaconsByID)
   }
 
   private mutating func setPlace(_ id: DocumentID, to new: PlaceEntry?) {

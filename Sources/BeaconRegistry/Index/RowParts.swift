@@ -152,9 +152,20 @@ struct Slot {
     if tag & Self.pairBit != 0 { second = number() }
   }
 
+  /// Whether it holds free text or properties.
+  var isLabel: Bool { field.isText || field.kind == .object }
+  private var json: UnsafeBufferPointer<UInt8> {
+    .init(start: bytes + Int(first), count: Int(second))
+  }
+
+  /// Appends what tells one label from another.
+  func append(to output: inout [UInt8]) {
+    output.append(tag)
+    output += json
+  }
+
   var value: FieldValue? {
-    var json: UnsafeBufferPointer<UInt8> { .init(start: bytes + Int(first), count: Int(second)) }
-    return switch field.kind {
+    switch field.kind {
     case .text, .label, .choice: .text(String(quoted: json))
     case .object: .object(.rendered(Array(json)))
     case .integer: .integer(Int(truncatingIfNeeded: first))

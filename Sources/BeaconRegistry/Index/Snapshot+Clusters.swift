@@ -5,7 +5,7 @@ extension Snapshot {
   /// Bounds the reply, however large the box is for its zoom.
   private static let mostCells = 2_000.0
 
-  package func clusters(_ query: ClusterQuery) throws -> Clusters {
+  package func clusters(_ query: ClusterQuery) async throws -> Clusters {
     let filter = query.filter
     let pieces = filter.box?.pieces ?? [Box(minX: -180, minY: -90, maxX: 180, maxY: 90)]
     func cells(at level: Int) -> Double {
@@ -16,25 +16,25 @@ extension Snapshot {
     }
     // A tile is 256 pixels wide and a cell 64, so there are two more halvings than the zoom.
     let level = (0...query.zoom + 2).last { cells(at: $0) <= Self.mostCells } ?? 0
-    let tree = tree(for: filter)
-    let found = pieces.flatMap { box in
-      filter.isByPlaceAlone
-        ? tree.clusters(in: box, level: level)
-        : tree.clusters(in: box, level: level, where: filter.matches)
+    return try await Scan.run { [index] scan in
+      let selection = Selection(filter, in: index, scan: scan)
+      let found = pieces.flatMap {
+        selection.clusters(in: $0, level: level, silentSince: query.silentSince)
+      }
+      return Clusters(updateSeq: index.seq, clusters: try found.map(Clusters.Cluster.init))
     }
-    return Clusters(updateSeq: updateSeq, clusters: try found.map(Clusters.Cluster.init))
   }
 }
 
 extension Clusters.Cluster {
-  fileprivate init(_ cell: Cluster<BeaconEntry>) throws {
+  fileprivate init(_ cell: Cluster<BeaconEntry>, needsVisit: Int?) throws {
     let bounds = cell.bounds
     // Rounding in the mean may carry it just outside.
     let center = try Coordinate(
       longitude: min(max(cell.center.x, bounds.minX), bounds.maxX),
       latitude: min(max(cell.center.y, bounds.minY), bounds.maxY))
     try self.init(
-      count: cell.count, center: center,
+      count: cell.count, needsVisit: needsVisit, center: center,
       bbox: BoundingBox(
         west: bounds.minX, south: bounds.minY, east: bounds.maxX, north: bounds.maxY),
       row: cell.count == 1 ? cell.first.row : nil)

@@ -42,14 +42,21 @@ enum MapHandlers {
       query: BeaconQuery(filter: download.filter, limit: 2_000)
     )
     return try await .pieces(from: start) { state, piece in
-      let (matches, next) = snapshot.page(state.query)
-      for match in matches {
-        guard piece.count < Call.pieceBytes else { return true }
-        piece += try state.writer.bytes(for: [match.entry.row])
-        state.query.after = BeaconQuery.Cursor(id: match.entry.id)
+      let hasMore: Bool
+      (state, piece, hasMore) = try await Scan.run { [state] scan in
+        var (state, piece) = (state, [UInt8]())
+        let (matches, next) = snapshot.page(state.query, during: scan)
+        for match in matches {
+          guard piece.count < Call.pieceBytes, scan.step(Scan.rowCost) else {
+            return (state, piece, true)
+          }
+          piece += try state.writer.bytes(for: [match.entry.row])
+          state.query.after = BeaconQuery.Cursor(id: match.entry.id)
+        }
+        if next == nil { piece += state.writer.ending() }
+        return (state, piece, next != nil)
       }
-      if next == nil { piece += state.writer.ending() }
-      return next != nil
+      return hasMore
     }
   }
 }

@@ -1,7 +1,4 @@
-import BeaconContract
 import BeaconRegistry
-import RestMapping
-import RestRouting
 
 extension Feature {
   /// Well within what GeoPackage and PostgreSQL allow a table.
@@ -16,53 +13,18 @@ extension Feature {
   }
 
   /// With the owners' properties too. Without it, GDAL drops those that its first page lacks.
-  static func schema(ofAllIn snapshot: Snapshot) throws -> Schema {
-    var types: [String: ColumnType] = [:]
-    for status in [nil, Beacon.Status.retired] {
-      var query = try FeatureQuery(pathValues: [], query: [:]).page
-      query.filter.status = status
-      query.limit = Limits.pageRows
-      repeat {
-        try Task.checkCancellation()
-        let (matches, cursor) = snapshot.page(query)
-        for match in matches {
-          for (name, value) in ownColumns(of: match.entry) {
-            guard let type = ColumnType(value), types[name] != nil || types.count < mostOwnColumns
-            else { continue }
-            types[name] = type.widened(toHold: types[name] ?? type)
-          }
+  static func schema(ofAllIn snapshot: Snapshot) -> Schema {
+    let columns = snapshot.propertyTypes(limit: mostOwnColumns).map { name, types in
+      let schema: Schema =
+        switch types {
+        case [.boolean]: .boolean
+        case [.integer]: .integer
+        case [.number], [.integer, .number]: .number
+        case [.text]: .string
+        default: .anyOf(.string, .number, .boolean)
         }
-        query.after = cursor
-      } while query.after != nil
+      return (name: column(forProperty: name), schema: schema)
     }
-    return schema(adding: types.sorted { $0.key < $1.key }.map { ($0.key + "?", $0.value.schema) })
-  }
-}
-
-private enum ColumnType {
-  case boolean, integer, number, text, mixed
-
-  init?(_ value: JSONValue) {
-    switch value {
-    case .null: return nil
-    case .bool: self = .boolean
-    // GDAL reads a schema's integer as 32 bits wide.
-    case .number: self = value.int.flatMap(Int32.init(exactly:)) == nil ? .number : .integer
-    case .string, .array, .object: self = .text
-    }
-  }
-
-  func widened(toHold other: Self) -> Self {
-    self == other ? self : Set([self, other]) == [.integer, .number] ? .number : .mixed
-  }
-
-  var schema: Schema {
-    switch self {
-    case .boolean: .boolean
-    case .integer: .integer
-    case .number: .number
-    case .text: .string
-    case .mixed: .anyOf(.string, .number, .boolean)
-    }
+    return schema(adding: columns.sorted { $0.name < $1.name }.map { ($0.name + "?", $0.schema) })
   }
 }

@@ -34,17 +34,9 @@ struct Feature {
     beacon = entry.row
   }
 
-  /// The owner's properties, under names that no other column has.
-  static func ownColumns(of entry: BeaconEntry) -> [(String, JSONValue)] {
-    guard case .object(let properties) = entry[.properties] else { return [] }
-    return ownColumns(properties.object)
-  }
-
-  private static func ownColumns(_ properties: JSONObject) -> [(String, JSONValue)] {
-    properties.map { name, value in
-      let isTaken = takenNames.contains(name.lowercased()) || name.hasPrefix(prefix)
-      return (isTaken ? prefix + name : name, value)
-    }
+  /// A name that no other column has.
+  static func column(forProperty name: String) -> String {
+    takenNames.contains(name.lowercased()) || name.hasPrefix(prefix) ? prefix + name : name
   }
 
   func write(to writer: inout JSONWriter, links: JSONValue? = nil) {
@@ -53,8 +45,9 @@ struct Feature {
     writer.raw(#","geometry":{"type":"Point","coordinates":"#)
     writer.value(beacon.coordinate.map { FieldValue.point($0).json } ?? .null)
     writer.raw(#"},"properties":"#)
-    let own = Self.ownColumns(beacon.properties).map { name, value in
-      (name, value.array != nil || value.object != nil ? .string(value.description) : value)
+    let own = beacon.properties.map { name, value -> (String, JSONValue) in
+      let isNested = value.array != nil || value.object != nil
+      return (Self.column(forProperty: name), isNested ? .string(value.description) : value)
     }
     let cells = Array(zip(Self.columns.map(\.key), Self.fields.flatMap(cells))) + own
     writer.object(cells.lazy.map { (key: $0, value: $1) }) { $0.value($1) }

@@ -8,7 +8,7 @@ extension OGCHandlers {
   static let features = [
     handler(Routes.features) { call, query in
       let snapshot = try await call.snapshot()
-      let (matches, cursor) = snapshot.page(query.page)
+      let (matches, cursor) = try await snapshot.page(query.page)
       var links = [call.link("self", to: Routes.features, query, type: Feature.mediaType)]
       if let next = try cursor.map(query.following) {
         links.append(call.link("next", to: Routes.features, next, type: Feature.mediaType))
@@ -17,11 +17,11 @@ extension OGCHandlers {
       // Counting may visit every beacon. Doing so on each page would make paging quadratic.
       if query.page.after == nil {
         head["numberMatched"] = JSONValue(
-          cursor == nil ? matches.count : snapshot.count(query.page.filter))
+          cursor == nil ? matches.count : try await snapshot.count(query.page.filter))
       }
       head["numberReturned"] = JSONValue(matches.count)
       head["links"] = .array(links)
-      return await call.json(
+      return try await call.json(
         page(of: matches, head: head), headers: ["Content-Type": Feature.mediaType])
     },
 
@@ -44,21 +44,23 @@ extension OGCHandlers {
     },
   ]
 
-  private static func page(of matches: [Match], head: JSONObject) async -> Response.Body {
-    await .pieces(from: 0) { written, piece in
-      var writer = JSONWriter()
-      if written == 0 {
-        writer.value(.object(head))
-        writer.bytes.removeLast()
-        writer.raw(#","features":["#)
+  private static func page(of matches: [Match], head: JSONObject) async throws -> Response.Body {
+    try await .pieces(from: 0) { written, piece in
+      (written, piece) = try await Scan.run { [start = written] scan in
+        var (writer, next) = (JSONWriter(), start)
+        if start == 0 {
+          writer.value(.object(head))
+          writer.bytes.removeLast()
+          writer.raw(#","features":["#)
+        }
+        while next < matches.count, writer.bytes.count < Call.pieceBytes, scan.step(Scan.rowCost) {
+          writer.bytes.beginRow(isFirst: next == 0)
+          Feature(matches[next].entry).write(to: &writer)
+          next += 1
+        }
+        if next == matches.count { writer.raw("\n]}\n") }
+        return (next, writer.bytes)
       }
-      while written < matches.count, writer.bytes.count < Call.pieceBytes {
-        writer.bytes.beginRow(isFirst: written == 0)
-        Feature(matches[written].entry).write(to: &writer)
-        written += 1
-      }
-      if written == matches.count { writer.raw("\n]}\n") }
-      piece = writer.bytes
       return written < matches.count
     }
   }

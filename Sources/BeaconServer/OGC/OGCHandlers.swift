@@ -99,8 +99,9 @@ extension Call {
 
 extension Snapshot {
   /// West, south, east and north of the beacons on the map. Nil when there are none.
-  fileprivate func extent() throws -> [Double]? {
-    let boxes = try clusters(ClusterQuery(filter: BeaconFilter(), zoom: 0)).clusters.map(\.bbox)
+  fileprivate func extent() async throws -> [Double]? {
+    let boxes = try await clusters(ClusterQuery(filter: BeaconFilter(), zoom: 0)).clusters.map(
+      \.bbox)
     let edges = [
       boxes.map(\.west).min(), boxes.map(\.south).min(), boxes.map(\.east).max(),
       boxes.map(\.north).max(),

@@ -67,8 +67,20 @@ extension Clusters: Described {
   static let schema = Schema.object([
     "update_seq": .count, "count": .count,
     "clusters": .array(
-      .object(["count": .count, "center": .position, "bbox": .box, "row?": .beacon])),
+      .object([
+        "count": .count, "needs_visit?": .count.noting("With `silent_since`"), "center": .position,
+        "bbox": .box, "row?": .beacon,
+      ])),
   ]).named("Clusters")
+}
+
+extension Facets: Described {
+  static let schema = Schema.object([
+    "update_seq": .count,
+    "floors": .array(.object(["venue?": .string, "floor": .string, "beacons": .count])),
+    "properties": .array(.object(["name": .string, "beacons": .count])),
+    "more": .boolean.noting("Others were left out"),
+  ]).named("Facets")
 }
 
 extension KeyRequest: Described {

@@ -7,14 +7,14 @@ extension V1Handlers {
   static let lists = [
     Handler(API.listBeacons) { call, query in
       let snapshot = try await call.snapshot()
-      let (matches, cursor) = snapshot.page(query)
+      let (matches, cursor) = try await snapshot.page(query)
       var next = query
       next.after = cursor
       let link = cursor.map { _ in call.pathPrefix + API.listBeacons.link(next) }
-      let rows = query.isBrief ? matches.map(\.brief) : matches
       return await call.json(
         page(
-          of: rows, updateSeq: snapshot.updateSeq, ending: link.map { ["next": .string($0)] } ?? [:]
+          of: matches, updateSeq: snapshot.updateSeq,
+          ending: link.map { ["next": .string($0)] } ?? [:]
         ))
     },
 
@@ -30,6 +30,7 @@ extension V1Handlers {
 
     Handler(replying: API.countBeacons) { try await Count(count: $0.snapshot().count($1)) },
     Handler(replying: API.regions) { try await $0.snapshot().regions(in: $1) },
+    Handler(replying: API.facets) { call, _ in try await call.snapshot().facets },
     Handler(replying: API.clusters) { call, query in
       let clusters = try await call.snapshot().clusters(query)
       return query.isBrief ? clusters.brief : clusters

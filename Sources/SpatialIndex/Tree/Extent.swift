@@ -25,13 +25,14 @@ struct Placed<Element: Comparable & Sendable>: Equatable, Sendable {
   }
 }
 
-/// The bounds and the sum of some points.
+/// The bounds and the sum of some points, and the marks of their elements.
 @usableFromInline
-struct Extent<Element: Comparable & Sendable>: Summary {
+struct Extent<Element: Indexable>: Summary {
   @usableFromInline var bounds: Box
   // Whole units add up to the same in any order, so a mean does not depend on the tree's shape.
   @usableFromInline var unitsX: Int64 = 0
   @usableFromInline var unitsY: Int64 = 0
+  @usableFromInline var marks = Element.Marks()
 
   @inlinable static var unitsPerDegree: Double { 1e7 }
 
@@ -43,6 +44,7 @@ struct Extent<Element: Comparable & Sendable>: Summary {
   @inlinable
   mutating func add(_ entry: Placed<Element>) {
     add(point: entry.point)
+    marks.add(entry.element)
   }
 
   @inlinable
@@ -54,6 +56,12 @@ struct Extent<Element: Comparable & Sendable>: Summary {
 
   @inlinable
   mutating func merge(_ other: Extent) {
+    merge(pointsOf: other)
+    marks.merge(other.marks)
+  }
+
+  @inlinable
+  mutating func merge(pointsOf other: Extent) {
     bounds.formUnion(other.bounds)
     unitsX &+= other.unitsX
     unitsY &+= other.unitsY

@@ -68,20 +68,23 @@ extension Node {
     return index > 0 ? entries[index - 1] : nil
   }
 
-  /// Visits the entries that are past, in order. Returns false once `body` has.
+  /// Visits the entries that are past, in order, but none under a node that `opens` declines.
+  /// Returns false once `body` has.
   @inlinable
-  func forEach(from isPast: (Entry) -> Bool, _ body: (Entry) -> Bool) -> Bool {
-    guard !isLeaf else { return entries[entryIndex(isPast)...].allSatisfy(body) }
-    let start = childIndex(isPast)
-    return children[start].forEach(from: isPast, body)
-      && children[(start + 1)...].allSatisfy { $0.forEach(body) }
-  }
-
-  /// Visits every entry in order. Returns false once `body` has.
-  @inlinable
-  func forEach(_ body: (Entry) -> Bool) -> Bool {
-    for index in entries.indices where !body(entries[index]) { return false }
-    for index in children.indices where !children[index].forEach(body) { return false }
+  func forEach(
+    from isPast: (Entry) -> Bool, isAllPast: Bool = false, opening opens: (Totals, Int) -> Bool,
+    _ body: (Entry) -> Bool
+  ) -> Bool {
+    guard opens(totals, count) else { return true }
+    let start = isAllPast ? 0 : isLeaf ? entryIndex(isPast) : childIndex(isPast)
+    for index in start..<width {
+      let goesOn =
+        isLeaf
+        ? body(entries[index])
+        : children[index].forEach(
+          from: isPast, isAllPast: isAllPast || index > start, opening: opens, body)
+      guard goesOn else { return false }
+    }
     return true
   }
 
@@ -109,7 +112,7 @@ extension Node {
 
 /// What a tree node knows about all the entries beneath it.
 @usableFromInline
-protocol Summary: Sendable {
+package protocol Summary: Sendable {
   associatedtype Entry: Sendable
 
   /// The summary of no entries.
@@ -120,8 +123,14 @@ protocol Summary: Sendable {
 
 /// For trees that need order alone.
 @usableFromInline
-struct NoSummary<Entry: Sendable>: Summary {
-  @inlinable init() {}
-  @inlinable func add(_ entry: Entry) {}
-  @inlinable func merge(_ other: Self) {}
+package struct NoSummary<Entry: Sendable>: Summary {
+  @inlinable package init() {}
+  @inlinable package func add(_ entry: Entry) {}
+  @inlinable package func merge(_ other: Self) {}
+}
+
+/// How many of the entries under a node pass a test, as far as its summary shows.
+@usableFromInline
+package enum Share: Sendable {
+  case noneOfThem, unknown, all
 }

@@ -187,6 +187,7 @@ extension BeaconClient {
   func offlineGateways(_ filter: BeaconFilter) async throws -> [Gateway] {
     var place = BeaconFilter(box: filter.box, floor: filter.floor)
     place.venue = filter.venue
+    if filter.isRegistered == true { place.isRegistered = true }
     guard place == filter else { return [] }
     do {
       return try await gateways().filter { gateway in

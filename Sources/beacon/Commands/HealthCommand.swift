@@ -9,10 +9,11 @@ struct HealthCommand: ServerCommand {
     registry flags one as moved if it used to be heard somewhere else, misplaced if it is heard \
     far from its surveyed position, shared if several devices use its identity, wandering if \
     it is likely a tag, and low_battery at 20% or less. Gateways that are offline follow them. \
-    The exit status is 0 whatever is found.
+    With --registered true it leaves out strangers' beacons, which were heard but which no owner \
+    has written. The exit status is 0 whatever is found.
     """
   static let examples = [
-    "beacon health", "beacon health --silent-for 2d --floor 1",
+    "beacon health --registered true", "beacon health --silent-for 2d --floor 1",
     "beacon health --problem low_battery --format csv",
   ]
 
@@ -57,5 +58,11 @@ struct HealthCommand: ServerCommand {
     }
     let verb = count == 1 ? "needs" : "need"
     Output.error.note("\(count) of \(all) \(verb) a visit: \(kinds.joined(separator: ", ")).")
+    guard filter.isRegistered == nil, wanted.isEmpty else { return }
+    filter.isRegistered = false
+    // An older server does not know the filter.
+    if let strangers = try? await client.count(filter), strangers > 0 {
+      Output.error.note("Nobody has registered \(strangers) of them; see --registered true.")
+    }
   }
 }

@@ -25,6 +25,9 @@ struct WatchCommand: ServerCommand {
 
   func run(with client: BeaconClient) async throws {
     let filter = filters.filter
+    guard filter.isRegistered == nil else {
+      throw UsageError("changes do not say which beacons are registered")
+    }
     guard filter.status != .retired else {
       throw UsageError("a retired beacon shows as removed, so --status cannot be retired here")
     }

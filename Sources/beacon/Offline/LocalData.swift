@@ -41,6 +41,9 @@ struct LocalData {
     guard filter.status != .retired else {
       throw UsageError("the offline copy holds no retired beacons")
     }
+    guard filter.isRegistered == nil else {
+      throw UsageError("the offline copy does not know which beacons are registered")
+    }
     let copy = try openCopy()
     guard let syncedAt = await copy.syncedAt else {
       throw CommandFailure("there is no complete offline copy of \(server): run 'beacon sync'")

@@ -14,6 +14,18 @@ struct FilterOptions: OptionGroup {
   var status: Beacon.Status?
   @Option("flag", "Only with this flag.") var flag: Beacon.Flag?
   @Option("name", "Only with this text in the name, in any case.", value: "TEXT") var name: String?
+  @Option(
+    "search", "Only with this text in the name or a property, or with this major:minor.",
+    value: "TEXT")
+  var search: String?
+  @Option(
+    "where", "Only with exactly this value in a property. An empty value means none.",
+    value: "NAME=VALUE")
+  var properties: [RecordOptions.Property]
+  @Option(
+    "registered", "Only those that an owner has written, or only those that were just heard.",
+    value: "true|false")
+  var isRegistered: Bool?
   @Option("seen-before", "Only last heard before this time, or age such as 7d.", value: "TIME")
   var seenBefore: Moment?
   @Option("seen-after", "Only last heard since this time, or age such as 12h.", value: "TIME")
@@ -24,6 +36,8 @@ struct FilterOptions: OptionGroup {
       box: box, uuid: uuid, major: major, minor: minor, status: status, flag: flag, name: name,
       seenBefore: seenBefore?.date, seenAfter: seenAfter?.date)
     for (field, value) in fields.given { filter.values[field] = value }
+    (filter.search, filter.isRegistered) = (search, isRegistered)
+    for property in properties { filter.properties[property.name] = property.value.string ?? "" }
     return filter
   }
 }

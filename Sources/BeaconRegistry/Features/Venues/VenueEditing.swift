@@ -140,13 +140,12 @@ extension Ledger {
   /// Those whose rows name the venue, and the floor if one is given.
   @discardableResult
   func lockBeacons(in venue: String, on floor: String? = nil) throws -> [BeaconState] {
-    var ids: [BeaconID] = []
-    try currentIndex().beaconsByID.forEach(after: nil) { entry in
-      if entry[.venue]?.text == venue, floor == nil || entry[.floor]?.text == floor {
-        ids.append(entry.id)
-      }
-      return true
-    }
+    let index = try currentIndex()
+    let ids = [nil, Beacon.Status.retired].flatMap { status in
+      var filter = BeaconFilter(floor: floor, status: status)
+      filter.venue = venue
+      return Selection(filter, in: index, scan: .unlimited()).first(.max).map(\.id)
+    }.sorted()
     try lock(ids.map(DocumentID.init))
     return try ids.compactMap(beacon)
   }
