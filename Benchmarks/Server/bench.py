@@ -5,6 +5,7 @@ import contextlib
 from pathlib import Path
 
 import dataset
+import feeds
 import gateways
 import locating
 import reads
@@ -14,7 +15,7 @@ from servers import Beacond, Postgres
 from timing import Timer
 from writes import Writer
 
-PARTS = ["gateways", "growth", "locating", "map", "peers", "writes"]
+PARTS = ["feeds", "gateways", "growth", "locating", "map", "peers", "writes"]
 
 
 def main() -> None:
@@ -47,7 +48,9 @@ def main() -> None:
 
         if "gateways" in flags.only:
             gateways.run(postgres, flags.site, flags.site_seconds)
-        if flags.only == ["gateways"]:
+        if "feeds" in flags.only:
+            feeds.run(registry(300_000, 10))
+        if set(flags.only) <= {"feeds", "gateways"}:
             return
         large = registry(flags.beacons, *dataset.SIZES)
         if "growth" in flags.only:

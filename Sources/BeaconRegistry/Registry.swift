@@ -8,6 +8,7 @@ package final class Registry: Sendable {
   package let id: UUID
   package let follower: Follower
   package let pool: Pool
+  package let feeds: Feeds
 
   let writer: Writer
   let sightingWrites: Coalescer<Submission, Receipt>
@@ -29,6 +30,7 @@ package final class Registry: Sendable {
     }
     self.pool = pool
     follower = Follower(connectionString: connectionString, log: log)
+    feeds = Feeds(pool: pool, follower: follower)
     writer = Writer(pool: pool, follower: follower, rules: rules)
     sightingWrites = Coalescer(weight: \.sightings.count) { [writer] submissions in
       try await writer.write { try Ingest.store(submissions, in: $0) }

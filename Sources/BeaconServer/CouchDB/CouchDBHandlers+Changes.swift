@@ -1,5 +1,6 @@
 import BeaconContract
 import BeaconRegistry
+import Foundation
 import HTTPServer
 import RestMapping
 import RestRouting
@@ -24,7 +25,9 @@ private struct Feed: Sendable {
   private let start: Int
   private let since: Int
   private let limit: Int
-  private let kind: String
+  private let waits: Bool
+  private let isContinuous: Bool
+  let isEventSource: Bool
   private let isDescending: Bool
   private let includesDocuments: Bool
   private let timeout: Duration
@@ -41,7 +44,9 @@ private struct Feed: Sendable {
     registry = call.registry
     keyHash = call.keyHash
     start = now
-    kind = try query.choice(.feedKind) ?? "normal"
+    let kind = try query.choice(.feedKind) ?? "normal"
+    (waits, isEventSource) = (kind != "normal", kind == "eventsource")
+    isContinuous = kind == "continuous" || kind == "eventsource"
     isDescending = try query.boolean(.descending) ?? false
     // A browser that reconnects sends the same address, and says there how far it had come.
     let resumed = kind == "eventsource" ? call.request.headers["Last-Event-ID"] : nil
@@ -56,62 +61,95 @@ private struct Feed: Sendable {
     }
   }
 
-  var isEventSource: Bool { kind == "eventsource" }
-  private var isContinuous: Bool { kind == "continuous" || isEventSource }
+  private typealias Progress = (lastSeq: Int, written: Int)
+  private typealias Position = (seq: Int, epoch: UUID)
 
   func send(to writer: BodyWriter) async throws {
-    var progress = (lastSeq: since, written: 0)
-    var reached = start
+    var progress: Progress = (since, 0)
     if !isContinuous { try await writer.write(Array(#"{"results":["#.utf8)) }
-    while true {
-      try await sendChanges(through: reached, &progress, to: writer)
-      let waits =
-        isContinuous ? progress.written < limit : kind == "longpoll" && progress.written == 0
-      guard waits, try await waitForChange(from: reached, heartbeatsTo: writer) else { break }
-      let snapshot = try await registry.snapshot()
-      guard snapshot.stillAdmits(keyHash) else { break }
-      reached = snapshot.updateSeq
+    if !waits {
+      try await sendStored(through: start, &progress, to: writer)
+    } else {
+      while let position = try await sendNews(&progress, to: writer),
+        isContinuous ? progress.written < limit : progress.written == 0,
+        try await waitForChange(after: position, heartbeatsTo: writer)
+      {}
     }
     if isEventSource { return }
     let opening = isContinuous ? "{" : "\n],\n"
     try await writer.write(Array("\(opening)\"last_seq\":\(progress.lastSeq)}\n".utf8))
   }
 
+  /// Returns how far it has come, or nil if the key no longer works.
+  private func sendNews(_ progress: inout Progress, to output: BodyWriter) async throws -> Position?
+  {
+    guard let (items, position) = try await news(after: progress.lastSeq) else { return nil }
+    guard let items else {
+      try await sendStored(through: position.seq, &progress, to: output)
+      return position
+    }
+    var bytes: [UInt8] = []
+    for item in items.prefix(limit - progress.written) {
+      append(item.line(withBody: includesDocuments, render: line), item.seq, &progress, to: &bytes)
+      if bytes.count >= Call.pieceBytes { try await output.write(exchange(&bytes, with: [])) }
+    }
+    if !bytes.isEmpty { try await output.write(bytes) }
+    return position
+  }
+
+  /// It stands apart so that a slow client pins no snapshot. A feed far behind gets no items.
+  private func news(after seq: Int) async throws -> (items: [FeedItem]?, position: Position)? {
+    let snapshot = try await registry.snapshot()
+    guard snapshot.stillAdmits(keyHash) else { return nil }
+    let recent = try await registry.feeds.items(after: seq, reaching: snapshot)
+    return (recent?.items, (recent?.through ?? snapshot.updateSeq, snapshot.epoch))
+  }
+
   /// Stopping at `end` lists each document once, even if it changes again meanwhile.
-  private func sendChanges(
-    through end: Int, _ progress: inout (lastSeq: Int, written: Int), to output: BodyWriter
-  ) async throws {
+  private func sendStored(through end: Int, _ progress: inout Progress, to output: BodyWriter)
+    async throws
+  {
     var (after, through) = (isDescending ? 0 : progress.lastSeq, end)
     while after < through, progress.written < limit {
       let page = try await registry.documents(
         changedAfter: after, through: through, descending: isDescending,
         limit: min(limit - progress.written, Self.pageRows))
-      var writer = JSONWriter()
+      var bytes: [UInt8] = []
       for document in page.documents {
-        if !isContinuous { writer.bytes.beginRow(isFirst: progress.written == 0) }
-        if isEventSource { writer.raw("data: ") }
-        write(document, to: &writer)
-        if isEventSource { writer.raw("\nid: \(document.seq)\n".utf8) }
-        if isContinuous { writer.raw("\n") }
-        progress = (document.seq, progress.written + 1)
+        append(line(of: document), document.seq, &progress, to: &bytes)
       }
-      try await output.write(writer.bytes)
+      try await output.write(bytes)
       guard page.mayHaveMore else { return }
       if isDescending { through = progress.lastSeq - 1 } else { after = progress.lastSeq }
     }
   }
 
-  private func waitForChange(from seq: Int, heartbeatsTo writer: BodyWriter) async throws -> Bool {
-    let follower = registry.follower
-    while await !follower.waitForChange(from: seq, until: .now + (heartbeat ?? timeout)) {
-      guard heartbeat != nil, !follower.isStopping, !Task.isCancelled else { return false }
+  private func waitForChange(after position: Position, heartbeatsTo writer: BodyWriter)
+    async throws -> Bool
+  {
+    while await !registry.feeds.waitForChange(
+      after: position.seq, of: position.epoch, until: .now + (heartbeat ?? timeout))
+    {
+      guard heartbeat != nil, !registry.follower.isStopping, !Task.isCancelled else { return false }
       try await writer.write(
         isEventSource ? Array("event: heartbeat\ndata: \n\n".utf8) : [.newline])
     }
     return true
   }
 
-  private func write(_ document: Document, to writer: inout JSONWriter) {
+  private func append(
+    _ line: [UInt8], _ seq: Int, _ progress: inout Progress, to bytes: inout [UInt8]
+  ) {
+    if !isContinuous { bytes.beginRow(isFirst: progress.written == 0) }
+    if isEventSource { bytes += "data: ".utf8 }
+    bytes += line
+    if isEventSource { bytes += "\nid: \(seq)\n".utf8 }
+    if isContinuous { bytes.append(.newline) }
+    progress = (seq, progress.written + 1)
+  }
+
+  private func line(of document: Document) -> [UInt8] {
+    var writer = JSONWriter()
     writer.raw(#"{"seq":"#)
     writer.number(document.seq)
     writer.raw(#","id":"#)
@@ -125,5 +163,6 @@ private struct Feed: Sendable {
       writer.document(document)
     }
     writer.raw("}")
+    return writer.bytes
   }
 }

@@ -75,7 +75,7 @@ final class Metrics: @unchecked Sendable {
     page.gauge(
       "index_lag_seconds", registry.follower.staleness / .seconds(1),
       "Time since the index was last known to equal the database.")
-    page.gauge("waiting_feeds", registry.follower.waitingFeeds, "Feeds waiting for a change.")
+    page.gauge("waiting_feeds", registry.feeds.waitingCount, "Feeds waiting for a change.")
     page.gauge("pool_open_connections", pool.open, "Database connections that are open.")
     page.gauge("pool_busy_connections", pool.busy, "Database connections in use.")
     page.gauge("pool_waiting_calls", pool.waiting, "Calls waiting for a database connection.")

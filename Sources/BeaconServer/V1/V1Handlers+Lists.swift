@@ -43,7 +43,7 @@ extension V1Handlers {
           throw APIError.wrongKey
         }
       }
-      let rows = changes.rows.map { query.isBrief ? Match(entry: $0).brief : Match(entry: $0) }
+      let rows = changes.rows.map { Match(entry: $0) }
       let rest: JSONObject = [
         "removed": .array(changes.removed.map { .string($0.description) }),
         "epoch": .string(changes.epoch), "reset": .bool(changes.reset), "more": .bool(changes.more),

@@ -11,6 +11,8 @@ package struct ChangePage: Sendable {
   package var more = false
   package var rows: [BeaconEntry] = []
   package var removed: [BeaconID] = []
+  /// `epoch` without what a first sync adds to it.
+  fileprivate var epochID = UUID?.none
 }
 
 extension Registry {
@@ -19,25 +21,50 @@ extension Registry {
     let deadline = ContinuousClock.now + .seconds(query.waitSeconds ?? 0)
     var query = query
     while true {
-      let page = try await page(of: query)
+      var page = try await self.page(of: query)
       guard page.rows.isEmpty, page.removed.isEmpty, !page.reset else { return page }
       (query.since, query.epoch) = (page.updateSeq, page.epoch)
       if page.more { continue }
-      guard await follower.waitForChange(from: page.updateSeq, until: deadline) else { return page }
+      guard let epoch = page.epochID else { return page }
+      let (hasNews, seq) = await feeds.waitForChange(
+        in: query.area, after: page.updateSeq, of: epoch, until: deadline)
+      (query.since, page.updateSeq) = (seq, seq)
+      guard hasNews else { return page }
     }
   }
 
   private func page(of query: ChangesQuery) async throws -> ChangePage {
-    if query.box != nil || query.venue != nil {
+    let isFiltered = query.box != nil || query.venue != nil
+    let isFeed = query.waitSeconds ?? 0 > 0
+    if isFiltered || isFeed {
       let snapshot = try await snapshot()
       _ = try query.venue.map(snapshot.venues.existing)
-      if let page = snapshot.firstSyncPage(of: query) { return page }
+      if isFiltered, let page = snapshot.firstSyncPage(of: query) { return page }
+      if isFeed, let page = try await sharedPage(of: query, reaching: snapshot) { return page }
     }
     return try await pool.withConnection { try ChangePage(query, on: $0) }
+  }
+
+  /// Nil for a first sync, and for a feed that is far behind or of another epoch.
+  private func sharedPage(of query: ChangesQuery, reaching snapshot: Snapshot) async throws
+    -> ChangePage?
+  {
+    let since = query.since ?? snapshot.updateSeq
+    let (epoch, began) = query.position ?? (snapshot.epoch, 0)
+    guard since > 0, epoch == snapshot.epoch,
+      let (items, through) = try await feeds.items(after: since, reaching: snapshot)
+    else { return nil }
+    var page = ChangePage()
+    let cut = page.add(
+      items, after: since, began: began, for: query, byteBudget: DocumentPage.byteBudget)
+    page.end(at: cut ?? through, of: through, epoch: snapshot.epoch, began: began)
+    return page
   }
 }
 
 extension ChangesQuery {
+  fileprivate var area: FeedArea { FeedArea(box: box, venue: venue) }
+
   fileprivate var filter: BeaconFilter {
     var filter = BeaconFilter(box: box)
     filter.venue = venue
@@ -55,8 +82,30 @@ extension ChangesQuery {
 
 extension ChangePage {
   fileprivate mutating func end(at seq: Int, of last: Int, epoch: UUID, began: Int) {
-    (updateSeq, more) = (seq, seq < last)
+    (updateSeq, more, epochID) = (seq, seq < last, epoch)
     self.epoch = epoch.lowercased + (seq < began ? "~\(began)" : "")
+  }
+
+  /// Returns the sequence number at which the page became full, if it did before the last item.
+  fileprivate mutating func add(
+    _ items: [FeedItem], after since: Int, began: Int, for query: ChangesQuery,
+    byteBudget: Int
+  ) -> Int? {
+    let (area, limit) = (query.area, query.limit ?? ChangesQuery.defaultLimit)
+    var (reached, bytes) = (since, 0)
+    for item in items {
+      guard rows.count + removed.count < limit, bytes < byteBudget else {
+        return reached
+      }
+      if let row = item.row(in: area, isBrief: query.isBrief) {
+        rows.append(row)
+        bytes += row.byteCount
+      } else if item.seq > began, let id = item.beacon, area.meets(item.reach, after: since) {
+        removed.append(id)
+      }
+      reached = item.seq
+    }
+    return nil
   }
 
   fileprivate init(_ query: ChangesQuery, on connection: Connection) throws {
@@ -73,14 +122,8 @@ extension ChangePage {
     let page = try DocumentPage(
       changedAfter: since, through: state.updateSeq, reaching: query.box, venue: query.venue,
       limit: query.limit ?? ChangesQuery.defaultLimit, on: connection)
-    let filter = query.filter
-    for document in page.documents {
-      if let entry = try document.beacon().map(BeaconEntry.init), filter.matches(entry) {
-        rows.append(entry)
-      } else if let id = document.id.beacon, document.seq > began {
-        removed.append(id)
-      }
-    }
+    let items = try page.documents.map { try FeedItem($0) }
+    _ = add(items, after: since, began: began, for: query, byteBudget: .max)
     end(
       at: page.mayHaveMore ? page.documents.last?.seq ?? since : state.updateSeq,
       of: state.updateSeq, epoch: state.epoch, began: began)
@@ -113,14 +156,14 @@ extension Snapshot {
     }
     guard left.count <= Self.mostFirstPages * limit else { return nil }
 
-    var (page, bytes) = (ChangePage(), 0)
-    for (_, entry) in left.sorted(by: { $0.seq < $1.seq }).prefix(limit)
+    var (page, reached, bytes) = (ChangePage(), since, 0)
+    for (seq, entry) in left.sorted(by: { $0.seq < $1.seq }).prefix(limit)
     where bytes < DocumentPage.byteBudget {
-      page.rows.append(entry)
-      bytes += entry.byteCount
+      page.rows.append(query.isBrief ? Match(entry: entry).brief.entry : entry)
+      (reached, bytes) = (seq, bytes + entry.byteCount)
     }
-    let reached = page.rows.count < left.count ? page.rows.last?.seq ?? since : began
-    page.end(at: reached, of: updateSeq, epoch: epoch, began: began)
+    page.end(
+      at: page.rows.count < left.count ? reached : began, of: updateSeq, epoch: epoch, began: began)
     return page
   }
 }
