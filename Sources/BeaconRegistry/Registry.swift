@@ -10,6 +10,7 @@ package final class Registry: Sendable {
   package let pool: Pool
   package let feeds: Feeds
 
+  let keyUses = KeyUses()
   let writer: Writer
   let sightingWrites: Coalescer<Submission, Receipt>
   let documentWrites: Coalescer<Mutation.Request, MutationResults>

@@ -12,7 +12,7 @@ package final class Service: Sendable {
   let map: MapSite
   private let log: Log
   private let router = Router(Handler.all)
-  private let gate: Gate
+  let gate: Gate
   private let cors: CORS
 
   package init(registry: Registry, settings: Settings, log: Log) {
@@ -95,6 +95,12 @@ package struct Settings: Sendable {
   package var isTLS = false
   /// Requests a second for each key.
   package var rateLimit: Double?
+  /// Sightings a second for each key.
+  package var sightingLimit: Double?
+  /// Requests a second for each address that sends no valid key.
+  package var keylessLimit: Double?
+  /// How many proxies in a row add to `X-Forwarded-For`.
+  package var proxies = 0
   /// The base map's tile template. Nil for no base map.
   package var tileURL: String?
   package var tileAttribution = ""

@@ -79,6 +79,23 @@ struct ServerOptions: OptionGroup {
   var rateLimit: Double?
 
   @Option(
+    "sighting-limit", "Sightings a second for each key, with a minute's burst.", value: "N",
+    environment: "BEACON_SIGHTING_LIMIT")
+  var sightingLimit: Double?
+
+  @Option(
+    "keyless-limit",
+    "Requests a second for each address (or IPv6 /64) without a valid key, with ten seconds' burst.",
+    value: "N", environment: "BEACON_KEYLESS_LIMIT")
+  var keylessLimit: Double?
+
+  @Option(
+    "proxies",
+    "How many proxies in a row add to X-Forwarded-For, from which --keyless-limit then takes the "
+      + "address. Only they may reach the server.", value: "N", environment: "BEACON_PROXIES")
+  var proxies = 0
+
+  @Option(
     "threads", "Threads that serve connections, 1 to 64; by default one a core, up to 8.",
     value: "N",
     environment: "BEACON_THREADS")
@@ -100,7 +117,12 @@ struct ServerOptions: OptionGroup {
         days.map { $0 > 0 && $0 <= 1e5 } ?? true, option,
         "must be above 0 and at most 100000 days; leave it out to keep \(what) for ever")
     }
-    try require((0.001...1e9).contains(rateLimit ?? 1), $rateLimit, "must be 0.001 to 1000000000")
+    for (rate, option) in [
+      (rateLimit, $rateLimit), (sightingLimit, $sightingLimit), (keylessLimit, $keylessLimit),
+    ] {
+      try require((0.001...1e9).contains(rate ?? 1), option, "must be 0.001 to 1000000000")
+    }
+    try require((0...10).contains(proxies), $proxies, "must be 0 to 10")
     try require(
       tileURL == "none" || ["{z}", "{x}", "y}"].allSatisfy(tileURL.contains),
       $tileURL, "must hold {z}, {x} and {y}, or be none")
@@ -109,6 +131,9 @@ struct ServerOptions: OptionGroup {
     settings.adminKey = adminKey
     settings.isTLS = tlsCertificate != nil
     settings.rateLimit = rateLimit
+    settings.sightingLimit = sightingLimit
+    settings.keylessLimit = keylessLimit
+    settings.proxies = proxies
     settings.publicURL = try publicURL.map(publicAddress)
     settings.corsOrigins = try corsOrigins.map(origin)
     settings.leafletDirectory = leafletDirectory

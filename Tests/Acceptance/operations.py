@@ -74,7 +74,14 @@ def answers(server):
         "/places/_all_docs?include_docs=true",
         "/places/_changes",
     ] + [f"/v1/beacons/{beacon_id(1, minor)}/sightings" for minor in (1, 2, 3, 5)]
-    return {target: server.json("GET", target) for target in targets}
+    found = {target: server.json("GET", target) for target in targets}
+    return found | {"/v1/keys": listed_keys(server)}
+
+
+def listed_keys(server, **options):
+    """Without when each was last used, which asking with one changes."""
+    keys = server.json("GET", "/v1/keys", **options)["keys"]
+    return {"keys": [{name: key[name] for name in key.keys() - {"last_used_at"}} for key in keys]}
 
 
 def stored_minors(server, major):

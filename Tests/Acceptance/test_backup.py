@@ -14,6 +14,7 @@ from operations import (
     beacon_id,
     beacond,
     fill,
+    listed_keys,
     report,
     sighting,
     stored_minors,
@@ -82,7 +83,7 @@ def test_a_pipe_fills_a_new_private_database_with_no_server_running(sample):
     again = beacond(server, "backup", "-").stdout
     beacond(server, "restore", "--replace", "-", input=again)
     with server:
-        assert server.json("GET", "/v1/keys", key=keys["admin"]) == expected["/v1/keys"]
+        assert listed_keys(server, key=keys["admin"]) == expected["/v1/keys"]
         assert_keys_and_photo(server, keys)
         lost = beacond(server, "admin-key").stdout.decode().strip()
         assert server.call("GET", "/v1/keys", key=lost).status == 200
@@ -138,7 +139,7 @@ def test_a_restore_under_load_leaves_the_backup_and_whole_later_writes(server, s
     kept = stored_minors(server, Load.MAJOR)
     assert not discarded & kept.keys()
     assert {minor for minor in load.acknowledged if minor > restored_at} <= kept.keys()
-    assert server.json("GET", "/v1/keys") == expected["/v1/keys"]
+    assert listed_keys(server) == expected["/v1/keys"]
 
 
 def test_a_bad_file_is_explained_and_changes_nothing(server, postgres, sample, tmp_path):

@@ -51,7 +51,7 @@ WRITES = [
     ("PUT", f"/v1/beacons/{BEACON}", RECORD),
     ("PATCH", f"/v1/beacons/{BEACON}", {"status": "active", "venue": "hall"}),
     ("POST", f"/v1/beacons/{BEACON}/photo", FORM),
-    ("POST", "/v1/keys", {"name": "phone", "role": "submit"}),
+    ("POST", "/v1/keys", {"name": "phone", "role": "submit", "known_only": True}),
     ("POST", "/v1/lookup", {"ids": [BEACON]}),
     ("POST", "/v1/geolocate", {"bluetoothBeacons": [HEARD]}),
     ("PUT", "/places/shop", {"loc": [500, 95]}),

@@ -29,21 +29,22 @@ import Testing
       "GET /ogc/collections/beacons/items", "GET /ogc/collections/beacons/items/{id}",
     ],
     "submit": ["POST /v1/sightings", "POST /v2/geosubmit", "POST /v1/presence"],
-    "admin": [
+    "editor": [
       "POST /v1/beacons", "PUT /v1/beacons/{id}", "PATCH /v1/beacons/{id}",
-      "DELETE /v1/beacons/{id}",
+      "DELETE /v1/beacons/{id}", "POST /v1/beacons/{id}/photo", "DELETE /v1/beacons/{id}/photo",
       "PUT /v1/gateways/{gateway}", "PATCH /v1/gateways/{gateway}", "DELETE /v1/gateways/{gateway}",
-      "GET /v1/beacons/{id}/track", "DELETE /v1/beacons/{id}/track",
-      "GET /v1/beacons/{id}/sightings", "POST /v1/beacons/{id}/photo",
-      "DELETE /v1/beacons/{id}/photo",
-      "PUT /v1/venues/{venue}", "DELETE /v1/venues/{venue}",
+      "PUT /v1/venues/{venue}",
       "PUT /v1/venues/{venue}/floors/{floor}", "DELETE /v1/venues/{venue}/floors/{floor}",
       "PUT /v1/venues/{venue}/floors/{floor}/plan", "DELETE /v1/venues/{venue}/floors/{floor}/plan",
       "PUT /v1/venues/{venue}/floors/{floor}/zones", "DELETE /v1/venues/{venue}/survey",
       "DELETE /v1/beacons/{id}/radio-map",
-      "GET /v1/keys", "POST /v1/keys", "DELETE /v1/keys/{id}", "PUT /places", "POST /places",
-      "PUT /places/{docid}", "DELETE /places/{docid}", "PUT /places/_design/{name}",
-      "DELETE /places/_design/{name}", "POST /places/_bulk_docs", "POST /places/_compact",
+      "POST /places", "PUT /places/{docid}", "DELETE /places/{docid}", "POST /places/_bulk_docs",
+    ],
+    "admin": [
+      "GET /v1/beacons/{id}/track", "DELETE /v1/beacons/{id}/track",
+      "GET /v1/beacons/{id}/sightings", "DELETE /v1/venues/{venue}",
+      "GET /v1/keys", "POST /v1/keys", "DELETE /v1/keys/{id}", "PUT /places",
+      "PUT /places/_design/{name}", "DELETE /places/_design/{name}", "POST /places/_compact",
       "POST /places/_view_cleanup", "POST /places/_spatial_cleanup",
       "POST /places/_design/main/_spatial/_compact",
     ],
@@ -55,11 +56,14 @@ import Testing
     let server = try await TestServer.start(isPrivate ? ["--private"] : [])
     var keys: [String?] = [nil]
     for role in ["read", "submit", "admin"] { keys.append(try await server.makeKey(role).secret) }
+    // Every placeholder has this value, so the editor is asked about its own venue.
+    let name = "00112233445566778899aabbccddeeff:1:2"
+    try await server.send("PUT", "/v1/venues/\(name)", "{}")
+    keys.insert(try await server.makeEditor(of: name), at: 3)
 
     for (needed, group) in Self.routes.enumerated() {
       for route in group.value {
-        let words = route.replacing(/\{\w+\}/, with: "00112233445566778899aabbccddeeff:1:2").split(
-          separator: " ")
+        let words = route.replacing(/\{\w+\}/, with: name).split(separator: " ")
         for method in words[0] == "GET" ? ["GET", "HEAD"] : [String(words[0])] {
           func refusal(of key: String?) async throws -> Int? {
             let status = try await server.call(method, String(words[1]), key: key).status
@@ -76,6 +80,11 @@ import Testing
       }
     }
     #expect(try await server.updateSeq() == 0)
+  }
+
+  @Test func everyRouteOfEditorsIsTriedOutsideTheirVenues() throws {
+    let editors = try #require(Self.routes.first { $0.key == "editor" }).value
+    #expect(Set(editors).symmetricDifference(ScopeTests.routesTried) == [])
   }
 
   @Test func aKeyTravelsInThreeWaysAndIsNeverLogged() async throws {

@@ -26,9 +26,9 @@ extension API {
 
     package static let createDocument = write(
       .post, "places", [.batch], [201, 202], "Save a document under its `_id`, or a new one")
-    package static let documents = DocumentRoutes("places/{docid}", "a document")
+    package static let documents = DocumentRoutes("places/{docid}", "a document", .editor)
     package static let designDocuments = DocumentRoutes(
-      "places/_design/{name}", "a design document")
+      "places/_design/{name}", "a design document", .role(.admin))
     package static let bulkDocuments = write(
       .post, "places/_bulk_docs", [], [201], "Save or delete many documents")
 
@@ -56,11 +56,11 @@ extension API {
       package let put: Write
       package let delete: Read
 
-      fileprivate init(_ path: PathPattern, _ noun: String) {
+      fileprivate init(_ path: PathPattern, _ noun: String, _ access: APIOperation.Access) {
         get = read(path, [.revision], "Read \(noun)")
-        put = write(.put, path, [.revision, .batch], [200, 201, 202], "Save \(noun)")
+        put = write(.put, path, [.revision, .batch], [200, 201, 202], "Save \(noun)", access)
         delete = Read(
-          .delete, path, .role(.admin), dialect: .couchDB, parameters: [.revision], "Delete \(noun)"
+          .delete, path, access, dialect: .couchDB, parameters: [.revision], "Delete \(noun)"
         )
       }
     }
@@ -77,10 +77,10 @@ extension API {
 
     private static func write(
       _ method: HTTPMethod, _ path: PathPattern, _ parameters: [Parameter], _ statuses: [Int],
-      _ summary: String
+      _ summary: String, _ access: APIOperation.Access = .editor
     ) -> Write {
       Write(
-        method, path, .role(.admin), dialect: .couchDB, parameters: parameters, statuses: statuses,
+        method, path, access, dialect: .couchDB, parameters: parameters, statuses: statuses,
         summary)
     }
 

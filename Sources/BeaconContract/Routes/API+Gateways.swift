@@ -8,12 +8,12 @@ extension API {
     package static let gateway = Endpoint<GatewayPath, Void, Gateway>(
       .get, "v1/gateways/{gateway}", .role(.read), "Read a gateway")
     package static let replace = Endpoint<GatewayPath, GatewayEdit, Gateway>(
-      .put, "v1/gateways/{gateway}", .role(.admin), statuses: [200, 201],
+      .put, "v1/gateways/{gateway}", .editor, statuses: [200, 201],
       "Register a gateway, or replace its record")
     package static let edit = Endpoint<GatewayPath, GatewayEdit, Gateway>(
-      .patch, "v1/gateways/{gateway}", .role(.admin), "Change fields of a gateway's record")
+      .patch, "v1/gateways/{gateway}", .editor, "Change fields of a gateway's record")
     package static let delete = Endpoint<GatewayPath, Void, Done>(
-      .delete, "v1/gateways/{gateway}", .role(.admin), "Delete a gateway, and keep what it heard")
+      .delete, "v1/gateways/{gateway}", .editor, "Delete a gateway, and keep what it heard")
     package static let presence = Endpoint<NoInput, PresenceBatch, Receipt>(
       .post, "v1/presence", .role(.submit), "Report gateways' heartbeats and last wills")
 

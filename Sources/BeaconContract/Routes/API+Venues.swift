@@ -8,28 +8,28 @@ extension API {
     package static let venue = Endpoint<VenuePath, Void, Venue>(
       .get, "v1/venues/{venue}", .role(.read), "Read a venue with its floors")
     package static let saveVenue = Endpoint<VenuePath, VenueEdit, Venue>(
-      .put, "v1/venues/{venue}", .role(.admin), statuses: [200, 201], "Make or change a venue")
+      .put, "v1/venues/{venue}", .editor, statuses: [200, 201], "Make or change a venue")
     package static let deleteVenue = Endpoint<VenuePath, Void, Done>(
       .delete, "v1/venues/{venue}", .role(.admin), "Delete a venue, and keep its beacons")
 
     package static let saveFloor = Endpoint<FloorPath, FloorEdit, Venue.Floor>(
-      .put, "v1/venues/{venue}/floors/{floor}", .role(.admin), statuses: [200, 201],
+      .put, "v1/venues/{venue}/floors/{floor}", .editor, statuses: [200, 201],
       "Make a floor, or change its ordinal or where its plan lies")
     package static let deleteFloor = Endpoint<FloorPath, Void, Done>(
-      .delete, "v1/venues/{venue}/floors/{floor}", .role(.admin),
+      .delete, "v1/venues/{venue}/floors/{floor}", .editor,
       "Delete a floor's record, plan, zones and survey")
 
     package static let plan = Endpoint<FloorPath, Void, [UInt8]>(
       .get, "v1/venues/{venue}/floors/{floor}/plan", .role(.read), "Read a floor's plan")
     package static let savePlan = Endpoint<FloorPath, [UInt8], Venue.Floor>(
-      .put, "v1/venues/{venue}/floors/{floor}/plan", .role(.admin), "Set a floor's plan")
+      .put, "v1/venues/{venue}/floors/{floor}/plan", .editor, "Set a floor's plan")
     package static let deletePlan = Endpoint<FloorPath, Void, Done>(
-      .delete, "v1/venues/{venue}/floors/{floor}/plan", .role(.admin), "Delete a floor's plan")
+      .delete, "v1/venues/{venue}/floors/{floor}/plan", .editor, "Delete a floor's plan")
 
     package static let zones = Endpoint<FloorPath, Void, FloorZones>(
       .get, "v1/venues/{venue}/floors/{floor}/zones", .role(.read), "Read a floor's zones")
     package static let saveZones = Endpoint<FloorPath, FloorZones, Venue.Floor>(
-      .put, "v1/venues/{venue}/floors/{floor}/zones", .role(.admin), "Replace a floor's zones")
+      .put, "v1/venues/{venue}/floors/{floor}/zones", .editor, "Replace a floor's zones")
 
     static let all = [
       list.operation, venue.operation, saveVenue.operation, deleteVenue.operation,
@@ -43,14 +43,14 @@ extension API {
     package static let report = Endpoint<VenuePath, Void, SurveyReport>(
       .get, "v1/venues/{venue}/survey", .role(.read), "Read a survey's size and measured accuracy")
     package static let delete = Endpoint<VenuePath, Void, Done>(
-      .delete, "v1/venues/{venue}/survey", .role(.admin), "Forget what a venue's surveys taught")
+      .delete, "v1/venues/{venue}/survey", .editor, "Forget what a venue's surveys taught")
     package static let coverage = Endpoint<FloorPath, Void, Coverage>(
       .get, "v1/venues/{venue}/floors/{floor}/coverage", .role(.read),
       "List a floor's surveyed cells")
     package static let model = Endpoint<VenuePath, Void, [UInt8]>(
       .get, "v1/venues/{venue}/model", .role(.read), "Download a venue's radio maps")
     package static let resetRadioMap = Endpoint<BeaconID, Void, Done>(
-      .delete, "v1/beacons/{id}/radio-map", .role(.admin), "Forget what surveys taught of a beacon")
+      .delete, "v1/beacons/{id}/radio-map", .editor, "Forget what surveys taught of a beacon")
 
     static let all = [
       report.operation, delete.operation, coverage.operation, model.operation,

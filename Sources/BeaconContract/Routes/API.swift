@@ -11,28 +11,28 @@ package enum API {
   package static let countBeacons = Endpoint<BeaconFilter, Void, Count>(
     .get, "v1/count", .role(.read), "Count beacons")
   package static let register = Endpoint<NoInput, BeaconBatch, Receipt>(
-    .post, "v1/beacons", .role(.admin), "Register or update many beacons")
+    .post, "v1/beacons", .editor, "Register or update many beacons")
   package static let lookUp = Endpoint<NoInput, LookupBatch, BeaconPage>(
     .post, "v1/lookup", .role(.read), "Read those of the given beacons that are known")
 
   package static let beacon = Endpoint<BeaconID, Void, Beacon>(
     .get, "v1/beacons/{id}", .role(.read), "Read a beacon")
   package static let replaceBeacon = Endpoint<BeaconID, BeaconEdit, Beacon>(
-    .put, "v1/beacons/{id}", .role(.admin), statuses: [200, 201],
+    .put, "v1/beacons/{id}", .editor, statuses: [200, 201],
     "Register a beacon, or replace its record")
   package static let editBeacon = Endpoint<BeaconID, BeaconEdit, Beacon>(
-    .patch, "v1/beacons/{id}", .role(.admin), "Change fields of a beacon's record")
+    .patch, "v1/beacons/{id}", .editor, "Change fields of a beacon's record")
   package static let deleteBeacon = Endpoint<BeaconID, Void, Done>(
-    .delete, "v1/beacons/{id}", .role(.admin), "Delete a beacon with its sightings and photo")
+    .delete, "v1/beacons/{id}", .editor, "Delete a beacon with its sightings and photo")
   package static let sightings = Endpoint<SightingsQuery, Void, SightingPage>(
     .get, "v1/beacons/{id}/sightings", .role(.admin), "List a beacon's sightings, newest first")
 
   package static let photo = Endpoint<BeaconID, Void, Photo>(
     .get, "v1/beacons/{id}/photo", .role(.read), "Read a beacon's photo")
   package static let uploadPhoto = Endpoint<BeaconID, Photo, Done>(
-    .post, "v1/beacons/{id}/photo", .role(.admin), statuses: [201], "Set a beacon's photo")
+    .post, "v1/beacons/{id}/photo", .editor, statuses: [201], "Set a beacon's photo")
   package static let deletePhoto = Endpoint<BeaconID, Void, Done>(
-    .delete, "v1/beacons/{id}/photo", .role(.admin), "Delete a beacon's photo")
+    .delete, "v1/beacons/{id}/photo", .editor, "Delete a beacon's photo")
 
   package static let regions = Endpoint<Vicinity, Void, Regions>(
     .get, "v1/regions", .role(.read), "List the nearest UUIDs, as many as iOS can monitor")

@@ -47,6 +47,18 @@ package struct APIOperation: Sendable {
     case open
     /// Needs a key with this role; `read` needs one only on a private server.
     case role(Role)
+    /// Needs an admin key, or one with `edits`. The gate holds that to a `{venue}` in the path, and
+    /// `Scope.swift` to the beacons and gateways of its venues.
+    case editor
+
+    /// The least role that needs nothing more.
+    package var role: Role? {
+      switch self {
+      case .open: nil
+      case .role(let role): role
+      case .editor: .admin
+      }
+    }
   }
 
   /// Whose conventions a route follows, for errors, content types and parameters.

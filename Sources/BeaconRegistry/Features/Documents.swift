@@ -81,7 +81,9 @@ package struct Mutation: Sendable {
     let before = ledger[id]
     var document = before
     do {
+      try ledger.check(before, mayBeChangedBy: author.key)
       try change(&document, ledger)
+      try ledger.check(document, after: before, mayBeSavedBy: author.key)
     } catch {
       guard error is APIError || error is InvalidValue, let refusal = APIError(error) else {
         throw error

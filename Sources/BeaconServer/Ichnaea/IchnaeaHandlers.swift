@@ -7,6 +7,7 @@ enum IchnaeaHandlers {
   static let all = [
     Handler(replying: API.geosubmit) { call, _ in
       let items = try await call.object().batch(Geosubmit.listField).flatMap(Geosubmit.sightings)
+      try call.admit(sightings: items.count)
       // A stumbler keeps a refused backlog for ever, so one that is dense with beacons is split.
       for start in stride(from: 0, to: items.count, by: Limits.batchItems) {
         _ = try await call.report(Array(items[start...].prefix(Limits.batchItems)))

@@ -84,7 +84,12 @@ extension Facets: Described {
 }
 
 extension KeyRequest: Described {
-  static let schema = Schema.object(["name": .string.with("minLength", 1), "role": .role])
+  static let schema = Schema.object([
+    "name": .string.with("minLength", 1), "role": .role,
+    "edits?": .array(.string).noting("The venues in which a `submit` key may edit"),
+    "known_only?": .boolean.noting("Reject sightings of unregistered beacons"),
+    "expires_at?": .time,
+  ])
 }
 
 extension IssuedKey: Described {
@@ -97,6 +102,8 @@ extension IssuedKey: Described {
 extension KeyList: Described {
   private static let key = Schema.object([
     "id": .integer, "name": .string, "role": .role, "created_at": .time, "revoked_at?": .time,
+    "edits": .array(.string), "known_only": .boolean, "expires_at?": .time,
+    "last_used_at?": .time.noting("To within a minute"),
   ]).named("Key")
 
   static let schema = Schema.object(["keys": .array(key)])

@@ -11,10 +11,11 @@ struct OperationDescription {
     200: "Done", 201: "Created", 202: "Accepted", 302: "See `Location`",
     304: "Unchanged since the tag in `If-None-Match`",
     400: "The request is malformed or unsupported",
-    401: "The key is missing, wrong or revoked", 403: "The key may not do this", 404: "Not found",
+    401: "The key is missing, wrong, revoked or expired", 403: "The key may not do this",
+    404: "Not found",
     409: "The revision is not the current one", 412: "A precondition does not hold",
     413: "The request is past a limit", 415: "The body's type or encoding is not taken",
-    429: "The key is past its rate limit", 503: "Overloaded, or without a database",
+    429: "Past a rate limit", 503: "Overloaded, or without a database",
   ]
 
   init(_ operation: APIOperation) {
@@ -27,9 +28,11 @@ struct OperationDescription {
       "operationId": .string(id), "tags": [.string(family)], "summary": .string(operation.summary),
       "security": [],
     ]
-    if case .role(let role) = operation.access {
+    if let role = operation.access.role {
       let isOptional = role == .read && !isPrivate
-      json["description"] = isOptional ? "Needs no key." : "Needs the role \(role)."
+      let others = operation.access == .editor ? ", or a key that edits the venue" : ""
+      json["description"] = .string(
+        isOptional ? "Needs no key." : "Needs the role \(role)\(others).")
       json["security"] = .array([["bearer": []], ["basic": []]] + (isOptional ? [[:]] : []))
       json["x-role"] = .string(role.rawValue)
     }
@@ -67,7 +70,7 @@ struct OperationDescription {
 
   private var statuses: [Int] {
     var statuses = operation.statuses + details.statuses + [400, 503]
-    if case .role(let role) = operation.access {
+    if let role = operation.access.role {
       statuses += role == .read ? [401, 429] : [401, 403, 429]
     }
     if !operation.path.placeholders.isEmpty { statuses.append(404) }

@@ -8,20 +8,21 @@ import RestRouting
 struct Gate: Sendable {
   private let isPrivate: Bool
   private let configuredKey: Key.Hash?
-  private let limiter: RateLimiter?
+  let limits: RateLimits
 
   init(settings: Settings) {
     isPrivate = settings.isPrivate
     configuredKey = settings.adminKey.map(Key.Hash.init(of:))
-    limiter = settings.rateLimit.map(RateLimiter.init(perSecond:))
+    limits = RateLimits(settings: settings)
   }
 
   func admit(_ call: inout Call, to operation: APIOperation) async throws {
     // CouchDB's clients try their password on its welcome.
     guard operation.access != .open || operation.dialect == .couchDB else { return }
-    let needed = if case .role(let role) = operation.access { role } else { Role.read }
     guard let secret = try Self.secret(in: call) else {
-      if operation.access == .open || (needed == .read && !isPrivate) { return }
+      if operation.access == .open { return }
+      try limits.admitKeyless(call.request)
+      if operation.access == .role(.read), !isPrivate { return }
       throw APIError.keyNeeded
     }
     let hash = Key.Hash(of: secret)
@@ -32,13 +33,27 @@ struct Gate: Sendable {
       call.keySnapshot = try await Self.keys(for: call, to: operation)
       call.key = call.keySnapshot?.key(hash)
     }
-    guard let key = call.key else { throw APIError.wrongKey }
-    guard key.role.includes(needed) else {
-      throw APIError.forbidden("This needs the role \(needed), and the key has \(key.role).")
+    guard let key = call.key, !key.hasExpired else {
+      try limits.admitKeyless(call.request)
+      throw call.key == nil ? APIError.wrongKey : .unauthorized("The key has expired.")
     }
-    try limiter?.admit(key)
+    if call.keyHash != nil { call.registry.noteUse(ofKey: hash) }
+    try Self.check(key, mayCall: operation, pathValues: call.pathValues)
+    try limits.requests?.admit(key.id)
     // A client may take its time over a body, and must not pin an old index meanwhile.
     if operation.method != .get { call.keySnapshot = nil }
+  }
+
+  private static func check(_ key: Key, mayCall operation: APIOperation, pathValues: [String])
+    throws
+  {
+    guard let needed = operation.access.role, !key.role.includes(needed) else { return }
+    guard operation.access == .editor, !key.edits.isEmpty else {
+      throw APIError.forbidden("This needs the role \(needed), and the key has \(key.role).")
+    }
+    for (name, venue) in zip(operation.path.placeholders, pathValues) where name == "venue" {
+      guard key.mayEdit(venue) else { throw key.refusal("This is the venue \(venue.quoted)") }
+    }
   }
 
   /// `stale` allows old rows. An old list of keys serves only while the database is down, and only
@@ -73,40 +88,11 @@ struct Gate: Sendable {
 extension Snapshot {
   /// Whether a call that was let in earlier may still go on.
   func stillAdmits(_ hash: Key.Hash?) -> Bool {
-    hash.map { key($0) != nil } ?? true
+    hash.map { key($0)?.hasExpired == false } ?? true
   }
 }
 
 extension APIError {
-  static let wrongKey = unauthorized("The key is wrong or revoked.")
+  static let wrongKey = unauthorized("The key is wrong, revoked or expired.")
   static let keyNeeded = unauthorized("This needs a key: send `Authorization: Bearer KEY`.")
-}
-
-/// Holds each key to a rate on this server, allowing a burst of one second's worth.
-///
-/// Unchecked because `lock` guards `busyUntil`.
-final class RateLimiter: @unchecked Sendable {
-  private let perSecond: Double
-  private let lock = NSLock()
-  /// When each key will have paid for the requests that it has made.
-  private var busyUntil: [Int32: ContinuousClock.Instant] = [:]
-
-  init(perSecond: Double) {
-    self.perSecond = perSecond
-  }
-
-  func admit(_ key: Key) throws {
-    let cost = Duration.seconds(1 / perSecond)
-    let now = ContinuousClock.now
-    try lock.withLock {
-      let paidAt = max(busyUntil[key.id] ?? now, now) + cost
-      let wait = paidAt - now - max(.seconds(1), cost)
-      guard wait <= .zero else {
-        throw Refusal(
-          error: .rateLimited("The key is past its rate limit of \(perSecond) requests a second."),
-          headers: ["Retry-After": "\(wait.components.seconds + 1)"])
-      }
-      busyUntil[key.id] = paidAt
-    }
-  }
 }

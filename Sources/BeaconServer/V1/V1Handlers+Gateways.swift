@@ -14,14 +14,17 @@ extension V1Handlers {
     Handler(replying: Routes.gateway) { try await $0.registry.gateway($1.id) },
     Handler(Routes.replace) { call, path in
       let edit = try await call.edit(of: path)
-      let (gateway, isNew) = try await call.registry.saveGateway(path.id, edit, isReplacing: true)
+      let (gateway, isNew) = try await call.registry.saveGateway(
+        path.id, edit, isReplacing: true, by: call.sender())
       return try call.json(gateway, status: isNew ? 201 : 200)
     },
     Handler(replying: Routes.edit) { call, path in
-      try await call.registry.saveGateway(path.id, call.edit(of: path), isReplacing: false).0
+      try await call.registry.saveGateway(
+        path.id, call.edit(of: path), isReplacing: false, by: call.sender()
+      ).0
     },
     Handler(replying: Routes.delete) { call, path in
-      try await call.registry.deleteGateway(path.id)
+      try await call.registry.deleteGateway(path.id, by: call.sender())
       return Done()
     },
     Handler(replying: Routes.presence) { call, _ in

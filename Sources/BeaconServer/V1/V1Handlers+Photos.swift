@@ -17,12 +17,12 @@ extension V1Handlers {
     },
 
     Handler(replying: API.uploadPhoto) { call, id in
-      try await call.registry.setPhoto(call.photo(), of: id)
+      try await call.registry.setPhoto(call.photo(), of: id, by: call.sender())
       return Done()
     },
 
     Handler(replying: API.deletePhoto) { call, id in
-      try await call.registry.setPhoto(nil, of: id)
+      try await call.registry.setPhoto(nil, of: id, by: call.sender())
       return Done()
     },
   ]

@@ -5,6 +5,7 @@ extension V1Handlers {
   static let sightings = [
     Handler(replying: API.report) { call, _ in
       let items = try await call.object().batch(SightingBatch.CodingKeys.sightings.rawValue)
+      try call.admit(sightings: items.count)
       return try await call.report(items.map { $0.decoded(Sighting.self) })
     },
 
@@ -22,6 +23,11 @@ extension V1Handlers {
 }
 
 extension Call {
+  /// Call once for a request, before any of it is stored.
+  func admit(sightings count: Int) throws {
+    try service.gate.limits.sightings?.admit(sender().id, count: count)
+  }
+
   func report(_ items: [Result<Sighting, InvalidValue>]) async throws -> Receipt {
     let receipt = try await registry.report(items, by: sender())
     service.metrics.count(receipt)

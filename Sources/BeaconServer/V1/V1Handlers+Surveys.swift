@@ -32,7 +32,7 @@ extension V1Handlers {
       return Done()
     },
     Handler(replying: API.Surveys.resetRadioMap) { call, id in
-      try await call.registry.resetRadioMap(of: id)
+      try await call.registry.resetRadioMap(of: id, by: call.sender())
       return Done()
     },
   ]

@@ -29,16 +29,24 @@ extension TestServer {
     return ("/v1/keys/\(issued.at("id"))", issued.at("key").text)
   }
 
+  /// The secret of a key that edits in the venue.
+  func makeEditor(of venue: String) async throws -> String {
+    let body = #"{"name":"a contractor","role":"submit","edits":["\#(venue)"]}"#
+    return try await send("POST", "/v1/keys", body).at("key").text
+  }
+
   /// Posts a form whose one file claims to be a JPEG, whatever it is.
   @discardableResult
-  func upload(_ file: [UInt8], to target: String, field: String = "photo") async throws
+  func upload(
+    _ file: [UInt8], to target: String, field: String = "photo", key: String = TestServer.adminKey
+  ) async throws
     -> RawConnection.Reply
   {
     let head =
       "--edge\r\nContent-Disposition: form-data; name=\"\(field)\"; filename=\"a.jpg\"\r\n"
       + "Content-Type: image/jpeg\r\n\r\n"
     return try await call(
-      "POST", target, bytes: Array(head.utf8) + file + Array("\r\n--edge--\r\n".utf8),
+      "POST", target, bytes: Array(head.utf8) + file + Array("\r\n--edge--\r\n".utf8), key: key,
       headers: ["Content-Type": "multipart/form-data; boundary=edge"])
   }
 

@@ -9,11 +9,12 @@ extension Registry {
   }
 
   /// Nil deletes the photo.
-  package func setPhoto(_ photo: Photo?, of id: BeaconID) async throws {
+  package func setPhoto(_ photo: Photo?, of id: BeaconID, by key: Key) async throws {
     try await writer.write { ledger in
-      try ledger.lockToObserve([id])
+      try ledger.lock([DocumentID(id)])
       var document = ledger[DocumentID(id)]
       guard document.body != nil else { throw APIError.unknown(id) }
+      try ledger.check(document, mayBeChangedBy: key)
       guard document.hasPhoto || photo != nil else { throw APIError.noPhoto(id) }
       try Photo.save(photo, of: id, on: ledger.connection)
       document.hasPhoto = photo != nil

@@ -15,28 +15,38 @@ extension Registry {
   }
 
   /// - Parameter isReplacing: Clears what the edit does not set, and makes an unknown gateway.
-  package func saveGateway(_ id: String, _ edit: GatewayEdit, isReplacing: Bool) async throws -> (
-    Gateway, isNew: Bool
-  ) {
+  package func saveGateway(_ id: String, _ edit: GatewayEdit, isReplacing: Bool, by key: Key)
+    async throws -> (
+      Gateway, isNew: Bool
+    )
+  {
     try await writer.write { ledger in
       // This waits for a venue that is being changed.
       try ledger.lock([])
       let old = try StoredGateway.lock(id, on: ledger.connection)
       guard old != nil || isReplacing else { throw APIError.unknown(gateway: id) }
+      try ledger.check(gateway: id, mayBeChangedBy: key, claiming: true)
       var gateway = old ?? StoredGateway(id: id)
       if isReplacing {
         gateway.record = Gateway(id: id)
         gateway.record.lastSeen = old?.record.lastSeen
       }
       try gateway.record.apply(edit, in: ledger.venues)
+      guard key.mayEdit(gateway.record.venue) else {
+        throw key.refusal("Gateway \(id.quoted) must name a venue of the key's")
+      }
       try gateway.save(on: ledger.connection)
       return (gateway.shown(by: ledger.rules), old == nil)
     }
   }
 
-  package func deleteGateway(_ id: String) async throws {
-    guard try await pool.withTransaction({ try StoredGateway.delete(id, on: $0) }) else {
-      throw APIError.unknown(gateway: id)
+  package func deleteGateway(_ id: String, by key: Key) async throws {
+    try await writer.write { ledger in
+      guard try StoredGateway.lock(id, on: ledger.connection) != nil else {
+        throw APIError.unknown(gateway: id)
+      }
+      try ledger.check(gateway: id, mayBeChangedBy: key, claiming: false)
+      _ = try StoredGateway.delete(id, on: ledger.connection)
     }
   }
 }

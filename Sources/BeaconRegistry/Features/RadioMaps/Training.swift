@@ -4,10 +4,11 @@ import Positioning
 
 extension Registry {
   /// Forgets what surveys taught of a beacon and of its floor. Later sightings teach it anew.
-  package func resetRadioMap(of id: BeaconID) async throws {
+  package func resetRadioMap(of id: BeaconID, by key: Key) async throws {
     try await writer.write { ledger in
       try ledger.lock([DocumentID(id)])
       guard try ledger.beacon(id) != nil else { throw APIError.unknown(id) }
+      try ledger.check(ledger[DocumentID(id)], mayBeChangedBy: key)
       try ledger.unlearn([id])
       try ledger.save()
     }

@@ -10,7 +10,7 @@ extension Registry {
     -> Receipt
   {
     let now = Date()
-    var submission = Submission(keyID: key.id)
+    var submission = Submission(keyID: key.id, isKnownOnly: key.isKnownOnly)
     for (index, item) in items.enumerated() {
       do throws(InvalidValue) {
         let sighting = try item.get()
@@ -45,6 +45,7 @@ extension Registry {
 /// The sightings of one request.
 struct Submission: Sendable {
   let keyID: Int32
+  var isKnownOnly = false
   var sightings: [(index: Int, row: StoredSighting)] = []
   var rejected: [Receipt.Rejection] = []
 
@@ -79,7 +80,9 @@ enum Ingest {
     var gateways = try Roster(
       of: Set(submissions.flatMap { $0.sightings.compactMap(\.row.sighting.gateway) }),
       on: connection)
-    let submissions = try submissions.map { try $0.placed(by: ledger, and: gateways) }
+    let submissions = try submissions.map {
+      try $0.withoutStrangers(in: ledger).placed(by: ledger, and: gateways)
+    }
     let offered = submissions.flatMap { $0.sightings.lazy.map { $0.row } }
     let byBeacon = Dictionary(grouping: offered) { $0.sighting.beacon }.sorted { $0.key < $1.key }
     let stored = try StoredEvidence.load(byBeacon.map(\.key), on: connection)

@@ -27,6 +27,7 @@ extension Registry {
       try StoredSighting.forget(venue: id, on: ledger.connection)
       try ledger.unlearn(venue: id)
       try ledger.releaseTags(of: id)
+      try ledger.releaseKeys(of: id)
       var edit = BeaconEdit()
       edit.venue = .clear
       for beacon in try ledger.lockBeacons(in: id) {
