@@ -37,6 +37,7 @@ let serverTargets: [Target] = [
   .target(name: "Postgres", dependencies: ["CLibPQ"]),
   .target(name: "PostgresTools", dependencies: ["CLinux", "Postgres"]),
   .target(name: "PlanImage", dependencies: ["CExpat", "CPNG", "CTurboJPEG"]),
+  .target(name: "Webhooks", dependencies: ["CCurl", "CSodium"]),
   .target(name: "MapPage", exclude: ["tsconfig.json", "types"], plugins: ["EmbedFiles"]),
   .target(name: "MigrationFiles", path: "sql", plugins: ["EmbedFiles"]),
   .target(
@@ -46,7 +47,8 @@ let serverTargets: [Target] = [
       "PostgresTools", "SpatialIndex",
     ]),
   .target(
-    name: "BeaconServer", dependencies: ["BeaconRegistry", "HTTPServer", "PlanImage", "MapPage"]),
+    name: "BeaconServer",
+    dependencies: ["BeaconRegistry", "HTTPServer", "PlanImage", "MapPage", "Webhooks"]),
   .executableTarget(name: "beacond", dependencies: ["Arguments", "BeaconServer", "LocalFiles"]),
 ]
 
@@ -66,7 +68,7 @@ let commandTargets: [Target] = [
 
 let testedModules = [
   "Arguments", "BeaconContract", "BeaconFiles", "Gzip", "HTTPServer", "LocalFiles",
-  "Positioning", "RestMapping", "RestRouting", "SpatialIndex",
+  "Positioning", "RestMapping", "RestRouting", "SpatialIndex", "Webhooks",
 ]
 
 let testTargets: [Target] =

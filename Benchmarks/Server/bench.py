@@ -7,6 +7,7 @@ from pathlib import Path
 import dataset
 import feeds
 import gateways
+import hooks
 import locating
 import reads
 import views
@@ -15,7 +16,7 @@ from servers import Beacond, Postgres
 from timing import Timer
 from writes import Writer
 
-PARTS = ["feeds", "gateways", "growth", "locating", "map", "peers", "writes"]
+PARTS = ["feeds", "gateways", "growth", "hooks", "locating", "map", "peers", "writes"]
 
 
 def main() -> None:
@@ -48,9 +49,11 @@ def main() -> None:
 
         if "gateways" in flags.only:
             gateways.run(postgres, flags.site, flags.site_seconds)
+        if "hooks" in flags.only:
+            hooks.run(timer, postgres)
         if "feeds" in flags.only:
             feeds.run(registry(300_000, 10))
-        if set(flags.only) <= {"feeds", "gateways"}:
+        if set(flags.only) <= {"feeds", "gateways", "hooks"}:
             return
         large = registry(flags.beacons, *dataset.SIZES)
         if "growth" in flags.only:

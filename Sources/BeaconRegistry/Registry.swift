@@ -12,6 +12,7 @@ package final class Registry: Sendable {
 
   let keyUses = KeyUses()
   let writer: Writer
+  let eventChecks = SharedCheck<Int>()
   let sightingWrites: Coalescer<Submission, Receipt>
   let documentWrites: Coalescer<Mutation.Request, MutationResults>
 

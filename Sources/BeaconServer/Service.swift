@@ -3,6 +3,7 @@ package import BeaconRegistry
 package import Foundation
 package import HTTPServer
 import RestRouting
+package import Webhooks
 
 /// Turns each request into a response: route it, check its key, handle it, log it.
 package final class Service: Sendable {
@@ -101,6 +102,8 @@ package struct Settings: Sendable {
   package var keylessLimit: Double?
   /// How many proxies in a row add to `X-Forwarded-For`.
   package var proxies = 0
+  /// Where hooks may connect.
+  package var hookRule = AddressRule()
   /// The base map's tile template. Nil for no base map.
   package var tileURL: String?
   package var tileAttribution = ""

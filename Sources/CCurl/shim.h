@@ -27,3 +27,16 @@ static inline long curl_status(CURL *handle) {
   curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &status);
   return status;
 }
+
+static inline void curl_set_socket_opener(
+    CURL *handle, void *context, curl_opensocket_callback opener) {
+  curl_easy_setopt(handle, CURLOPT_OPENSOCKETFUNCTION, opener);
+  curl_easy_setopt(handle, CURLOPT_OPENSOCKETDATA, context);
+}
+
+// In seconds, and 0 if the reply does not say.
+static inline long curl_retry_after(CURL *handle) {
+  curl_off_t seconds = 0;
+  curl_easy_getinfo(handle, CURLINFO_RETRY_AFTER, &seconds);
+  return seconds;
+}

@@ -42,6 +42,7 @@ struct BeaconCommand: CommandGroup {
     WatchCommand.self,
     SyncCommand.self,
     KeysCommand.self,
+    HooksCommand.self,
     ProfilesCommand.self,
     SimulateCommand.self,
   ]

@@ -61,6 +61,10 @@ struct Serve: Command {
 
     await withDiscardingTaskGroup { group in
       group.addTask { await registry.follower.run() }
+      group.addTask { await service.runAlerts(log: log) }
+      group.addTask {
+        await prune("events", keepingDays: options.keepEvents, log: log, registry.pruneEvents)
+      }
       if let days = options.keepSightings {
         group.addTask {
           await prune("sightings", keepingDays: days, log: log, registry.pruneSightings)

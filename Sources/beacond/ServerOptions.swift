@@ -3,6 +3,7 @@ import BeaconRegistry
 import BeaconServer
 import Foundation
 import HTTPServer
+import Webhooks
 
 /// The flags of `serve`, and the checks that they make sense.
 struct ServerOptions: OptionGroup {
@@ -68,6 +69,21 @@ struct ServerOptions: OptionGroup {
     "gateway-silence", "A gateway is offline after this long unheard.", value: "SECONDS",
     environment: "BEACON_GATEWAY_SILENCE")
   var gatewaySilence = Int(Rules().gatewaySilence)
+
+  @Option(
+    "beacon-silence", "An active beacon is silent after this long unheard.", value: "SECONDS",
+    environment: "BEACON_BEACON_SILENCE")
+  var beaconSilence = Int(Rules().beaconSilence)
+
+  @Option(
+    "keep-events", "Delete events after this many days, delivered or not.", value: "DAYS",
+    environment: "BEACON_KEEP_EVENTS")
+  var keepEvents = 30.0
+
+  @Option(
+    "hook-allow", "A private host, address or network, such as 10.1.0.0/16, that hooks may reach.",
+    value: "HOST", environment: "BEACON_HOOK_ALLOW")
+  var hookAllowances: [String]
 
   @Option(
     "low-voltage", "A battery is low at this voltage or less. Give every server the same.",
@@ -136,6 +152,7 @@ struct ServerOptions: OptionGroup {
     settings.proxies = proxies
     settings.publicURL = try publicURL.map(publicAddress)
     settings.corsOrigins = try corsOrigins.map(origin)
+    settings.hookRule = try hookRule()
     settings.leafletDirectory = leafletDirectory
     settings.tileURL = tileURL == "none" ? nil : tileURL
     settings.tileAttribution =
@@ -146,7 +163,13 @@ struct ServerOptions: OptionGroup {
   func rules() throws -> Rules {
     try require((0...60).contains(lowVoltage), $lowVoltage, "must be 0 to 60 volts")
     try require(gatewaySilence > 0, $gatewaySilence, "must be 1 second or more")
+    try require(
+      (1...1_000_000_000).contains(beaconSilence), $beaconSilence, "must be 1 to 1000000000 seconds"
+    )
+    try require(
+      keepEvents > 0 && keepEvents <= 1e5, $keepEvents, "must be above 0 and at most 100000 days")
     var rules = Rules()
+    rules.beaconSilence = Double(beaconSilence)
     rules.gatewaySilence = Double(gatewaySilence)
     rules.lowVoltage = lowVoltage
     return rules
@@ -170,6 +193,15 @@ struct ServerOptions: OptionGroup {
 
   private func require(_ condition: Bool, _ parameter: CommandParameter, _ rule: String) throws {
     if !condition { throw UsageError("\(parameter.origin) \(rule)") }
+  }
+
+  private func hookRule() throws -> AddressRule {
+    do {
+      return try AddressRule(
+        allowing: hookAllowances.flatMap { $0.split { $0 == "," || $0 == " " } }.map(String.init))
+    } catch {
+      throw UsageError("\($hookAllowances.origin) \(error)")
+    }
   }
 
   private func publicAddress(_ text: String) throws -> URL {

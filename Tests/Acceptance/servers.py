@@ -126,6 +126,7 @@ class Beacond:
             "HOME": str(self.home),
             "BEACON_ADMIN_KEY": ADMIN_KEY,
             "BEACON_TILE_URL": "none",
+            "BEACON_HOOK_ALLOW": "127.0.0.1",
             "DATABASE_URL": database or "",
         } | (environment or {})
         self.environment |= {name: os.environ[name] for name in os.environ if "SAN_OPTIONS" in name}

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from breakage import FragilePostgres, Relay, signal_all, stopped
+from receiver import Receiver
 from servers import Beacond, eventually
 from workload import POINTS, ROUNDS, Workload
 
@@ -43,6 +44,8 @@ def test_the_audit_notices_damage(cluster, database, load):
         load.wait_until_served()
     load.audit(database)
     for damage, complaint in [
+        ("update events set data = '{}' where type = 'zone.left'", "did not arrive"),
+        ("delete from events where type = 'zone.entered'", "missing or repeated"),
         ("update documents set heard_name = 'unseen'", "index differs"),
         ("update contributions set sightings = sightings + 1", "miscounted"),
         ("delete from sightings where observed_at = to_timestamp(1700000000)", "lost"),
@@ -88,6 +91,31 @@ def test_killed_at_random_moments(cluster, database, load):
             load.server.stop(signal.SIGKILL)
             load.server.start()
         load.wait_until_served()
+    load.audit(database)
+
+
+def test_every_event_arrives_though_servers_die_and_receivers_fail(database, load):
+    """Each of two servers is killed while the receiver keeps it, or the other, waiting."""
+    receiver, first = load.wards.receiver, load.server
+
+    def wait_for_attempts(count):
+        goal = len(receiver.attempts) + count
+        eventually(lambda: len(receiver.attempts) >= goal)
+
+    with Beacond(database=database) as second, Receiver(lambda _: None) as stuck, load:
+        stuck.subscribe(first)
+        for victim, survivor in [(first, second), (second, first)] * ROUNDS:
+            load.server = survivor
+            receiver.answer = lambda _: 500
+            wait_for_attempts(1)
+            receiver.answer = lambda _: None
+            eventually(lambda: receiver.attempts[-1].status is None)
+            victim.stop(signal.SIGKILL)
+            receiver.answer = lambda _: 200
+            wait_for_attempts(5)
+            victim.start()
+            load.wait_until_served()
+        assert stuck.attempts and receiver.state(first)["failures"]
     load.audit(database)
 
 

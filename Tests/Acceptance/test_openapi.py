@@ -13,6 +13,7 @@ from pathlib import Path
 import openapi_spec_validator
 import pytest
 from openapi_schema_validator import OAS30Validator, oas30_format_checker
+from receiver import Receiver
 from servers import ADMIN_KEY, CHECKOUT, Beacond
 
 UUID = "b9407f30-f5f8-466e-aff9-25556b57fe6d"
@@ -27,6 +28,7 @@ SIGHTING = IDENTITY | {"latitude": 45, "longitude": 21, "accuracy": 5, "rssi": -
 SIGHTING |= {"mac": "c2:00:00:00:00:01", "battery": 9, "name": "heard", "voltage": 2.1}
 RECORD = {"name": "door", "latitude": 46, "longitude": 21, "floor": "1", "properties": {"a": [1]}}
 REPORT = {"position": {"latitude": 45, "longitude": 21}, "bluetoothBeacons": [HEARD]}
+RECEIVER = Receiver()
 FLOOR = "/v1/venues/hall/floors/1"
 PLAN = b'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 100 100"/>'
 OUTLINE = {
@@ -52,6 +54,7 @@ WRITES = [
     ("PATCH", f"/v1/beacons/{BEACON}", {"status": "active", "venue": "hall"}),
     ("POST", f"/v1/beacons/{BEACON}/photo", FORM),
     ("POST", "/v1/keys", {"name": "phone", "role": "submit", "known_only": True}),
+    ("POST", "/v1/hooks", {"url": RECEIVER.url, "events": ["zone.left"], "format": "text"}),
     ("POST", "/v1/lookup", {"ids": [BEACON]}),
     ("POST", "/v1/geolocate", {"bluetoothBeacons": [HEARD]}),
     ("PUT", "/places/shop", {"loc": [500, 95]}),
@@ -64,6 +67,7 @@ QUERIES = {
     "/v1/beacons": ["", "lat=45&lon=21&limit=1"],
     "/v1/beacons/{id}/sightings": ["limit=1"],
     "/map/download": ["", "format=geojson"],
+    "/v1/events": ["", "limit=1"],
     "/v1/regions": ["lat=45&lon=21"],
     "/v1/clusters": ["zoom=20&bbox=20.99,45.99,21.01,46.01", "silent_since=2026-01-01T00:00:00Z"],
     "/places/_changes": ["include_docs=true"],
@@ -149,7 +153,7 @@ def test_each_route_succeeds_with_just_the_fields_described(server, description)
     for method, path in sorted(unseen, key=lambda route: (route[0] == "DELETE", -len(route[1]))):
         if (method, path) == ("PUT", "/places"):
             continue
-        id_ = key["id"] if "keys" in path else BEACON
+        id_ = key["id"] if "keys" in path else 1 if "hooks" in path else BEACON
         target = path.format(
             id=id_, gateway="door", docid="shop", name="main", file="main.js", venue="hall", floor=1
         )

@@ -21,6 +21,7 @@ from operations import (
 )
 from servers import ADMIN_KEY, CHECKOUT, Beacond, Postgres, eventually, free_port
 from usage import metrics
+from workload import Workload
 
 
 @pytest.fixture
@@ -148,6 +149,16 @@ def test_pgbouncer_in_transaction_mode(pooled, tmp_path):
         report(first, [sighting(2, 1)])
         beacond(first, "restore", "--replace", path)
         assert answers(second) == expected
+
+
+def test_tags_and_hooks_on_two_servers_behind_pgbouncer(pooled):
+    database, direct = pooled
+    with Beacond(database=database) as first, Beacond(database=database) as second:
+        with Workload(first) as load:
+            for server in first, second, first:
+                load.server = server
+                load.wait_until_served()
+        load.audit(direct)
 
 
 @pytest.mark.skipif(not os.environ.get("CITUS_URL"), reason="CITUS_URL is not set")

@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from servers import Beacond, eventually, postgres_program
+from wards import Wards
 
 SEED = int(os.environ.get("BEACON_SEED", "1"))
 ROUNDS = int(os.environ.get("BEACON_ROUNDS", "1"))
@@ -54,6 +55,9 @@ class Ledger:
     accepted: int = 0
     # For each surveyed beacon, the longitudes that it may have; None is deleted.
     longitudes: dict = field(default_factory=dict)
+    # The times of the steps in the wards that were acknowledged, and of one that may not have been.
+    steps: list = field(default_factory=list)
+    next_step: int | None = None
 
 
 class Workload:
@@ -61,6 +65,7 @@ class Workload:
 
     def __init__(self, server):
         self.server = server
+        self.wards = Wards(server)
         self.ledger = Ledger()
         self.chance = random.Random(SEED)
         self.moments = itertools.count(1_700_000_000)
@@ -73,7 +78,7 @@ class Workload:
 
     def __enter__(self):
         self.stopping = threading.Event()
-        clients = [self.report] * WRITERS + [self.edit, self.read, self.read_stale]
+        clients = [self.report] * WRITERS + [self.edit, self.walk, self.read, self.read_stale]
         self.threads = [
             threading.Thread(target=self.repeat, args=(client, self.chance.random()))
             for client in clients
@@ -150,6 +155,17 @@ class Workload:
         if reply := self.ask("read", "GET", f"{POINTS}?bbox=-10,0,10,2"):
             assert longitudes(reply.json["rows"]).get(name) == longitude
 
+    def walk(self, _):
+        """Takes a step in the wards, which it repeats until it is acknowledged."""
+        ledger = self.ledger
+        ledger.next_step = ledger.next_step or next(self.wards.moments)
+        body = self.wards.step(len(ledger.steps), ledger.next_step)
+        if reply := self.ask("walk", "POST", "/v1/sightings", body):
+            assert not reply.json["rejected"], reply.body
+            ledger.steps.append(ledger.next_step)
+            ledger.next_step = None
+        self.stopping.wait(0.1)
+
     def read(self, _):
         with self.lock:
             acknowledged = sum(map(len, self.ledger.stored))
@@ -171,6 +187,7 @@ class Workload:
 
     def wait_until_served(self):
         self.wait_for(("write", 200), ("edit", 200), ("read", 200), ("stale", 200), times=3)
+        self.wait_for(("walk", 200))
 
     def checkpoint(self):
         return deepcopy(self.ledger)
@@ -178,6 +195,8 @@ class Workload:
     def audit(self, database):
         """No acknowledged write is lost, none counts twice, and the index equals the database."""
         assert not self.complaints, self.complaints
+        if self.ledger.next_step:
+            self.walk(None)
 
         def select(statement):
             command = [postgres_program("psql"), "-XAt", "-c", statement, database]
@@ -185,7 +204,8 @@ class Workload:
             return [line.split("|") for line in lines]
 
         minor = "get_byte(beacon, 19)"
-        raw = select(f"select {minor}, extract(epoch from observed_at)::bigint from sightings")
+        heard = f"where get_byte(beacon, 0) = {int(HEARD[:2], 16)}"
+        raw = select(f"select {minor}, extract(epoch from observed_at)::bigint from sightings {heard}")
         found = {(int(minor), int(moment)) for minor, moment in raw}
         assert len(found) == len(raw), "a sighting is stored twice"
         acknowledged = set().union(*self.ledger.stored)
@@ -196,7 +216,7 @@ class Workload:
         assert self.ledger.accepted <= len(acknowledged), "a repeat was called new"
 
         counts = Counter(minor for minor, _ in found)
-        shares = select(f"select {minor}, sum(sightings) from contributions group by beacon")
+        shares = select(f"select {minor}, sum(sightings) from contributions {heard} group by beacon")
         assert {int(minor): int(count) for minor, count in shares} == counts, "miscounted"
 
         rows = self.server.json("GET", POINTS)["rows"]
@@ -209,6 +229,7 @@ class Workload:
         assert sorted(row["id"] for row in rows) == sorted(name for (name,) in live)
         with Beacond(database=database) as newcomer:
             assert newcomer.json("GET", POINTS)["rows"] == rows, "the index differs"
+        self.wards.audit(self.server, self.ledger.steps)
 
 
 def longitudes(rows):

@@ -76,6 +76,17 @@ import Testing
         FloorPath(venue: "hall", floor: "x" + $0.text().filter { $0 != "\0" })
       }
     }
+    try trip.check(API.Events.list.erased) { random in
+      EventsQuery(
+        since: random.maybe { $0.integer(0...Int.max) },
+        kinds: RegistryEvent.Kind.known.filter { _ in random.flip() },
+        limit: random.maybe { $0.integer(1...10_000) },
+        waitSeconds: random.maybe { $0.integer(0...60) })
+    }
+    for route in [API.Events.hooks.erased, API.Events.createHook.erased] {
+      try trip.check(route) { _ in NoInput() }
+    }
+    try trip.check(API.Events.deleteHook.erased) { HookPath($0.integer(0...Int.max)) }
     typealias Gateways = API.Gateways
     for route in [Gateways.list.erased, Gateways.presence.erased] {
       try trip.check(route) { _ in NoInput() }

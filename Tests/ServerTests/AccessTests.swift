@@ -45,6 +45,7 @@ import Testing
       "GET /v1/beacons/{id}/sightings", "DELETE /v1/venues/{venue}",
       "GET /v1/keys", "POST /v1/keys", "DELETE /v1/keys/{id}", "PUT /places",
       "PUT /places/_design/{name}", "DELETE /places/_design/{name}", "POST /places/_compact",
+      "GET /v1/events", "GET /v1/hooks", "POST /v1/hooks", "DELETE /v1/hooks/{id}",
       "POST /places/_view_cleanup", "POST /places/_spatial_cleanup",
       "POST /places/_design/main/_spatial/_compact",
     ],

@@ -33,17 +33,26 @@ package struct BeaconState: Hashable, Sendable {
       (beacon.coordinate, beacon.source) = (estimate, .estimated)
       beacon.accuracy = observation.accuracy
     }
-    // If it is heard where its owner says it is, a move is no news.
-    if observation.isMoved, !record.isMobile, beacon.source != .surveyed || beacon.heardAt != nil {
-      beacon.flags.append(.moved)
-    }
-    if observation.isShared { beacon.flags.append(.shared) }
-    if beacon.heardAt != nil { beacon.flags.append(.misplaced) }
-    if beacon.battery ?? 100 <= Self.lowBatteryPercent || observation.hasLowVoltage {
-      beacon.flags.append(.lowBattery)
-    }
-    if observation.roaming.isWandering, !observation.isShared { beacon.flags.append(.wandering) }
+    beacon.flags = flags
     return beacon
+  }
+
+  package var flags: [Beacon.Flag] {
+    let isMisplaced = heardElsewhere != nil
+    var flags: [Beacon.Flag] = []
+    // If it is heard where its owner says it is, a move is no news.
+    if observation.isMoved, !record.isMobile, surveyed == nil || isMisplaced {
+      flags.append(.moved)
+    }
+    if observation.isShared { flags.append(.shared) }
+    if isMisplaced { flags.append(.misplaced) }
+    if hasLowBattery { flags.append(.lowBattery) }
+    if observation.roaming.isWandering, !observation.isShared { flags.append(.wandering) }
+    return flags
+  }
+
+  var hasLowBattery: Bool {
+    observation.reported.battery ?? 100 <= Self.lowBatteryPercent || observation.hasLowVoltage
   }
 
   /// Where its owner says that a tag is counts only until it is heard.
@@ -92,6 +101,10 @@ struct Observation: Hashable, Sendable {
   /// These two follow from the rest, whenever it is saved.
   var zone: String?
   var hasLowVoltage = false
+  /// Whether its battery has been low, and has not clearly recovered since.
+  var hasWeakBattery = false
+  /// Whether its silence has been noticed. Nil if it was last saved before there were events.
+  var isSilent: Bool? = false
 
   var estimate: Coordinate? { try? Coordinate(optionalLongitude: longitude, latitude: latitude) }
 }

@@ -18,6 +18,8 @@ final class Ledger {
   private var deletedBeacons: [BeaconID] = []
   /// Beacons that lose sightings, and with them any trace of where those put them.
   var erased: Set<DocumentID> = []
+  /// What has happened that the changes do not show. `save` writes it.
+  var events: [StoredEvent] = []
   private var catalogs: Catalogs
   private var currentCatalogs: Set<Catalogs.Name> = []
   /// What `save` wrote.
@@ -144,6 +146,7 @@ final class Ledger {
   func save() throws -> Commit {
     var documents = changeOrder.map { self[$0] }
     guard !documents.isEmpty else {
+      try announce([])
       return Commit(changes: [], state: try RegistryState(reading: connection))
     }
     var changes = try documents.indices.map { offset in
@@ -154,6 +157,7 @@ final class Ledger {
     try Document.archive(superseded, on: connection)
     try Document.purge(deletedBeacons, on: connection)
     if !deletedBeacons.isEmpty { try unlearn(deletedBeacons) }
+    try announce(changes)
     let before = documents.compactMap { stored[$0.id] }
     let last = try RegistryState.advance(
       by: documents.count,

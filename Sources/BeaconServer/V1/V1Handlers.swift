@@ -3,7 +3,8 @@ import BeaconRegistry
 
 /// The registry's own API.
 enum V1Handlers {
-  static let all = sightings + lists + beacons + photos + keys + venues + gateways + surveys
+  static let all =
+    sightings + lists + beacons + photos + keys + venues + gateways + surveys + events
 }
 
 extension V1Handlers {

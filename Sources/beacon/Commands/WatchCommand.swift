@@ -13,17 +13,26 @@ struct WatchCommand: ServerCommand {
   static let details = """
     A beacon is removed when it is deleted or retired, or stops matching the filters. JSON is one \
     row a line, or {"id":ID,"removed":true}. It outlasts a restart of the server and misses nothing.
+
+    With --events it prints alerts and tags' movements instead, which needs an admin key.
     """
-  static let examples = ["beacon watch", "beacon watch --flag low_battery --format json"]
+  static let examples = [
+    "beacon watch", "beacon watch --flag low_battery --format json", "beacon watch --events",
+    "beacon watch --event 'gateway.*' --since 0",
+  ]
 
   var filters = FilterOptions()
-  @Option("since", "Start after this update_seq, not now. 0 replays every beacon.", value: "N")
+  @Flag("events", "Print events, such as a battery becoming low.") var isEvents: Bool
+  @Option("event", "Print only events of this type, or a family such as 'zone.*'.", value: "TYPE")
+  var types: [EventTypes]
+  @Option("since", "Start after this update_seq or event's id, not now. 0 replays all.", value: "N")
   var since: UInt64?
   @Option("limit", "Stop after this many changes.", value: "N") var limit: RowLimit?
   var output = PlainFormatOptions()
   var server = ServerOptions()
 
   func run(with client: BeaconClient) async throws {
+    if isEvents || !types.isEmpty { return try await printEvents(from: client) }
     let filter = filters.filter
     guard filter.isRegistered == nil else {
       throw UsageError("changes do not say which beacons are registered")
@@ -56,16 +65,42 @@ struct WatchCommand: ServerCommand {
         remaining -= 1
         if remaining == 0 { return }
       }
-      page = try await next(after: page, from: client)
+      page = try await persist { [page] in
+        try await client.changes(since: page.updateSeq, epoch: page.epoch, wait: $0)
+      }
     }
   }
 
-  private func next(after page: Changes, from client: BeaconClient) async throws -> Changes {
+  private func printEvents(from client: BeaconClient) async throws {
+    guard filters.filter == BeaconFilter() else {
+      throw UsageError("events are chosen by --event, and not by beacons' filters")
+    }
+    let kinds = types.flatMap(\.kinds)
+    var page = try await client.events(since: since?.description, of: kinds)
+    Output.error.note("Watching \(client.http.baseURL). Ctrl-C stops.")
+    var remaining = limit?.count ?? .max
+    while true {
+      if page.missed { Output.error.note("Some events expired before they could be read.") }
+      for event in page.events {
+        try output.print(event) {
+          let line = "\(event.timestamp.asTime)  \(event.type.rawValue)  \(event.sentence { $0 })"
+          try Output.standard.print(line.terminalSafe)
+        }
+        remaining -= 1
+        if remaining == 0 { return }
+      }
+      page = try await persist { [page] in
+        try await client.events(since: page.since, of: kinds, wait: $0)
+      }
+    }
+  }
+
+  /// Asks for the next page until the registry answers.
+  private func persist<Page>(_ ask: (_ wait: Duration?) async throws -> Page) async throws -> Page {
     var isLost = false
     while true {
       do {
-        let next = try await client.changes(
-          since: page.updateSeq, epoch: page.epoch, wait: isLost ? nil : .seconds(30))
+        let next = try await ask(isLost ? nil : .seconds(30))
         if isLost { Output.error.note("The registry is back.") }
         return next
       } catch let error where Self.mayPass(error) {

@@ -7,6 +7,8 @@ package struct Rules: Sendable {
   package var lowVoltage = 2.5
   /// Unheard from for this many seconds, a gateway is offline.
   package var gatewaySilence = 300.0
+  /// Unheard for this many seconds, an active beacon is silent.
+  package var beaconSilence = 7 * 86_400.0
 
   package init() {}
 }
@@ -16,6 +18,7 @@ extension Ledger {
   func settle(_ beacon: inout BeaconState, isAnew: Bool) throws {
     beacon.observation.hasLowVoltage =
       beacon.observation.reported.voltage ?? .infinity <= rules.lowVoltage
+    beacon.settleAlerts(by: rules)
     // Near a border a tag keeps its zone, whichever side its position is on.
     guard isAnew || !beacon.isFollowed else { return }
     beacon.observation.zone =
@@ -28,6 +31,8 @@ extension Ledger {
 }
 
 extension Registry {
+  package var rules: Rules { writer.rules }
+
   /// Judges again the beacons that were saved under other rules.
   package func applyRules() async throws {
     let ids = try await pool.withConnection(timeout: .seconds(120)) { [writer] in

@@ -8,18 +8,18 @@ struct Roster {
   static let mostUnregistered = 1_000
 
   private let connection: Connection
-  private let known: [String: Gateway]
+  private let known: [String: StoredGateway]
   private var signs: [String: SignsOfLife] = [:]
 
   init(of ids: Set<String>, on connection: Connection) throws {
     self.connection = connection
     known = Dictionary(
       uniqueKeysWithValues: try StoredGateway.load(Array(ids), on: connection).map {
-        ($0.record.id, $0.record)
+        ($0.record.id, $0)
       })
   }
 
-  subscript(id: String) -> Gateway? { known[id] }
+  subscript(id: String) -> Gateway? { known[id]?.record }
 
   mutating func hear(_ rows: [StoredSighting]) {
     let now = Date()
@@ -42,11 +42,16 @@ struct Roster {
 
   /// Returns the unknown gateways for which there was no room.
   @discardableResult
-  func save() throws -> Set<String> {
+  func save(in ledger: Ledger) throws -> Set<String> {
     let unknown = signs.keys.filter { known[$0] == nil }.sorted()
     let taken = unknown.isEmpty ? 0 : try StoredGateway.countUnauthored(on: connection)
     let surplus = Set(unknown.dropFirst(max(0, Self.mostUnregistered - taken)))
-    try StoredGateway.note(signs.filter { !surplus.contains($0.key) }, on: connection)
+    let noted = signs.filter { !surplus.contains($0.key) }
+    try StoredGateway.note(noted, on: connection)
+    let changed = noted.filter { id, signs in
+      (known[id] ?? StoredGateway(id: id)).adding(signs).hasNews(by: ledger.rules)
+    }
+    try ledger.announce(gateways: Array(changed.keys))
     return surplus
   }
 }
@@ -68,12 +73,14 @@ extension Registry {
       }
     }
     let (surplus, updateSeq) = try await writer.write { [valid] ledger in
+      // This waits for a venue that is being changed.
+      try ledger.lock([])
       var roster = try Roster(of: Set(valid.map(\.report.gateway)), on: ledger.connection)
       for (_, report) in valid {
         roster.hear(
           from: report.gateway, at: min(report.observedAt ?? now, now), isOnline: report.isOnline)
       }
-      return try (roster.save(), ledger.save().state.updateSeq)
+      return try (roster.save(in: ledger), ledger.save().state.updateSeq)
     }
     let full = "\(Roster.mostUnregistered) gateways are waiting to be registered or deleted already"
     rejected += valid.filter { surplus.contains($0.report.gateway) }

@@ -128,7 +128,7 @@ enum Ingest {
     try Contribution.add(contributions, on: connection)
     try ledger.learn(from: indoors)
     try ledger.follow(tags)
-    try gateways.save()
+    try gateways.save(in: ledger)
     let updateSeq = try ledger.save().state.updateSeq
     try Key.requireUnrevoked(submissions.map(\.keyID), on: connection)
 

@@ -78,7 +78,9 @@ extension Ledger {
         let old = followers[id] ?? TagFollower()
         var tag = FollowedTag(id: id, follower: old, stays: current[id] ?? [])
         try tag.hear(rows, in: venues)
-        return tag.follower == old ? nil : tag
+        guard tag.follower != old else { return nil }
+        try announce(tag.stays, after: current[id]?.last)
+        return tag
       })
   }
 

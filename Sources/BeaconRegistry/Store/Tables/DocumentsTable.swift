@@ -27,6 +27,8 @@ extension Document {
     Column("voltage", \.observation.reported.voltage),
     Column("voltage_seen", \.observation.reported.voltageSeen),
     Column("low_voltage", \.observation.hasLowVoltage),
+    Column("weak_battery", \.observation.hasWeakBattery),
+    Column("silent", \.observation.isSilent),
     Column("confirmed", \.observation.isConfirmed),
     Column("heard_venue", \.observation.venue),
     Column("heard_floor", \.observation.floor),
@@ -135,7 +137,7 @@ extension Document {
   static func purge(_ beacons: [BeaconID], on connection: Connection) throws {
     guard !beacons.isEmpty else { return }
     let keys = beacons.map(\.column)
-    for table in ["sightings", "evidence", "contributions", "photos", "tags", "stays"] {
+    for table in ["sightings", "evidence", "contributions", "photos", "tags", "stays", "events"] {
       try connection.query("delete from \(unsafe: table) where beacon = any(\(keys))")
     }
     try connection.query("delete from revisions where id = any(\(beacons.map(\.description)))")

@@ -7,9 +7,19 @@ struct StoredGateway: Sendable {
   /// Its `isOnline` means nothing: that depends on when it is asked.
   var record: Gateway
   private var leftAt: Date?
+  /// As last announced. Nil if it has been known since before there were events.
+  private(set) var wasOnline: Bool? = false
 
   init(id: String) {
     record = Gateway(id: id)
+  }
+
+  /// As `note` leaves it.
+  func adding(_ signs: SignsOfLife) -> Self {
+    var gateway = self
+    gateway.record.lastSeen = [record.lastSeen, signs.lastSeen].compactMap(\.self).max()
+    gateway.leftAt = [leftAt, signs.leftAt].compactMap(\.self).max()
+    return gateway
   }
 
   func shown(by rules: Rules) -> Gateway {
@@ -28,7 +38,7 @@ struct SignsOfLife {
 
 extension StoredGateway {
   private static let names: SQL =
-    "id, name, longitude, latitude, x, y, venue, floor, last_seen, left_at"
+    "id, name, longitude, latitude, x, y, venue, floor, last_seen, left_at, online"
 
   private init(_ row: Row) throws {
     record = Gateway(id: try row.get(0))
@@ -37,7 +47,7 @@ extension StoredGateway {
     record.point = try PlanPoint(optionalX: row.get(4), y: row.get(5))
     (record.venue, record.floor) = try (row.get(6), row.get(7))
     record.lastSeen = try row.get(8)
-    leftAt = try row.get(9)
+    (leftAt, wasOnline) = try (row.get(9), row.get(10))
   }
 
   private static func select(where condition: SQL, locking: Bool = false, on connection: Connection)
@@ -59,6 +69,28 @@ extension StoredGateway {
 
   static func lock(_ id: String, on connection: Connection) throws -> Self? {
     try select(where: "id = \(id)", locking: true, on: connection).first
+  }
+
+  static func lock(_ ids: [String], on connection: Connection) throws -> [Self] {
+    try select(where: "id = any(\(ids))", locking: true, on: connection)
+  }
+
+  /// The ids of those whose state is not the one that was last announced.
+  static func misannounced(silentBefore cutoff: Date, on connection: Connection) throws -> [String]
+  {
+    try connection.query(
+      """
+      select id from gateways
+      where online is distinct from coalesce(last_seen > greatest(left_at, \(cutoff)), false)
+      """
+    ).map { try $0.get(0) }
+  }
+
+  static func noteAnnounced(_ gateways: [Gateway], on connection: Connection) throws {
+    guard !gateways.isEmpty else { return }
+    let online = gateways.filter(\.isOnline).map(\.id)
+    try connection.query(
+      "update gateways set online = id = any(\(online)) where id = any(\(gateways.map(\.id)))")
   }
 
   static func lock(in venue: String, on connection: Connection) throws -> [Self] {

@@ -99,6 +99,7 @@ extension StoredStay {
     let deleted = try connection.query(
       "delete from stays where \(earlier) and ended_at <= \(cutoff)")
     try connection.query("update stays set started_at = \(cutoff) where \(earlier)")
+    try StoredEvent.deleteOutsideStays(of: id, on: connection)
     return deleted.affectedCount
   }
 
@@ -107,6 +108,7 @@ extension StoredStay {
     let later: SQL = "beacon = \(id.column) and ended_at >= \(start)"
     try connection.query("delete from stays where \(later) and started_at >= \(start)")
     try connection.query("update stays set ended_at = \(start) where \(later)")
+    try StoredEvent.deleteOutsideStays(of: id, on: connection)
   }
 
   /// Returns the start of the first that it deletes.
