@@ -79,7 +79,9 @@ class Receiver:
 
     def state(self, server):
         """Its hook, as the server lists it."""
-        (hook,) = [h for h in server.json("GET", "/v1/hooks")["hooks"] if h["id"] == self.hook["id"]]
+        (hook,) = [
+            h for h in server.json("GET", "/v1/hooks")["hooks"] if h["id"] == self.hook["id"]
+        ]
         return hook
 
     def verify(self, body, headers):

@@ -33,7 +33,9 @@ def test_the_reference_library_verifies_a_delivery_and_text_stays_text(server):
     name = 'Süd "1"\n<!channel> @here *now* \0'
     with Receiver() as plain, Receiver() as chat, Receiver() as other:
         plain.subscribe(server, events=["beacon.low_battery"])
-        chat.hook = json.loads(server.beacon("hooks", "create", chat.url, "--text", "-f", "json").stdout)
+        chat.hook = json.loads(
+            server.beacon("hooks", "create", chat.url, "--text", "-f", "json").stdout
+        )
         other.subscribe(server, events=["zone.*"])
         server.json("PUT", f"/places/{beacon_id(2, 1)}", {"name": name})
         report(server, [sighting(2, 1) | {"battery": 4, "observed_at": iso(time.time())}])
@@ -49,11 +51,15 @@ def test_the_reference_library_verifies_a_delivery_and_text_stays_text(server):
     assert attempt.headers["webhook-id"] == event["id"] and not other.attempts
     with pytest.raises(WebhookVerificationError):
         Webhook(chat.hook["secret"]).verify(attempt.body, dict(attempt.headers))
-    assert plain.hook["secret"][6:] not in server.call("GET", "/v1/hooks").body.decode() + server.log
+    assert (
+        plain.hook["secret"][6:] not in server.call("GET", "/v1/hooks").body.decode() + server.log
+    )
 
     line = server.beacon("watch", "--events", "--since", 0, "--limit", 1).stdout
     assert line.count("\n") == 1 and r'beacon.low_battery  Beacon Süd "1"\n<!channel>' in line
-    watched = server.beacon("watch", "--event", "beacon.*", "--since", 0, "--limit", 1, "-f", "json")
+    watched = server.beacon(
+        "watch", "--event", "beacon.*", "--since", 0, "--limit", 1, "-f", "json"
+    )
     assert json.loads(watched.stdout) == event
     assert "all but zones, as text" in server.beacon("hooks").stdout
     server.beacon("hooks", "delete", chat.hook["id"])
@@ -128,7 +134,9 @@ def test_a_private_address_is_refused_when_the_hook_is_made_and_when_it_connects
             assert not receiver.attempts
         with Beacond("--hook-allow", "localhost", database=database) as by_name:
             eventually(lambda: "delivered_at" in by_name.json("GET", "/v1/hooks")["hooks"][1])
-        assert [each.headers["Host"] for each in receiver.attempts] == [f"localhost:{receiver.port}"]
+        assert [each.headers["Host"] for each in receiver.attempts] == [
+            f"localhost:{receiver.port}"
+        ]
     refusal = beacond(by_name, "serve", "--port", 0, "--hook-allow", "localhost:80", check=False)
     assert refusal.returncode == 2 and "no scheme or port" in refusal.stderr
 
@@ -165,7 +173,9 @@ def test_time_causes_each_event_once_on_two_servers(postgres):
 
         expected = {"low_battery": 1, "silent": 1, "never_heard": 1, "moved": 0, "misplaced": 0}
         seen = metrics(second)
-        assert {p: seen[f'beacond_beacons_with_problem{{problem="{p}"}}'] for p in expected} == expected
+        assert {
+            p: seen[f'beacond_beacons_with_problem{{problem="{p}"}}'] for p in expected
+        } == expected
         assert seen["beacond_gateways_offline"] == seen["beacond_gateways_unplaced"] == 1
 
 

@@ -205,7 +205,9 @@ class Workload:
 
         minor = "get_byte(beacon, 19)"
         heard = f"where get_byte(beacon, 0) = {int(HEARD[:2], 16)}"
-        raw = select(f"select {minor}, extract(epoch from observed_at)::bigint from sightings {heard}")
+        raw = select(
+            f"select {minor}, extract(epoch from observed_at)::bigint from sightings {heard}"
+        )
         found = {(int(minor), int(moment)) for minor, moment in raw}
         assert len(found) == len(raw), "a sighting is stored twice"
         acknowledged = set().union(*self.ledger.stored)
@@ -216,7 +218,9 @@ class Workload:
         assert self.ledger.accepted <= len(acknowledged), "a repeat was called new"
 
         counts = Counter(minor for minor, _ in found)
-        shares = select(f"select {minor}, sum(sightings) from contributions {heard} group by beacon")
+        shares = select(
+            f"select {minor}, sum(sightings) from contributions {heard} group by beacon"
+        )
         assert {int(minor): int(count) for minor, count in shares} == counts, "miscounted"
 
         rows = self.server.json("GET", POINTS)["rows"]

@@ -43,7 +43,7 @@ final class Metrics: @unchecked Sendable {
     }
   }
 
-  func text(describing registry: Registry, gateways: [Gateway]?) -> String {
+  func text(describing registry: Registry, problems: Problems) -> String {
     let routes = lock.withLock { self.routes }.sorted { $0.key < $1.key }
     let sightings = lock.withLock { self.sightings }
     let snapshot = registry.follower.latest
@@ -79,13 +79,30 @@ final class Metrics: @unchecked Sendable {
     page.gauge("pool_open_connections", pool.open, "Database connections that are open.")
     page.gauge("pool_busy_connections", pool.busy, "Database connections in use.")
     page.gauge("pool_waiting_calls", pool.waiting, "Calls waiting for a database connection.")
-    if let gateways {
-      page.gauge("gateways", gateways.count, "Gateways that the registry knows.")
-      page.gauge("gateways_offline", gateways.count { !$0.isOnline }, "Those that are offline.")
-    }
+    describe(problems, on: &page)
     describeServer(on: &page)
     describeProcess(on: &page)
     return page.text
+  }
+
+  private func describe(_ problems: Problems, on page: inout Page) {
+    if let beacons = problems.beacons {
+      page.family("beacons_with_problem", "gauge", "Registered beacons that have each problem.")
+      for (problem, count) in beacons.sorted(by: <) {
+        page.sample(count, #"problem="\#(problem)""#)
+      }
+    }
+    if let gateways = problems.gateways {
+      page.gauge("gateways", gateways.count, "Gateways that the registry knows.")
+      page.gauge("gateways_offline", gateways.count { !$0.isOnline }, "Those that are offline.")
+      let unplaced = gateways.count { $0.coordinate == nil }
+      page.gauge("gateways_unplaced", unplaced, "Those that have no position.")
+    }
+    if let hooks = problems.hooks {
+      page.gauge(
+        "hooks_failing", hooks.count { $0.failing > 0 }, "Hooks whose last attempt failed.")
+      page.gauge("hook_backlog", hooks.reduce(0) { $0 + $1.waiting }, "Deliveries yet to be made.")
+    }
   }
 
   private func describeServer(on page: inout Page) {

@@ -17,11 +17,8 @@ enum OperationsHandlers {
     },
 
     Handler(API.metrics) { call, _ in
-      // The rest is needed most while the database is away.
-      let registry = call.registry
-      let gateways =
-        registry.follower.isFailing ? nil : try? await registry.gateways(timeout: .seconds(1))
-      let text = call.service.metrics.text(describing: registry, gateways: gateways)
+      let problems = await Problems(in: call.registry)
+      let text = call.service.metrics.text(describing: call.registry, problems: problems)
       return Response(
         status: 200, headers: ["Content-Type": "text/plain; version=0.0.4; charset=utf-8"],
         body: .bytes(Array(text.utf8)))
