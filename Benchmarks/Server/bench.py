@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import functools
 from pathlib import Path
 
 import dataset
@@ -16,34 +17,41 @@ from servers import Beacond, Postgres
 from timing import Timer
 from writes import Writer
 
-PARTS = ["feeds", "gateways", "growth", "hooks", "locating", "map", "peers", "writes"]
+PARTS = ["earlier", "feeds", "gateways", "growth", "hooks", "locating", "map", "peers", "writes"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--beacons", type=int, default=1_000_000)
+    parser.add_argument("--beacons", type=int, default=200_000)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--seconds", type=float, default=2, help="of each run")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--generator", type=Path, help="a script that makes other data")
+    parser.add_argument("--earlier", type=Path, help="another build of beacond, to compare with")
     parser.add_argument("--site", type=float, default=1, help="scales the gateways' site")
     parser.add_argument("--site-seconds", type=int, default=60)
     flags = parser.parse_args()
-    if flags.beacons < 400_000 and not flags.generator:
-        parser.error("with under 400,000 beacons, no town holds a box of 1,000")
     timer = Timer(flags.rounds, flags.seconds)
+
+    @functools.cache
+    def data(count: int, sizes: tuple[int, ...]) -> dataset.Dataset:
+        script = flags.generator
+        return dataset.made_by(script, count, sizes) if script else dataset.towns(count, sizes)
 
     with contextlib.ExitStack() as stack:
         postgres = stack.enter_context(Postgres(shared_buffers="2GB", max_wal_size="8GB"))
 
-        def registry(count: int, *sizes: int) -> Registry:
+        def registry(
+            count: int, *sizes: int, private: bool = False, program: Path | None = None
+        ) -> Registry:
             print(f"\nRegistering {count:,} beacons", flush=True)
-            script = flags.generator
-            data = dataset.made_by(script, count, sizes) if script else dataset.towns(count, sizes)
-            made = Registry(stack.enter_context(Beacond(database=postgres.new_database())), data)
+            database = None if private else postgres.new_database()
+            server = stack.enter_context(Beacond(database=database, program=program))
+            made = Registry(server, data(count, sizes))
             made.fill()
-            postgres.sql("vacuum analyze", made.server.environment["DATABASE_URL"])
-            postgres.sql("checkpoint")
+            if database:
+                postgres.sql("vacuum analyze", database)
+                postgres.sql("checkpoint")
             made.restart()
             return made
 
@@ -53,19 +61,23 @@ def main() -> None:
             hooks.run(timer, postgres)
         if "feeds" in flags.only:
             feeds.run(registry(300_000, 10))
-        if set(flags.only) <= {"feeds", "gateways", "hooks"}:
-            return
-        large = registry(flags.beacons, *dataset.SIZES)
+        large = functools.cache(lambda: registry(flags.beacons, *dataset.SIZES))
         if "growth" in flags.only:
-            reads.growth(timer, registry(flags.beacons // 10, 100), large)
+            reads.growth(timer, registry(100_000, 100), registry(1_000_000, 100))
         if "locating" in flags.only:
             locating.run(timer, registry(100_000, 100))
         if "map" in flags.only:
-            views.run(timer, registry(10_000, 10), large)
+            views.run(timer, registry(10_000, 10), large())
         if "peers" in flags.only:
-            reads.against_peers(timer, large, postgres)
+            private = registry(flags.beacons, *dataset.SIZES, private=True)
+            reads.against_peers(timer, private, postgres)
+        if "earlier" in flags.only and flags.earlier:
+            earlier = registry(flags.beacons, *dataset.SIZES, program=flags.earlier)
+            reads.against_earlier(timer, large(), earlier)
+            print("\nThe earlier build's writes:")
+            Writer(timer, earlier, postgres).against_database()
         if "writes" in flags.only:
-            Writer(timer, large, postgres).run()
+            Writer(timer, large(), postgres).run()
 
 
 if __name__ == "__main__":

@@ -47,13 +47,14 @@ def made_by(generator: Path, count: int, sizes: Sequence[int]) -> Dataset:
 
 
 def towns(count: int, sizes: Sequence[int], boxes: int = BOXES) -> Dataset:
-    """400 towns, each a few kilometres across."""
+    """Up to 400 towns, each a few kilometres across, and large enough for every box."""
     draw = random.Random(1)
+    town_count = min(400, count // (2 * max(sizes)))
     groups = []
-    for _ in range(400):
+    for _ in range(town_count):
         x, y = draw.uniform(-170, 170), draw.uniform(-50, 65)
         fleet = uuid.UUID(int=draw.getrandbits(128))
-        spots = ((draw.gauss(x, 0.03), draw.gauss(y, 0.03)) for _ in range(count // 400))
+        spots = ((draw.gauss(x, 0.03), draw.gauss(y, 0.03)) for _ in range(count // town_count))
         groups.append(
             [
                 Beacon(f"{fleet}:1:{n}", f"beacon {n}", round(east, 6), round(north, 6))

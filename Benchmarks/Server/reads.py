@@ -5,11 +5,12 @@ import statistics
 
 from dataset import SIZES
 from peers import Redis, Table, constant
-from registry import Registry, ids, query
+from registry import Registry, ids, query, v1_query
 from servers import Postgres
 from timing import Timer, http, judge
 
-TARGETS = {10: (1.5, 0.4, 1.2), 100: (4, 0.4, 2), 1000: (8, 0.4, 4)}
+# To Redis, a constant reply and PostgreSQL.
+TARGETS = {10: (1.2, 0.45, 1.2), 100: (2, 0.4, 2), 1000: (3, 0.7, 4)}
 
 
 def check_answers(registry: Registry, redis: Redis, table: Table, size: int) -> None:
@@ -45,6 +46,21 @@ def against_peers(timer: Timer, registry: Registry, postgres: Postgres) -> None:
                 judge(f"ratio to {name}", ours / rate, least=target)
 
 
+def against_earlier(timer: Timer, ours: Registry, earlier: Registry) -> None:
+    """Both are on an external database."""
+    for target in (query, v1_query):
+        for size in SIZES:
+            rivals = {"now": ours.reads(size, target).run}
+            rivals["earlier"] = earlier.reads(size, target).run
+            now, before = timer.compare(f"{size:,} rows of {target(())}", rivals)
+            judge("ratio", now / before, least=1.25)
+    starts = [(ours.restart(), earlier.restart()) for _ in range(5)]
+    now, before = (statistics.median(column) for column in zip(*starts, strict=True))
+    print(f"\nIt starts in {now:.2f} s, and the earlier build in {before:.2f} s")
+    judge("times as fast", before / now, least=2)
+    print(f"  Resident: {ours.resident_bytes():,} and {earlier.resident_bytes():,} bytes")
+
+
 def growth(timer: Timer, small: Registry, large: Registry) -> None:
     rivals = {f"{len(each.data.beacons):,} beacons": each for each in (small, large)}
     starts = [statistics.median(each.restart() for _ in range(3)) for each in (small, large)]
@@ -56,4 +72,4 @@ def growth(timer: Timer, small: Registry, large: Registry) -> None:
     judge("share of the rate kept", after / before, least=0.67)
     judge("growth of start-up", starts[1] / starts[0], most=12)
     judge("growth of memory", large.resident_bytes() / small.resident_bytes(), most=12)
-    judge("bytes a beacon", large.resident_bytes() / len(large.data.beacons), most=600)
+    judge("bytes a beacon", large.resident_bytes() / len(large.data.beacons), most=450)

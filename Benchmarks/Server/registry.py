@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,10 @@ from timing import Load, http
 
 def query(box: Box) -> str:
     return "/places/_design/main/_spatial/points?bbox=" + ",".join(map(str, box))
+
+
+def v1_query(box: Box) -> str:
+    return "/v1/beacons?limit=2000&bbox=" + ",".join(map(str, box))
 
 
 def registration(beacon: Beacon) -> dict[str, object]:
@@ -48,8 +53,8 @@ class Registry:
         lines: list[str] = self.server.call("GET", query(box), key=None).body.decode().splitlines()
         return [line.rstrip(",") for line in lines[1:-1]]
 
-    def reads(self, size: int) -> Load:
-        return http(self.server.port, map(query, self.data.boxes[size]))
+    def reads(self, size: int, target: Callable[[Box], str] = query) -> Load:
+        return http(self.server.port, map(target, self.data.boxes[size]))
 
 
 def ids(rows: list[str]) -> set[str]:

@@ -1,7 +1,8 @@
-"""Sightings over HTTP against COPY, alone and beside readers."""
+"""Sightings over HTTP against COPY and pgbench, alone and beside readers."""
 
 import json
 import random
+import re
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -12,10 +13,14 @@ from pathlib import Path
 
 from dataset import Beacon
 from registry import Registry
-from servers import ADMIN_KEY, Postgres
+from servers import Postgres
 from timing import FIRST_SECONDS, Load, Run, Timer, judge, show
 
 draw = random.Random(1)
+INSERT = """\\set n random(1, 9000000000000000000)
+insert into copied (beacon, observed_at, digest, key_id, longitude, latitude, accuracy, rssi)
+values (sha224(int8send(:n::bigint % 50)), now(), :n, 1, 10.5, 50.5, 5.5, -70);
+"""
 
 
 def sighting(beacon: Beacon) -> dict[str, object]:
@@ -34,11 +39,12 @@ def sighting(beacon: Beacon) -> dict[str, object]:
 
 def sightings(registry: Registry, beacons: Sequence[Beacon], size: int, connections: int) -> Load:
     """Batches of `size` that go round the beacons."""
+    key = registry.server.json("POST", "/v1/keys", {"name": "bench", "role": "submit"})["key"]
     requests = []
     for start in range(0, max(20_000, size), size):
         batch = [sighting(beacons[(start + n) % len(beacons)]) for n in range(size)]
         body = json.dumps({"sightings": batch}, separators=(",", ":"))
-        head = f"Host: bench\r\nAuthorization: Bearer {ADMIN_KEY}\r\nContent-Length: {len(body)}"
+        head = f"Host: bench\r\nAuthorization: Bearer {key}\r\nContent-Length: {len(body)}"
         requests.append(f"POST /v1/sightings HTTP/1.1\r\n{head}\r\n\r\n{body}".encode())
     return Load("http", registry.server.port, requests, connections, items=size)
 
@@ -47,10 +53,12 @@ class Writer:
     def __init__(self, timer: Timer, registry: Registry, postgres: Postgres) -> None:
         self.timer, self.registry, self.postgres = timer, registry, postgres
         self.fifty = registry.data.beacons[:50]
+        self.database = registry.server.environment["DATABASE_URL"]
         self.acknowledged = 0
+        self.sql("create table copied (like sightings including all)")
 
     def sql(self, statement: str) -> str:
-        return str(self.postgres.sql(statement, self.registry.server.environment["DATABASE_URL"]))
+        return str(self.postgres.sql(statement, self.database))
 
     def send(self, load: Load, seconds: float) -> Run:
         run = load.run(seconds)
@@ -76,8 +84,16 @@ class Writer:
             self.sql(f"copy copied ({columns}) from '{file.name}'")
             return Run(count, time.monotonic() - start)
 
+    def pgbench(self, connections: int, seconds: float) -> Run:
+        """A transaction that only inserts one such row."""
+        script = self.postgres.directory / "insert.sql"
+        script.write_text(INSERT)
+        flags = ["-n", "-M", "prepared", "-c", connections, "-T", max(1, round(seconds))]
+        report = self.postgres.run("pgbench", *flags, "-f", script, self.database)
+        count, rate = (re.findall(rf"{n} ([\d.]+)", report)[0] for n in ("processed:", "tps ="))
+        return Run(int(count), int(count) / float(rate))
+
     def against_copy(self) -> None:
-        self.sql("create table copied (like sightings including all)")
         few = sightings(self.registry, self.fifty, 1000, 4)
         many = sightings(self.registry, self.registry.data.beacons[:20_000], 1000, 4)
         rivals: dict[str, Callable[[float], Run]] = {
@@ -85,13 +101,19 @@ class Writer:
             "COPY": self.copy,
             "over 20,000 beacons": partial(self.send, many),
         }
-        ours, copy, _ = self.timer.compare("Sightings in batches of 1,000", rivals)
+        ours, copy, spread = self.timer.compare("Sightings in batches of 1,000", rivals)
         judge("50 beacons, ratio to COPY", ours / copy, least=0.15)
+        judge("each of another beacon, ratio to COPY", spread / copy, least=0.13)
 
     def singles(self) -> None:
-        loads = {f"{n} at once": sightings(self.registry, self.fifty, 1, n) for n in (1, 64)}
-        one, many = self.rates("Single sightings", loads)
-        judge("ratio", many / one, least=4)
+        for connections, target in (1, 0.15), (64, 0.35):
+            load = sightings(self.registry, self.fifty, 1, connections)
+            rivals: dict[str, Callable[[float], Run]] = {
+                "beacond": partial(self.send, load),
+                "pgbench": partial(self.pgbench, connections),
+            }
+            ours, theirs = self.timer.compare(f"Single sightings, {connections} at once", rivals)
+            judge("ratio", ours / theirs, least=target)
 
     def beside_readers(self) -> None:
         reads, load = self.registry.reads(100), sightings(self.registry, self.fifty, 1000, 4)
@@ -121,9 +143,12 @@ class Writer:
         light, heavy = self.rates("Single sightings of one beacon", loads)
         judge("ratio", heavy / light, least=0.8)
 
-    def run(self) -> None:
+    def against_database(self) -> None:
         self.against_copy()
         self.singles()
+
+    def run(self) -> None:
+        self.against_database()
         self.beside_readers()
         self.busy_beacon()
         stored = int(self.sql("select count(*) from sightings"))

@@ -13,12 +13,15 @@ package final class Registry: Sendable {
   let keyUses = KeyUses()
   let writer: Writer
   let eventChecks = SharedCheck<Int>()
-  let sightingWrites: Coalescer<Submission, Receipt>
+  let sightingWrites: SightingQueue
   let documentWrites: Coalescer<Mutation.Request, MutationResults>
 
   /// Connects, and brings the schema up to date. The index is read by the first `snapshot()`.
+  ///
+  /// - Parameter isAlone: Whether any other writer waits for `Follower.lease` after its writes.
   package init(
-    connectionString: String, rules: Rules = Rules(), log: @escaping @Sendable (String) -> Void
+    connectionString: String, isAlone: Bool = false, rules: Rules = Rules(),
+    log: @escaping @Sendable (String) -> Void
   ) async throws {
     let pool = Pool(connectionString: connectionString)
     do {
@@ -31,12 +34,10 @@ package final class Registry: Sendable {
       throw error
     }
     self.pool = pool
-    follower = Follower(connectionString: connectionString, log: log)
+    follower = Follower(connectionString: connectionString, isAlone: isAlone, log: log)
     feeds = Feeds(pool: pool, follower: follower)
     writer = Writer(pool: pool, follower: follower, rules: rules)
-    sightingWrites = Coalescer(weight: \.sightings.count) { [writer] submissions in
-      try await writer.write { try Ingest.store(submissions, in: $0) }
-    }
+    sightingWrites = SightingQueue(writer: writer)
     documentWrites = Coalescer(weight: \.mutations.count) { [writer] requests in
       try await writer.write { try Mutation.apply(requests, in: $0) }
     }

@@ -20,6 +20,8 @@ package struct PostgresError: Error, Hashable, CustomStringConvertible {
     ["40001", "40P01"].contains(sqlState)
   }
 
+  package var isLockTimeout: Bool { sqlState == "55P03" }
+
   package var description: String {
     sqlState.map { "\(message) (SQLSTATE \($0))" } ?? message
   }

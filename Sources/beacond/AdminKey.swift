@@ -17,12 +17,14 @@ struct AdminKey: Command {
 
   func run() async throws {
     try storage.requireLiveDatabase(old)
+    var secret: String?
     try await storage.withRegistry(sharing: true, log: Output.error.note) { registry in
       let saved = SavedKey(of: registry, in: storage)
       try await saved.replace()
       Output.error.note("Saved in \(saved.file.path)")
-      try Output.standard.print(saved.secret ?? "")
+      secret = saved.secret
     }
+    try Output.standard.print(secret ?? "")
   }
 }
 

@@ -73,13 +73,19 @@ struct StorageOptions: OptionGroup {
       { await cluster.stop() }, after: { try await body(cluster.connectionString) })
   }
 
+  /// Beside a private server, it returns only once that server's next read must see its writes.
   func withRegistry(
     sharing: Bool, rules: Rules = Rules(), log: @escaping @Sendable (String) -> Void,
     _ body: (Registry) async throws -> Void
   ) async throws {
     try await withDatabase(sharing: sharing) { connectionString in
-      let registry = try await Registry(connectionString: connectionString, rules: rules, log: log)
+      let registry = try await Registry(
+        connectionString: connectionString, isAlone: databaseURL == nil && !sharing, rules: rules,
+        log: log)
       try await ensuring({ await registry.close() }, after: { try await body(registry) })
+    }
+    if databaseURL == nil, PrivateCluster.connectionString(ofRunning: clusterDirectory) != nil {
+      try await Task.sleep(for: Follower.lease)
     }
   }
 

@@ -117,7 +117,8 @@ class Reply:
 class Beacond:
     """`beacond serve` on a loopback port; with no `database`, on its own. Use it in a `with`."""
 
-    def __init__(self, *flags, database=None, port=0, environment=None):
+    def __init__(self, *flags, database=None, port=0, environment=None, program=None):
+        self.program = program or BIN / "beacond"
         self.home = Path(tempfile.mkdtemp(prefix="beacon-home-"))
         self.flags = flags
         self.port = port
@@ -148,7 +149,7 @@ class Beacond:
         return (self.home / "log").read_text()
 
     def start(self):
-        command = [BIN / "beacond", "serve", "--port", str(self.port), *map(str, self.flags)]
+        command = [self.program, "serve", "--port", str(self.port), *map(str, self.flags)]
         with (self.home / "log").open("w") as log:
             self.process = subprocess.Popen(command, env=self.environment, stderr=log)
 

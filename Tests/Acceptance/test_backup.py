@@ -91,6 +91,17 @@ def test_a_pipe_fills_a_new_private_database_with_no_server_running(sample):
         assert [server.call("GET", "/v1/keys", key=key).status for key in (lost, new)] == [401, 200]
 
 
+def test_a_private_server_s_very_next_read_has_what_was_restored_beside_it(tmp_path):
+    with Beacond() as server:
+        report(server, [sighting(1, 1)])
+        beacond(server, "backup", tmp_path / "one.dump")
+        for _ in range(4):
+            report(server, [sighting(1, 2)])
+            assert stored_minors(server, 1) == {1: 1, 2: 1}
+            beacond(server, "restore", "--replace", tmp_path / "one.dump")
+            assert stored_minors(server, 1) == {1: 1}
+
+
 def test_it_needs_no_access_to_the_working_directory(sample, tmp_path):
     # As after `sudo -u`. A directory that is gone is out of reach even for root.
     script = 'mkdir "$0" && cd "$0" && rmdir "$0" && beacond restore "$1" && beacond backup -'

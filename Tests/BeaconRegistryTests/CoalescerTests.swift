@@ -4,6 +4,30 @@ import Testing
 @testable import BeaconRegistry
 
 @Suite struct CoalescerTests {
+  @Test func anIndependentJobRunsBesideAHeavyOneAndAnotherWaitsForIt() async throws {
+    let (begun, begin) = AsyncStream<Int>.makeStream()
+    let (ends, end) = AsyncStream<Void>.makeStream()
+    let coalescer = Coalescer<Int, Int>(
+      weight: { $0 }, areIndependent: { $0 % 2 != $1 % 2 },
+      perform: { jobs in
+        for job in jobs { begin.yield(job) }
+        if jobs == [1_000] {
+          for await _ in ends {}
+          begin.yield(-1_000)
+        }
+        return jobs
+      })
+    async let heavy = coalescer.submit(1_000)
+    for await _ in begun { break }
+    #expect(try await coalescer.submit(1) == 1)
+    async let dependent = coalescer.submit(2)
+    try await Task.sleep(for: .milliseconds(50))
+    end.finish()
+    #expect(try await [heavy, dependent] == [1_000, 2])
+    begin.finish()
+    #expect(await begun.reduce(into: []) { $0.append($1) } == [1, -1_000, 2])
+  }
+
   @Test func oneBadJobFailsNoneOfThoseServedWithIt() async {
     let coalescer = Coalescer<Int, Int> { jobs in
       // Taking a moment lets the others queue up into one group.

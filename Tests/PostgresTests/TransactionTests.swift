@@ -34,6 +34,23 @@ import Testing
     #expect(try await pool.value("SELECT array_agg(n ORDER BY n) FROM t") == [1, 2, 3])
   }
 
+  @Test func queuedStatementsRunInOrderAndOneThatFailsStopsTheCommit() async throws {
+    let pool = try await Pool.empty(size: 1)
+    try await pool.run("CREATE TABLE t (n int8 PRIMARY KEY)")
+    func insert(_ numbers: [Int]) async throws {
+      try await pool.withTransaction(timeout: minute) { connection in
+        for number in numbers {
+          try connection.enqueue(
+            "INSERT INTO t SELECT \(number) + count(*) FROM t", preparedAs: "insert")
+        }
+      }
+    }
+    try await insert([10, 20])
+    #expect(await failure { try await insert([30, 7, 40]) }?.sqlState == "23505")
+    try await insert([50])
+    #expect(try await pool.value("SELECT array_agg(n ORDER BY n) FROM t") == [10, 21, 52])
+  }
+
   @Test(arguments: [("off", "on"), ("remote_apply", "remote_apply")])
   func overridesWeakDefaultsForItselfAlone(configured: String, used: String) async throws {
     let defaults =

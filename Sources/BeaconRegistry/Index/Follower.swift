@@ -13,14 +13,19 @@ package final class Follower: @unchecked Sendable {
   private let probe: Probe
   private let log: @Sendable (String) -> Void
   private let checks = SharedCheck<Snapshot>()
+  private let isAlone: Bool
 
   private let lock = NSLock()
   private var inputWait: InputWait?
   private var newest: Snapshot?
+  /// When the last check that succeeded began.
   private var confirmedAt = ContinuousClock.now
+  /// When this server last wrote something that only a check can bring in.
+  private var wroteAt = ContinuousClock.now
+  private var isChecking = false
   private var hasFailed = false
   private var hasStopped = false
-  /// This server's own writes, which the next check applies.
+  /// This server's own writes that did not follow on, which the next check applies.
   private var commits: [Commit] = []
   private var committedChanges = 0
   private var feeds: [Int: (seq: Int, signal: AsyncStream<Void>.Continuation)] = [:]
@@ -29,13 +34,17 @@ package final class Follower: @unchecked Sendable {
   /// How soon a feed hears of a write on another server. Polling needs no session, which LISTEN
   /// would, so it works through PgBouncer.
   private static let pollInterval = Duration.milliseconds(250)
+  /// A server that is alone with its database trusts a check for this long. So a command that joins
+  /// it on the same machine, and thus the same clock, is seen by the time that it has waited as long.
+  package static let lease = Duration.milliseconds(500)
   /// Any more are read back from the database instead.
   private static let mostWaitingChanges = 100_000
 
-  init(connectionString: String, log: @escaping @Sendable (String) -> Void) {
+  init(connectionString: String, isAlone: Bool = false, log: @escaping @Sendable (String) -> Void) {
     pool = Pool(connectionString: connectionString, size: 1)
     probe = Probe(beside: pool, statement: RegistryState.statement)
     self.log = log
+    self.isAlone = isAlone
   }
 
   /// Lets reads ask the database for news without leaving the event loop that serves them.
@@ -55,17 +64,34 @@ package final class Follower: @unchecked Sendable {
   /// Polls until cancelled, for the sake of feeds and of `stale=ok`.
   package func run() async {
     repeat {
-      _ = try? await current()
+      _ = try? await checked()
     } while (try? await Task.sleep(for: Self.pollInterval)) != nil
   }
 
   func current(asOf moment: ContinuousClock.Instant = .now) async throws -> Snapshot {
+    if isAlone, let trusted = trusted(at: moment) { return trusted }
+    return try await checked(after: moment)
+  }
+
+  /// Asks the database, even if there could be no news.
+  @discardableResult
+  package func checked(after moment: ContinuousClock.Instant = .now) async throws -> Snapshot {
     try await checks.outcome(after: moment) { try await self.check() }
   }
 
-  /// Takes a write of this server's, and tells waiting feeds now rather than at the next poll.
-  func hear(of commit: Commit) {
+  private func trusted(at moment: ContinuousClock.Instant) -> Snapshot? {
+    lock.withLock {
+      !hasFailed && wroteAt < confirmedAt && moment < confirmedAt + Self.lease ? newest : nil
+    }
+  }
+
+  /// Takes a write of this server's before it is acknowledged; nil for one that a commit does not
+  /// describe. Waiting feeds are told now rather than at the next poll.
+  func hear(of commit: Commit?) {
+    if let commit, apply(commit) { return }
     let isAwaited = lock.withLock {
+      wroteAt = .now
+      guard let commit else { return false }
       if newest != nil, committedChanges < Self.mostWaitingChanges {
         commits.append(commit)
         committedChanges += commit.changes.count
@@ -73,6 +99,19 @@ package final class Follower: @unchecked Sendable {
       return !feeds.isEmpty
     }
     if isAwaited { Task { try? await current() } }
+  }
+
+  /// It gives way to a check, which would otherwise publish an older snapshot over this one.
+  private func apply(_ commit: Commit) -> Bool {
+    guard let base = lock.withLock({ isChecking ? nil : newest }), let next = base.applying(commit)
+    else { return false }
+    let isApplied = lock.withLock {
+      guard !isChecking, newest === base else { return false }
+      newest = next
+      return true
+    }
+    if isApplied { signalFeeds() }
+    return isApplied
   }
 
   func close() async {
@@ -88,12 +127,17 @@ package final class Follower: @unchecked Sendable {
   /// Only one runs at a time. While nothing has changed it is a probe on a serving thread, and
   /// otherwise it moves to a thread that can wait.
   private func check() async throws -> Snapshot {
-    let (wait, latest, isBehind) = lock.withLock { (inputWait, newest, !commits.isEmpty) }
+    let begun = ContinuousClock.now
+    let (wait, latest, isBehind) = lock.withLock {
+      isChecking = true
+      return (inputWait, newest, !commits.isEmpty)
+    }
+    defer { lock.withLock { isChecking = false } }
     if !isBehind, let wait, let latest,
       let rows = await probe.ask(awaitInput: { await wait($0, .seconds(1)) }),
       let state = try? RegistryState(rows), latest.isLevel(with: state)
     {
-      return publish(latest)
+      return publish(latest, asOf: begun)
     }
     do {
       let snapshot = try await pool.withConnection(timeout: .seconds(5)) { [self] connection in
@@ -101,7 +145,7 @@ package final class Follower: @unchecked Sendable {
       }
       // Only a database that answers is worth another connection.
       if wait != nil { probe.connect() }
-      return publish(snapshot)
+      return publish(snapshot, asOf: begun)
     } catch {
       let hadFailed = lock.withLock { exchange(&hasFailed, with: true) }
       if !hadFailed { log("cannot read the database: \(error)") }
@@ -119,16 +163,21 @@ package final class Follower: @unchecked Sendable {
     }
   }
 
-  private func publish(_ snapshot: Snapshot) -> Snapshot {
+  private func publish(_ snapshot: Snapshot, asOf moment: ContinuousClock.Instant) -> Snapshot {
     // Returning the old snapshot frees it outside the lock.
-    let (hadFailed, due, _) = lock.withLock {
-      defer { (newest, confirmedAt, hasFailed) = (snapshot, .now, false) }
-      let due = snapshot === newest ? [] : feeds.values.filter { $0.seq != snapshot.updateSeq }
-      return (hasFailed, due, newest)
+    let (hadFailed, old) = lock.withLock {
+      defer { (newest, confirmedAt, hasFailed) = (snapshot, moment, false) }
+      return (hasFailed, newest)
     }
-    for feed in due { feed.signal.yield() }
+    if snapshot !== old { signalFeeds() }
     if hadFailed { log("the database is back") }
     return snapshot
+  }
+
+  private func signalFeeds() {
+    for feed in lock.withLock({ feeds.values.filter { $0.seq != newest?.updateSeq } }) {
+      feed.signal.yield()
+    }
   }
 
   // MARK: Feeds

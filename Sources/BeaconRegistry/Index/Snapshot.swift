@@ -8,7 +8,7 @@ package final class Snapshot: Sendable {
   let index: Index
   package let epoch: UUID
   let catalogs: Catalogs
-  private let catalogsVersion: UUID
+  let catalogsVersion: UUID
 
   private init(index: Index, catalogs: Catalogs, state: RegistryState) {
     self.index = index
@@ -29,6 +29,16 @@ package final class Snapshot: Sendable {
 
   func isLevel(with state: RegistryState) -> Bool {
     updateSeq == state.updateSeq && epoch == state.epoch && catalogsVersion == state.catalogsVersion
+  }
+
+  /// Nil unless that is all that has happened since.
+  func applying(_ commit: Commit) -> Snapshot? {
+    guard commit.changes.first?.seq == updateSeq + 1, commit.state.epoch == epoch,
+      commit.state.catalogsVersion == catalogsVersion
+    else { return nil }
+    var index = index
+    guard (try? index.apply(commit.changes)) != nil else { return nil }
+    return Snapshot(index: index, catalogs: catalogs, state: commit.state)
   }
 
   /// The database's present state. It reads only what has changed since `previous`, and of that

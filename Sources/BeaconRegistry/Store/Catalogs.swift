@@ -26,7 +26,7 @@ struct Catalogs: Sendable {
   }
 
   mutating func catchUp(_ names: [Name] = Name.allCases, on connection: Connection) throws {
-    let rows = try connection.query("select name, version from catalogs")
+    let rows = try connection.query("select name, version from catalogs", preparedAs: "catalogs")
     let current = Dictionary(
       uniqueKeysWithValues: try rows.map { try $0.decode((String, UUID).self) })
     for name in names where versions[name] != .some(current[name.rawValue]) {

@@ -22,7 +22,7 @@ final class Ledger {
   var events: [StoredEvent] = []
   private var catalogs: Catalogs
   private var currentCatalogs: Set<Catalogs.Name> = []
-  /// What `save` wrote.
+  /// What `save` wrote, unless a catalog has changed since.
   private(set) var commit: Commit?
 
   init(on connection: Connection, beside snapshot: Snapshot?, rules: Rules) {
@@ -44,17 +44,31 @@ final class Ledger {
 
   /// As `lock`, for a write that leaves the owners' records as they are. These come from the index,
   /// and only one that the index has yet to hear of is fetched.
-  func lockToObserve(_ ids: [BeaconID]) throws {
+  func lockToObserve(_ ids: [BeaconID], skippingLocked: Bool = false) throws {
     var unknown: [DocumentID] = []
     for document in try Document.lock(
-      ids.map(DocumentID.init), readingBodies: false, on: connection)
-    {
+      ids.map(DocumentID.init), readingBodies: false, skippingLocked: skippingLocked, on: connection
+    ) {
       stored[document.id] = document
       guard document.isAuthored, document.body != nil, let id = document.id.beacon else { continue }
       let record = snapshot?.beacon(id)?.record(at: document.revision)
       if let record { records[document.id] = record } else { unknown.append(document.id) }
     }
     if !unknown.isEmpty { try lock(unknown) }
+  }
+
+  /// As `lockToObserve`, but it returns those that another transaction holds rather than wait.
+  func lockToObserve(unlessHeld ids: [BeaconID]) throws -> Set<BeaconID> {
+    try lockToObserve(ids, skippingLocked: true)
+    guard stored.count < ids.count else { return [] }
+    return Set(try Document.existing(ids.filter { stored[DocumentID($0)] == nil }, on: connection))
+  }
+
+  /// As `lockToObserve`, but a longer wait for any of them fails the transaction.
+  func lockToObserve(_ ids: [BeaconID], waitingMilliseconds limit: Int) throws {
+    try connection.enqueue("set local lock_timeout = \(unsafe: String(limit))")
+    try lockToObserve(ids)
+    try connection.enqueue("set local lock_timeout to default")
   }
 
   /// Waits for every other writer of documents, and keeps new ones out until the commit. It is for
@@ -136,6 +150,17 @@ final class Ledger {
   func noteChange(of name: Catalogs.Name) throws {
     try Catalogs.noteChange(of: name, on: connection)
     currentCatalogs.remove(name)
+    commit = nil
+  }
+
+  /// Call after `save`, while it holds the registry's row, which revoking also takes. A write that
+  /// was let in just before its key was revoked then cannot land after that key's erasure.
+  func requireUnrevoked(_ keyIDs: [Int32]) throws {
+    var unsure = Set(keyIDs)
+    if let snapshot, snapshot.catalogsVersion == commit?.state.catalogsVersion {
+      unsure.subtract(snapshot.catalogs.keys.values.lazy.map { $0.id })
+    }
+    try Key.requireUnrevoked(Array(unsure), on: connection)
   }
 
   // MARK: Saving
@@ -159,21 +184,21 @@ final class Ledger {
     if !deletedBeacons.isEmpty { try unlearn(deletedBeacons) }
     try announce(changes)
     let before = documents.compactMap { stored[$0.id] }
-    let last = try RegistryState.advance(
+    let state = try RegistryState.advance(
       by: documents.count,
       live: documents.count { $0.body != nil } - before.count { $0.body != nil },
       deleted: documents.count { $0.body == nil } - before.count { $0.body == nil }, on: connection)
     for offset in documents.indices {
-      let seq = last - documents.count + offset + 1
+      let seq = state.updateSeq - documents.count + offset + 1
       changes[offset].number(seq)
       documents[offset].extendReach(
         by: changes[offset], forgettingPast: erased.contains(changes[offset].id))
       documents[offset].seq = seq
       if changes[offset].isSpatial { documents[offset].spatialSeq = seq }
     }
-    let (created, state) = try Document.save(documents, on: connection)
     // An absent document has no row to lock, so a rival shows up only now.
-    guard created == documents.count - before.count else { throw CreationRace() }
+    guard try Document.save(documents, newCount: documents.count - before.count, on: connection)
+    else { throw CreationRace() }
     for document in documents { changed[document.id] = document }
     let commit = Commit(changes: changes, state: state)
     self.commit = commit
@@ -208,7 +233,7 @@ struct Writer: Sendable {
           let ledger = Ledger(on: connection, beside: follower.latest, rules: rules)
           return (try body(ledger), ledger.commit)
         }
-        if let commit { follower.hear(of: commit) }
+        follower.hear(of: commit)
         return value
       } catch {
         let isRace = error is CreationRace || (error as? PostgresError)?.isRetryableConflict == true

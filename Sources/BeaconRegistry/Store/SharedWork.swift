@@ -3,19 +3,24 @@ import Foundation
 
 /// Serves the jobs that arrive together with one piece of work, begun after they all arrived.
 ///
-/// Writers share a commit this way.
+/// Writers share a commit this way. Beside a heavy group runs a second one that is independent of
+/// it, so that this program and the database are not each idle while the other works.
 ///
-/// Unchecked because `lock` guards `waiting`, `waitingWeight` and `isRunning`.
+/// Unchecked because `lock` guards every variable.
 final class Coalescer<Job: Sendable, Outcome: Sendable>: @unchecked Sendable {
   private typealias Waiter = (job: Job, continuation: CheckedContinuation<Outcome, any Error>)
+  private typealias Group = (number: Int, waiters: [Waiter])
 
   private let weight: @Sendable (Job) -> Int
+  private let areIndependent: @Sendable (Job, Job) -> Bool
   private let perform: @Sendable ([Job]) async throws -> [Outcome]
   private let lock = NSLock()
   private var waiting: [Waiter] = []
   private var waitingWeight = 0
-  private var isRunning = false
+  private var running: [Int: (jobs: [Job], weight: Int)] = [:]
+  private var groupCount = 0
 
+  private static var heavyWeight: Int { 100 }
   private static var groupWeight: Int { Limits.batchItems }
   private static var queueWeight: Int { 8 * Limits.batchItems }
 
@@ -23,41 +28,57 @@ final class Coalescer<Job: Sendable, Outcome: Sendable>: @unchecked Sendable {
   /// thread wakes it, so it must hand any real work to the database's pool.
   init(
     weight: @escaping @Sendable (Job) -> Int = { _ in 1 },
+    areIndependent: @escaping @Sendable (Job, Job) -> Bool = { _, _ in false },
     perform: @escaping @Sendable ([Job]) async throws -> [Outcome]
   ) {
     self.weight = weight
+    self.areIndependent = areIndependent
     self.perform = perform
   }
 
   func submit(_ job: Job) async throws -> Outcome {
     try await withCheckedThrowingContinuation { continuation in
-      let mustStart = lock.withLock {
+      lock.withLock {
         guard waitingWeight < Self.queueWeight else {
-          continuation.resume(throwing: APIError.unavailable("The server is overloaded."))
-          return false
+          return continuation.resume(throwing: APIError.unavailable("The server is overloaded."))
         }
         waiting.append((job, continuation))
         waitingWeight += weight(job)
-        defer { isRunning = true }
-        return !isRunning
       }
-      if mustStart {
-        Task.detached(executorPreference: CallingThread.executor) {
-          while let group = self.nextGroup() { await self.serve(group) }
-        }
+      startIfPossible()
+    }
+  }
+
+  private func startIfPossible() {
+    guard let first = nextGroup(after: nil) else { return }
+    Task.detached(executorPreference: CallingThread.executor) {
+      var next: Group? = first
+      while let group = next {
+        await self.serve(group.waiters)
+        next = self.nextGroup(after: group)
       }
     }
   }
 
-  private func nextGroup() -> [Waiter]? {
+  /// Jobs leave in the order of their arrival, so none is passed over for ever.
+  private func nextGroup(after finished: Group?) -> Group? {
     lock.withLock {
+      if let finished { running[finished.number] = nil }
+      let other = running.values.first
+      guard running.count < 2, other?.weight ?? .max >= Self.heavyWeight else { return nil }
       var total = 0
       let count = waiting.prefix { waiter in
-        defer { total += weight(waiter.job) }
-        return total == 0 || total + weight(waiter.job) <= Self.groupWeight
+        guard total == 0 || total + weight(waiter.job) <= Self.groupWeight,
+          other?.jobs.allSatisfy({ areIndependent($0, waiter.job) }) != false
+        else { return false }
+        total += weight(waiter.job)
+        return true
       }.count
-      isRunning = count > 0
-      return isRunning ? take(count) : nil
+      guard count > 0 else { return nil }
+      let waiters = take(count)
+      groupCount += 1
+      running[groupCount] = (waiters.map(\.job), total)
+      return (groupCount, waiters)
     }
   }
 

@@ -12,7 +12,7 @@ enum OperationsHandlers {
       guard call.registry.follower.latest != nil else {
         throw APIError.unavailable("The index is still being read.")
       }
-      _ = try await call.snapshot()
+      try await call.registry.follower.checked()
       return Done()
     },
 

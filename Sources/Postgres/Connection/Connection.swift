@@ -6,8 +6,10 @@ package final class Connection {
   private let options: ConnectionOptions
   private var lastUse = ContinuousClock.now
   private var cancellation: Job.Cancellation?
-  /// Whether each statement that has been asked for by name is prepared.
-  private var isPrepared: [String: Bool] = [:]
+  private var keepsSession: Bool?
+  private var preparedNames: Set<String> = []
+  private var lastPlanned = ContinuousClock.now
+  private var queued: [(sql: SQL, name: String?)] = []
 
   init(to options: ConnectionOptions) throws(PostgresError) {
     self.options = options
@@ -25,30 +27,49 @@ package final class Connection {
   }
 
   /// Runs one statement and returns all of its rows.
+  ///
+  /// - Parameter name: For a frequent statement, which is then not planned every time, except
+  ///   behind a pooler. A name stands for one text.
   @discardableResult
-  package func query(_ sql: SQL) throws -> Rows {
-    try link.send(sql)
-    return try receive()
+  package func query(_ sql: SQL, preparedAs name: String? = nil) throws -> Rows {
+    try enqueue(sql, preparedAs: name)
+    return try runQueued()
   }
 
-  /// Runs a frequent statement whose best plan does not depend on its values, and plans it once. A
-  /// name stands for one text. Behind a pooler, which keeps no session, it is planned every time.
+  /// For a statement of a transaction whose rows are not wanted. It travels with the next that is
+  /// run, which saves a round trip, and its failure is thrown there.
+  package func enqueue(_ sql: SQL, preparedAs name: String? = nil) throws {
+    try sql.check()
+    queued.append((sql, try name.flatMap { try prepare(sql, as: $0) ? $0 : nil }))
+  }
+
+  /// False behind a pooler, which keeps no session.
+  private func prepare(_ sql: SQL, as name: String) throws -> Bool {
+    if preparedNames.contains(name) { return true }
+    if keepsSession == nil { keepsSession = try !isPooled() }
+    guard keepsSession == true else { return false }
+    if !queued.isEmpty { try runQueued() }
+    try link.prepare(sql, as: name)
+    try receive()
+    preparedNames.insert(name)
+    return true
+  }
+
+  /// Returns the rows of the last.
   @discardableResult
-  package func query(_ sql: SQL, preparedAs name: String) throws -> Rows {
-    if isPrepared[name] == nil {
-      let keepsSession = try !isPooled()
-      if keepsSession {
-        try link.prepare(sql, as: name)
-        try receive()
-      }
-      isPrepared[name] = keepsSession
+  private func runQueued() throws -> Rows {
+    let statements = exchange(&queued, with: [])
+    guard statements.count > 1 else {
+      try link.send(statements[0].sql, preparedAs: statements[0].name)
+      return try receive()
     }
-    try send(sql, preparedAs: name)
-    return try receive()
-  }
-
-  private func send(_ sql: SQL, preparedAs name: String) throws {
-    try link.send(sql, preparedAs: isPrepared[name] == true ? name : nil)
+    try link.send(pipeline: statements)
+    var outcomes: [Result<Rows, any Error>] = []
+    while outcomes.count < statements.count, !link.isBroken {
+      outcomes.append(Result { try receive() })
+    }
+    if !link.isBroken { try link.endPipeline() }
+    return try outcomes.map { try $0.get() }[statements.count - 1]
   }
 
   /// Runs one statement and passes on each row as it arrives, in constant memory.
@@ -56,6 +77,8 @@ package final class Connection {
   /// It stops if the calling task is cancelled. Stopping early, for that reason or because `body`
   /// throws, gives up the connection and its transaction.
   package func forEachRow(_ sql: SQL, _ body: (Row) throws -> Void) throws {
+    try sql.check()
+    if !queued.isEmpty { try runQueued() }
     try link.send(sql, rowByRow: true)
     try receive { row in
       if isCancelled { throw CancellationError() }
@@ -65,6 +88,7 @@ package final class Connection {
 
   /// Runs statements that are separated by semicolons, stopping at the first that fails.
   package func execute(script: String) throws {
+    if !queued.isEmpty { try runQueued() }
     try link.send(script: script)
     try receive()
   }
@@ -78,7 +102,8 @@ package final class Connection {
       while let rows = try link.receive() {
         switch rows.status {
         case PGRES_SINGLE_TUPLE: try eachRow(rows[0])
-        case PGRES_TUPLES_OK, PGRES_COMMAND_OK, PGRES_EMPTY_QUERY: last = rows
+        case PGRES_TUPLES_OK, PGRES_COMMAND_OK, PGRES_EMPTY_QUERY, PGRES_PIPELINE_ABORTED:
+          last = rows
         case PGRES_FATAL_ERROR: refusal = refusal ?? rows.serverError ?? link.failure()
         default: throw PostgresError("COPY to or from the client is not supported")
         }
@@ -104,7 +129,7 @@ extension Connection {
   /// rows will arrive. From now on, a call that would have to wait fails.
   func begin(_ statement: SQL, preparedAs name: String) throws -> Int32 {
     link.timeout = .zero
-    try send(statement, preparedAs: name)
+    try link.send(statement, preparedAs: preparedNames.contains(name) ? name : nil)
     return link.socket
   }
 
@@ -123,6 +148,7 @@ extension Connection {
     self.cancellation = cancellation
     body()
     self.cancellation = nil
+    queued = []
     if link.transactionStatus != PQTRANS_IDLE { try? execute(script: "ROLLBACK") }
     lastUse = .now
   }
@@ -131,18 +157,22 @@ extension Connection {
   func transaction<Value>(_ body: (Connection) throws -> Value) throws -> Value {
     // Everything is local to the transaction, which is all that PgBouncer keeps together.
     // The timeouts free this transaction's locks even if its client has frozen or vanished.
-    let limit = max(1, link.timeout.milliseconds)
-    try execute(
-      script: """
-        BEGIN ISOLATION LEVEL READ COMMITTED;
-        SET LOCAL statement_timeout = \(limit);
-        SET LOCAL idle_in_transaction_session_timeout = \(limit);
-        SELECT set_config('synchronous_commit', 'on', true)
-        WHERE current_setting('synchronous_commit') = 'off'
-        """)
+    let limit = String(max(1, link.timeout.milliseconds))
+    try enqueue("BEGIN ISOLATION LEVEL READ COMMITTED")
+    try enqueue(
+      """
+      SELECT set_config('statement_timeout', \(limit), true),
+        set_config('idle_in_transaction_session_timeout', \(limit), true),
+        CASE current_setting('synchronous_commit')
+          WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END
+      """, preparedAs: "begin")
+    // A plan that was made for a small table would be kept long after the table has grown.
+    if keepsSession == true, lastPlanned.duration(to: .now) > .seconds(1) {
+      try enqueue("DISCARD PLANS")
+      lastPlanned = .now
+    }
     let value = try body(self)
-    try link.send(script: "COMMIT")
-    guard try receive().commandTag == "COMMIT" else {
+    guard try query("COMMIT").commandTag == "COMMIT" else {
       throw PostgresError("the transaction was rolled back, because a statement in it failed")
     }
     return value
@@ -160,5 +190,18 @@ extension Connection {
     guard lastUse.duration(to: .now) > .seconds(1) || link.hasUnreadInput else { return true }
     link.timeout = options.connectTimeout
     return (try? execute(script: "SELECT")) != nil && isReusable
+  }
+}
+
+extension Connection {
+  /// Runs a statement that finds rows by their keys, and passes it the keys as an array of `type`.
+  ///
+  /// For a few keys, planning costs more than running. One plan then serves them all, since the
+  /// subquery hides their number from the planner.
+  package func lookUp<Key: PostgresValue>(
+    _ keys: [Key], of type: String, preparedAs name: String, _ statement: (SQL) -> SQL
+  ) throws -> Rows {
+    guard keys.count <= 100 else { return try query(statement("\(keys)")) }
+    return try query(statement("(select \(keys))::\(unsafe: type)[]"), preparedAs: name)
   }
 }

@@ -52,45 +52,62 @@ final class Link {
   func send(_ sql: SQL, preparedAs name: String? = nil, rowByRow: Bool = false)
     throws(PostgresError)
   {
-    let parameters = sql.parameters
-    guard parameters.count <= UInt16.max else {
-      throw PostgresError("a statement can have at most 65,535 parameters")
-    }
-    for (index, parameter) in parameters.enumerated() {
-      if let refusal = parameter.refusal { throw PostgresError("$\(index + 1): \(refusal)") }
-    }
-    var joined: [UInt8] = []
-    joined.reserveCapacity(parameters.reduce(1) { $0 + $1.bytes.count })
-    for parameter in parameters { joined += parameter.bytes }
-    try send(text: name ?? sql.text) { text in
-      joined.withUnsafeBytes { joined in
-        var next = joined.baseAddress?.assumingMemoryBound(to: CChar.self)
-        let values = parameters.map { parameter in
-          defer { next = next?.advanced(by: parameter.bytes.count) }
-          return parameter.isNull ? nil : next?.advanced(by: 4)
-        }
-        let (count, formats) = (Int32(parameters.count), parameters.map { _ in Int32(1) })
-        let lengths = parameters.map { Int32($0.bytes.count - 4) }
-        return name == nil
-          ? PQsendQueryParams(
-            handle, text, count, parameters.map(\.type.oid), values, lengths, formats, 1)
-          : PQsendQueryPrepared(handle, text, count, values, lengths, formats, 1)
-      }
-    }
+    try requireIdle()
+    try write(sql, preparedAs: name)
     if rowByRow { PQsetSingleRowMode(handle) }
     try flush()
   }
 
-  /// Sends any number of statements that have no parameters.
-  func send(script: String) throws(PostgresError) {
-    try send(text: script) { PQsendQuery(handle, $0) }
+  /// Sends several at once. After one that fails, the server passes over the rest.
+  func send(pipeline statements: [(sql: SQL, name: String?)]) throws(PostgresError) {
+    try requireIdle()
+    guard PQenterPipelineMode(handle) == 1 else { throw failure() }
+    for (sql, name) in statements { try write(sql, preparedAs: name) }
+    guard PQpipelineSync(handle) == 1 else { throw failure() }
     try flush()
   }
 
-  /// Sends a prepared statement that has no parameters, asking for its result in binary.
+  /// Call once the results of each statement have been received.
+  func endPipeline() throws(PostgresError) {
+    guard try receive()?.status == PGRES_PIPELINE_SYNC, PQexitPipelineMode(handle) == 1 else {
+      throw failure()
+    }
+  }
+
+  private func write(_ sql: SQL, preparedAs name: String?) throws(PostgresError) {
+    let parameters = sql.parameters
+    var joined: [UInt8] = []
+    joined.reserveCapacity(parameters.reduce(1) { $0 + $1.bytes.count })
+    for parameter in parameters { joined += parameter.bytes }
+    let status = joined.withUnsafeBytes { joined in
+      var next = joined.baseAddress?.assumingMemoryBound(to: CChar.self)
+      let values = parameters.map { parameter in
+        defer { next = next?.advanced(by: parameter.bytes.count) }
+        return parameter.isNull ? nil : next?.advanced(by: 4)
+      }
+      let (count, formats) = (Int32(parameters.count), parameters.map { _ in Int32(1) })
+      let lengths = parameters.map { Int32($0.bytes.count - 4) }
+      if let name { return PQsendQueryPrepared(handle, name, count, values, lengths, formats, 1) }
+      let types = parameters.map(\.type.oid)
+      return PQsendQueryParams(handle, sql.text, count, types, values, lengths, formats, 1)
+    }
+    guard status == 1 else { throw failure() }
+  }
+
+  /// Sends any number of statements that have no parameters.
+  func send(script: String) throws(PostgresError) {
+    try SQL(stringLiteral: script).check()
+    try requireIdle()
+    guard PQsendQuery(handle, script) == 1 else { throw failure() }
+    try flush()
+  }
+
   func prepare(_ sql: SQL, as name: String) throws(PostgresError) {
+    try requireIdle()
     let types = sql.parameters.map(\.type.oid)
-    try send(text: sql.text) { PQsendPrepare(handle, name, $0, Int32(types.count), types) }
+    guard PQsendPrepare(handle, name, sql.text, Int32(types.count), types) == 1 else {
+      throw failure()
+    }
     try flush()
   }
 
@@ -110,13 +127,11 @@ final class Link {
     return .unavailable("the database cannot be reached: \(account)")
   }
 
-  private func send(text: String, _ start: (String) -> Int32) throws(PostgresError) {
+  private func requireIdle() throws(PostgresError) {
     guard !isBroken else { throw .unavailable("the connection to the database was given up") }
-    guard !text.utf8.contains(0) else { throw PostgresError("the statement holds a NUL character") }
     guard transactionStatus != PQTRANS_ACTIVE else {
       throw PostgresError("the connection is still reading the rows of another statement")
     }
-    guard start(text) == 1 else { throw failure() }
   }
 
   private func flush() throws(PostgresError) {

@@ -43,6 +43,19 @@ package struct SQL: ExpressibleByStringInterpolation, StringInterpolationProtoco
     parameters += other.parameters
   }
 
+  /// Throws if it cannot be sent.
+  func check() throws(PostgresError) {
+    guard parameters.count <= UInt16.max else {
+      throw PostgresError("a statement can have at most 65,535 parameters")
+    }
+    for (index, parameter) in parameters.enumerated() {
+      if let refusal = parameter.refusal { throw PostgresError("$\(index + 1): \(refusal)") }
+    }
+    guard !pieces.contains(where: { $0.utf8.contains(0) }) else {
+      throw PostgresError("the statement holds a NUL character")
+    }
+  }
+
   /// The statement with `$1`, `$2` and so on in place of its values.
   package var text: String {
     pieces.indices.dropFirst().reduce(into: pieces[0]) { $0 += "$\($1)\(pieces[$1])" }

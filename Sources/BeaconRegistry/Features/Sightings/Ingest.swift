@@ -73,10 +73,9 @@ struct Submission: Sendable {
 
 /// The transaction that turns sightings into positions.
 enum Ingest {
+  /// Their beacons must be locked.
   static func store(_ submissions: [Submission], in ledger: Ledger) throws -> [Receipt] {
     let connection = ledger.connection
-    try ledger.lockToObserve(
-      Array(Set(submissions.flatMap { $0.sightings.map(\.row.sighting.beacon) })))
     var gateways = try Roster(
       of: Set(submissions.flatMap { $0.sightings.compactMap(\.row.sighting.gateway) }),
       on: connection)
@@ -130,7 +129,7 @@ enum Ingest {
     try ledger.follow(tags)
     try gateways.save(in: ledger)
     let updateSeq = try ledger.save().state.updateSeq
-    try Key.requireUnrevoked(submissions.map(\.keyID), on: connection)
+    try ledger.requireUnrevoked(submissions.map(\.keyID))
 
     uncounted = inserted
     return submissions.map { submission in

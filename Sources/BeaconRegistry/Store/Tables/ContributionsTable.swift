@@ -43,7 +43,7 @@ extension Contribution {
 
   static func add(_ more: [Self], on connection: Connection) throws {
     guard !more.isEmpty else { return }
-    try connection.query(
+    try connection.enqueue(
       """
       insert into contributions as old (\(columns.names)) select * from \(columns.unnest(more))
       on conflict (beacon, key_id) do update set

@@ -73,15 +73,26 @@ extension Document {
     }
   }
 
-  static func lock(_ ids: [DocumentID], readingBodies: Bool, on connection: Connection) throws
-    -> [Document]
-  {
-    try connection.query(
+  static func lock(
+    _ ids: [DocumentID], readingBodies: Bool, skippingLocked: Bool = false,
+    on connection: Connection
+  ) throws -> [Document] {
+    try connection.lookUp(
+      ids.map(\.text), of: "text", preparedAs: "lock_\(readingBodies)_\(skippingLocked)"
+    ) {
       """
-      select \(readingBodies ? names : withoutBody) from documents
-      where id = any(\(ids.map(\.text))) order by id for update
+      select \(readingBodies ? names : withoutBody) from documents where id = any(\($0))
+      order by id for update \(unsafe: skippingLocked ? "skip locked" : "")
       """
-    ).map(Document.init)
+    }.map(Document.init)
+  }
+
+  /// Those of the beacons that have a row.
+  static func existing(_ ids: [BeaconID], on connection: Connection) throws -> [BeaconID] {
+    guard !ids.isEmpty else { return [] }
+    return try connection.lookUp(ids.map(\.description), of: "text", preparedAs: "existing") {
+      "select id from documents where id = any(\($0))"
+    }.compactMap { try BeaconID($0.get(0)) }
   }
 
   /// Beacons whose voltage was judged by another limit.
@@ -96,22 +107,23 @@ extension Document {
     try connection.query("lock table documents in exclusive mode")
   }
 
-  /// Writes rows, and counts those that were not there before. A body that is not revised stays
-  /// as it is, so it may be unread.
-  static func save(_ documents: [Document], on connection: Connection) throws -> (
-    created: Int, state: RegistryState
-  ) {
-    let rows = try connection.query(
-      """
+  /// Writes rows, of which `newCount` are taken to be absent. False if a rival has made one of
+  /// those meanwhile. A body that is not revised stays as it is, so it may be unread.
+  static func save(_ documents: [Document], newCount: Int, on connection: Connection) throws -> Bool
+  {
+    let statement: SQL = """
       with saved as (
         insert into documents as old (\(names)) select * from \(columns.unnest(documents))
         on conflict (id) do update set \(assignments),
           body = case when old.rev = excluded.rev then old.body else excluded.body end
         returning xmax = 0 as is_new)
-      select *, (select count(*) from saved where is_new)
-      from (\(RegistryState.statement)) state
-      """, preparedAs: "save_documents")
-    return (try rows[0].get(RegistryState.columnCount), try RegistryState(rows))
+      select count(*) from saved where is_new
+      """
+    guard newCount > 0 else {
+      try connection.enqueue(statement, preparedAs: "save_documents")
+      return true
+    }
+    return try connection.query(statement, preparedAs: "save_documents")[0].get(0) == newCount
   }
 
   /// Keeps the last few revisions of each document.
@@ -119,14 +131,14 @@ extension Document {
     guard !superseded.isEmpty else { return }
     let ids = superseded.map(\.id.text)
     let generations = superseded.map(\.revision?.generation)
-    try connection.query(
+    try connection.enqueue(
       """
       insert into revisions (id, generation, rev, body)
       select * from unnest(
         \(ids), \(generations), \(superseded.map(\.revision?.text)), \(superseded.map(\.body?.text)))
       on conflict do nothing
       """)
-    try connection.query(
+    try connection.enqueue(
       """
       delete from revisions using unnest(\(ids), \(generations)) as newest (id, generation)
       where revisions.id = newest.id and revisions.generation <= newest.generation - \(keptRevisions)

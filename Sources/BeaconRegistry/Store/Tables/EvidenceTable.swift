@@ -9,8 +9,9 @@ struct StoredEvidence {
   var prunedThrough: Date?
 
   static func load(_ ids: [BeaconID], on connection: Connection) throws -> [BeaconID: Self] {
-    let rows = try connection.query(
-      "select beacon, state, pruned_through from evidence where beacon = any(\(ids.map(\.column)))")
+    let rows = try connection.lookUp(ids.map(\.column), of: "bytea", preparedAs: "load_evidence") {
+      "select beacon, state, pruned_through from evidence where beacon = any(\($0))"
+    }
     var found: [BeaconID: Self] = [:]
     for row in rows {
       let (id, state, prunedThrough) = try row.decode((Bytes, Bytes, Date?).self)
@@ -24,7 +25,7 @@ struct StoredEvidence {
     throws
   {
     guard !changed.isEmpty else { return }
-    try connection.query(
+    try connection.enqueue(
       """
       insert into evidence (beacon, state)
       select * from unnest(\(changed.map(\.id.column)), \(changed.map { Bytes($0.evidence.bytes) }))

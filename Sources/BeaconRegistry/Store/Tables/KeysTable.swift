@@ -54,8 +54,6 @@ extension Key {
     return keys
   }
 
-  /// Call while holding the registry's row, which revoking also takes. A write that was let in just
-  /// before its key was revoked then cannot land after that key's erasure.
   static func requireUnrevoked(_ ids: [Int32], on connection: Connection) throws {
     let stored = Array(Set(ids).subtracting([configured.id]))
     guard !stored.isEmpty else { return }

@@ -13,7 +13,6 @@ package struct RegistryState: Sendable {
 
   static let statement: SQL =
     "select id, update_seq, epoch, doc_count, deleted_count, catalogs_version from registry"
-  static let columnCount = 6
 
   init(reading connection: Connection) throws {
     try self.init(connection.query(Self.statement, preparedAs: "registry_state"))
@@ -34,12 +33,13 @@ package struct RegistryState: Sendable {
     return !rows.isEmpty
   }
 
-  /// Takes sequence numbers, and returns the last. Its lock on the row lasts until the commit.
+  /// Takes sequence numbers, up to the state's. Its lock on the row lasts until the commit.
   static func advance(by changes: Int, live: Int, deleted: Int, on connection: Connection) throws
-    -> Int
+    -> RegistryState
   {
-    try connection.query(
-      "select advance_update_seq(\(changes), \(live), \(deleted))", preparedAs: "advance")[0].get(0)
+    try connection.enqueue(
+      "select advance_update_seq(\(changes), \(live), \(deleted))", preparedAs: "advance")
+    return try RegistryState(reading: connection)
   }
 
   /// Makes the next write begin a new epoch, if this one is still current.

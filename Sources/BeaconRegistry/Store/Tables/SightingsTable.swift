@@ -145,7 +145,7 @@ extension StoredSighting {
       """
       insert into sightings (\(columns.names)) select * from \(columns.unnest(rows))
       on conflict do nothing returning digest
-      """)
+      """, preparedAs: "insert_sightings")
     return Set(try inserted.map { try $0.get(0) })
   }
 
