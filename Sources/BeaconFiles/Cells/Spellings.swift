@@ -90,7 +90,9 @@ struct SpelledID {
   let minor: String
 
   init?(_ text: String) {
-    guard (28...80).contains(text.utf8.count) else { return nil }
+    // A listener asks this of a bare UUID several times for each message.
+    let hasDigitsEnough = text.utf8.count { $0.hexDigitValue != nil } >= 34
+    guard text.utf8.count == 28 || hasDigitsEnough, text.utf8.count <= 80 else { return nil }
     let rest = text.lowercased().dropping("ibeacon:").dropping("altbeacon:").dropping("beacons/1!")
     let base64 = text.utf8.count == 28 ? Data(base64Encoded: text).map(Array.init) : nil
     if let id = (base64 ?? [UInt8](hex: rest)).flatMap(BeaconID.init(bytes:)) {
@@ -98,7 +100,7 @@ struct SpelledID {
       (major, minor) = ("0x" + String(id.major, radix: 16), "0x" + String(id.minor, radix: 16))
       return
     }
-    let parts = rest.split { ":-_/,;|. ".contains($0) }.map(String.init)
+    let parts = rest.utf8.split { ":-_/,;|. ".utf8.contains($0) }.map { String(Substring($0)) }
     func isNumber(_ part: String) -> Bool {
       UInt16(part) != nil || UInt16(part.dropping("0x"), radix: 16) != nil
     }
