@@ -61,8 +61,10 @@ extension BoundingBox: LosslessStringConvertible, Codable {
   }
 
   private static func edges(in text: String) throws(InvalidValue) -> [Double] {
-    let parts = text.split(separator: ",", omittingEmptySubsequences: false)
-    let edges = parts.compactMap { Double(decimal: $0.trimmingCharacters(in: .whitespaces)) }
+    let parts = text.utf8.split(separator: UInt8(ascii: ","), omittingEmptySubsequences: false)
+    let edges = parts.map { String(Substring($0)) }.compactMap {
+      Double(decimal: $0) ?? Double(decimal: $0.trimmingCharacters(in: .whitespaces))
+    }
     guard parts.count == 4, edges.count == 4 else {
       throw InvalidValue("\(text.quoted) is not four numbers: west,south,east,north")
     }

@@ -14,6 +14,8 @@ package final class Follower: @unchecked Sendable {
   private let log: @Sendable (String) -> Void
   private let checks = SharedCheck<Snapshot>()
   private let isAlone: Bool
+  /// Lets a commit wait for the one before it, and so follow on.
+  private let applying = NSLock()
 
   private let lock = NSLock()
   private var inputWait: InputWait?
@@ -88,7 +90,7 @@ package final class Follower: @unchecked Sendable {
   /// Takes a write of this server's before it is acknowledged; nil for one that a commit does not
   /// describe. Waiting feeds are told now rather than at the next poll.
   func hear(of commit: Commit?) {
-    if let commit, apply(commit) { return }
+    if let commit, applying.withLock({ apply(commit) }) { return }
     let isAwaited = lock.withLock {
       wroteAt = .now
       guard let commit else { return false }

@@ -58,14 +58,15 @@ struct Columns<Record>: Sendable, ExpressibleByArrayLiteral {
     "\(unsafe: columns.compactMap { expression($0.name) }.joined(separator: ", "))"
   }
 
-  /// The records as rows to select from, in one parameter for each column.
+  /// The records as rows to select from, in one parameter for each column. Called in `from`,
+  /// `unnest` would first copy each array into a table of its own.
   func unnest(_ records: [Record]) -> SQL {
-    var sql: SQL = "unnest("
+    var sql: SQL = "(select "
     for (offset, column) in columns.enumerated() {
-      if offset > 0 { sql.appendLiteral(", ") }
+      sql.appendLiteral(offset > 0 ? "), unnest(" : "unnest(")
       sql.appendInterpolation(column.values(records))
     }
-    sql.appendLiteral(")")
+    sql.appendLiteral(")) as given")
     return sql
   }
 

@@ -93,6 +93,11 @@ final class Ledger {
     try content(of: self[DocumentID(id)])?.beacon
   }
 
+  /// Cheaper than the whole beacon, which only an edit's transaction has to work out for this.
+  func ownersRecord(_ id: BeaconID) throws -> BeaconRecord? {
+    try records[DocumentID(id)] ?? beacon(id)?.record
+  }
+
   func hasChanged(_ id: DocumentID) -> Bool { changed[id] != nil }
 
   /// - Parameter isNews: Tells feeds of it even if the row is the same, as after a new photo.

@@ -30,7 +30,7 @@ struct Gate: Sendable {
       call.key = .configured
     } else {
       call.keyHash = hash
-      call.keySnapshot = try await Self.keys(for: call, to: operation)
+      call.keySnapshot = try await Self.keys(with: hash, for: call, to: operation)
       call.key = call.keySnapshot?.key(hash)
     }
     guard let key = call.key, !key.hasExpired else {
@@ -58,8 +58,17 @@ struct Gate: Sendable {
 
   /// `stale` allows old rows. An old list of keys serves only while the database is down, and only
   /// for those reads and for monitors, which are needed most then.
-  private static func keys(for call: Call, to operation: APIOperation) async throws -> Snapshot {
+  private static func keys(with hash: Key.Hash, for call: Call, to operation: APIOperation)
+    async throws -> Snapshot
+  {
     let follower = call.registry.follower
+    // The transaction that stores sightings refuses a revoked key by itself.
+    if operation.method == .post, operation.path == API.report.operation.path,
+      let latest = follower.latest,
+      latest.key(hash) != nil
+    {
+      return latest
+    }
     guard call.allowsStale || operation.path == API.metrics.operation.path,
       let latest = follower.latest
     else { return try await call.currentSnapshot() }

@@ -5,7 +5,7 @@ import RestMapping
 
 extension V1Handlers {
   static let lists = [
-    Handler(API.listBeacons) { call, query in
+    Handler(API.listBeacons, effort: .slight) { call, query in
       let snapshot = try await call.snapshot()
       let (matches, cursor) = try await snapshot.page(query)
       var next = query

@@ -1,12 +1,17 @@
 import BeaconContract
 import BeaconRegistry
+import HTTPServer
 
 extension V1Handlers {
   static let sightings = [
-    Handler(replying: API.report) { call, _ in
-      let items = try await call.object().batch(SightingBatch.CodingKeys.sightings.rawValue)
-      try call.admit(sightings: items.count)
-      return try await call.report(items.map { $0.decoded(Sighting.self) })
+    Handler(API.report, effort: .slight) { call, _ in
+      let body = try await call.body()
+      @Sendable func answer() async throws -> Response {
+        let items = try Call.object(in: body).batch(SightingBatch.CodingKeys.sightings.rawValue)
+        return try await call.json(call.report(items.map { $0.decoded(Sighting.self) }))
+      }
+      // A few sightings cost less than a change of thread does.
+      return try await body.count > 4_096 ? offloaded { try await answer() } : answer()
     },
 
     Handler(replying: API.sightings) { call, query in

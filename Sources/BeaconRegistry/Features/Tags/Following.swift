@@ -65,7 +65,7 @@ extension Ledger {
   /// Enough to know where a tag is now, and few enough to read within an edit.
   private static let retracedSightings = 2_000
 
-  func isTag(_ id: BeaconID) throws -> Bool { try beacon(id)?.record.isMobile == true }
+  func isTag(_ id: BeaconID) throws -> Bool { try ownersRecord(id)?.isMobile == true }
 
   /// Takes tags' sightings that were not stored before.
   func follow(_ heard: [(id: BeaconID, rows: [StoredSighting])]) throws {
