@@ -70,6 +70,9 @@ struct Serve: Command {
           await prune("sightings", keepingDays: days, log: log, registry.pruneSightings)
         }
       }
+      group.addTask {
+        await prune("edits", keepingDays: options.keepHistory, log: log, registry.pruneHistory)
+      }
       if let days = options.keepTracks {
         group.addTask { await prune("stays", keepingDays: days, log: log, registry.pruneTracks) }
       }

@@ -66,6 +66,11 @@ struct ServerOptions: OptionGroup {
   var keepTracks: Double?
 
   @Option(
+    "keep-history", "Forget owners' edits after this many days.", value: "DAYS",
+    environment: "BEACON_KEEP_HISTORY")
+  var keepHistory = 365.0
+
+  @Option(
     "gateway-silence", "A gateway is offline after this long unheard.", value: "SECONDS",
     environment: "BEACON_GATEWAY_SILENCE")
   var gatewaySilence = Int(Rules().gatewaySilence)
@@ -133,6 +138,9 @@ struct ServerOptions: OptionGroup {
         days.map { $0 > 0 && $0 <= 1e5 } ?? true, option,
         "must be above 0 and at most 100000 days; leave it out to keep \(what) for ever")
     }
+    try require(
+      keepHistory > 0 && keepHistory <= 1e5, $keepHistory, "must be above 0 and at most 100000 days"
+    )
     for (rate, option) in [
       (rateLimit, $rateLimit), (sightingLimit, $sightingLimit), (keylessLimit, $keylessLimit),
     ] {

@@ -55,6 +55,9 @@ WRITES = [
     ("POST", f"/v1/beacons/{BEACON}/photo", FORM),
     ("POST", "/v1/keys", {"name": "phone", "role": "submit", "known_only": True}),
     ("POST", "/v1/hooks", {"url": RECEIVER.url, "events": ["zone.left"], "format": "text"}),
+    ("POST", "/v1/preview", {"beacons": [IDENTITY | {"name": "other"}]}),
+    ("PATCH", "/v1/beacons?minor=258", {"properties": {"b": 1}}),
+    ("POST", f"/v1/beacons/{UUID}:1:1/replace", {"with": f"{UUID}:1:2"}),
     ("POST", "/v1/lookup", {"ids": [BEACON]}),
     ("POST", "/v1/geolocate", {"bluetoothBeacons": [HEARD]}),
     ("PUT", "/places/shop", {"loc": [500, 95]}),
@@ -148,6 +151,11 @@ def test_each_route_succeeds_with_just_the_fields_described(server, description)
 
     for exchange in fill(server):
         check(*exchange)
+    batch = server.json("GET", "/v1/batches")["batches"][-1]["id"]
+    server.json("PUT", f"/v1/beacons/{UUID}:1:3", {})
+    change = server.json("GET", "/v1/history?limit=1")["changes"][0]["id"]
+    for target in (f"/v1/history/{change}/undo", f"/v1/batches/{batch}/undo?limit=1"):
+        check("POST", target, None, server.call("POST", target))
     [key] = [key for key in server.json("GET", "/v1/keys")["keys"] if key["name"] == "phone"]
     # Deletions go last, and a part before its whole.
     for method, path in sorted(unseen, key=lambda route: (route[0] == "DELETE", -len(route[1]))):

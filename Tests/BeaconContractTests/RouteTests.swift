@@ -87,6 +87,30 @@ import Testing
       try trip.check(route) { _ in NoInput() }
     }
     try trip.check(API.Events.deleteHook.erased) { HookPath($0.integer(0...Int.max)) }
+    typealias History = API.History
+    func paging(_ random: inout SeededGenerator) -> HistoryPaging {
+      HistoryPaging(
+        limit: random.maybe { $0.integer(1...10_000) },
+        after: random.maybe { $0.integer(0...1 << 60) })
+    }
+    try trip.check(History.list.erased) { random in
+      HistoryQuery(
+        batch: random.maybe { "b-\($0.integer(0...99))" },
+        author: random.maybe { $0.text().filter { $0 != "\0" } }, paging: paging(&random))
+    }
+    try trip.check(History.ofBeacon.erased) {
+      HistoryQuery(beacon: $0.beaconID(), paging: paging(&$0))
+    }
+    try trip.check(History.undo.erased) { ChangePath($0.integer(0...1 << 60)) }
+    try trip.check(History.batches.erased, paging)
+    try trip.check(History.undoBatch.erased) { random in
+      BatchUndo(of: "a_1", paging: paging(&random), into: random.maybe { _ in "b" })
+    }
+    try trip.check(History.editMatching.erased) {
+      try EditSelection($0.flip() ? $0.filter() : BeaconFilter())
+    }
+    try trip.check(History.replaceDevice.erased) { $0.beaconID() }
+    try trip.check(History.preview.erased) { _ in NoInput() }
     typealias Gateways = API.Gateways
     for route in [Gateways.list.erased, Gateways.presence.erased] {
       try trip.check(route) { _ in NoInput() }

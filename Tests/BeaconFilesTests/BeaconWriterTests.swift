@@ -55,7 +55,11 @@ struct BeaconWriterTests {
   func anExportReadsBackAsTheSameRegistry(format: BeaconWriter.Format) throws {
     let beacons = try Self.beacons()
     let reading = try Reading(bytes: written(beacons, as: format))
-    let expected = beacons.map { FileEvent.Item.beacon(Registration(copying: $0)) }
+    let expected = beacons.map { beacon in
+      var registration = Registration(copying: beacon)
+      if format == .csv { registration.stamp = ExportStamp(of: beacon) }
+      return FileEvent.Item.beacon(registration)
+    }
     #expect(reading.summary.count == expected.count && reading.items.count == expected.count)
     #expect(reading.warnings == "")
     let difference = zip(reading.items, expected).first { $0 != $1 }
@@ -70,7 +74,38 @@ struct BeaconWriterTests {
   func aFormulaStaysText(name: String, cell: String) throws {
     let beacon = Beacon(id: try BeaconID(uuid: fleet, major: 1, minor: 2), name: name)
     let text = String(decoding: try written([beacon], as: .csv), as: UTF8.self)
-    #expect(text.hasSuffix("\n\(fleet),1,2,\(cell),,,,active,,,0,,,,,,,,,,\n"))
+    #expect(
+      text.hasSuffix("\n\(fleet),1,2,\(cell),,,,active,,,0,,,,,,,,,,,\(ExportStamp(of: beacon))\n"))
+  }
+
+  @Test func propertiesReadBackFromColumnsOfTheirOwn() throws {
+    let beacons = try Self.beacons()
+    var columns = PropertyColumns()
+    for beacon in beacons { columns.add(from: beacon) }
+    #expect(Set(columns.names).isSuperset(of: ["n", "s", "=1+1", "a,b;c"]))
+    var writer = BeaconWriter(format: .csv, properties: columns)
+    let reading = try Reading(bytes: writer.bytes(for: beacons) + writer.ending())
+    #expect(try reading.items == Reading(bytes: written(beacons, as: .csv)).items)
+  }
+
+  @Test(arguments: [
+    ("007", "7", true), ("1.10", "1.1", true), ("true", "TRUE", true), ("1,200", "1200", true),
+    ("123456789012345678", "1.23457E+17", true), ("123456789012345678", "123456789012346000", true),
+    ("2024-03-01", "3/1/2024", true), ("2024-03-01", "01.03.24", true), ("7", "007", false),
+    ("1.1", "1.10", false), ("123456789012345678", "123456789012345679", false),
+    ("1,2", "12", false), ("2024-03-01", "2024-01-03", false), ("Lab", "LAB", false),
+    ("2.5", "3", false), ("true", "FALSE", false),
+  ])
+  func aSpreadsheetsRespellingIsToldFromAnEdit(old: String, saved: String, isSame: Bool) {
+    #expect(SpreadsheetText.mayHaveSaved(old, as: saved) == isSame)
+  }
+
+  /// Files that people hold must go on being recognised.
+  @Test func aStampNeverChanges() throws {
+    let beacon = try Beacon(
+      id: BeaconID(uuid: fleet, major: 1, minor: 2), name: "Door",
+      coordinate: Coordinate(longitude: 10, latitude: 50.5), floor: "2", properties: ["a": 1])
+    #expect(ExportStamp(of: beacon).description == "sba11f0c1bfd0590f6235d5a3f1bcb9")
   }
 
   @Test(arguments: [BeaconWriter.Format.json, .geojson])

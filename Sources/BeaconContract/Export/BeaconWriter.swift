@@ -41,16 +41,20 @@ package struct BeaconWriter: Sendable {
   private let updateSeq: Int?
   private let columns: [String]
   private let point: Projection?
+  private let properties: PropertyColumns
   private var hasBegun = false
 
   /// - Parameters:
   ///   - updateSeq: Leads the rows of the `json` format.
   ///   - hasDistances: Adds a `distance` column to CSV.
   ///   - point: Gives CSV the columns `x` and `y` in place of degrees.
+  ///   - properties: Follow the other columns of CSV.
   package init(
-    format: Format, updateSeq: Int? = nil, hasDistances: Bool = false, point: Projection? = nil
+    format: Format, updateSeq: Int? = nil, hasDistances: Bool = false, point: Projection? = nil,
+    properties: PropertyColumns = PropertyColumns()
   ) {
     (self.format, self.updateSeq, self.point) = (format, updateSeq, point)
+    self.properties = properties
     let renamed = point == nil ? [:] : ["latitude": "x", "longitude": "y"]
     columns =
       Self.firstColumns.map { renamed[$0] ?? $0 } + (hasDistances ? ["distance"] : [])
@@ -79,7 +83,9 @@ package struct BeaconWriter: Sendable {
 
   private var beginning: String {
     switch format {
-    case .csv: SpreadsheetText.line(columns)
+    case .csv:
+      SpreadsheetText.line(
+        columns + [ExportStamp.column] + properties.names.map { PropertyColumns.prefix + $0 })
     case .json: "{\(updateSeq.map { "\"update_seq\":\($0)," } ?? "")\"rows\":[\n"
     case .geojson: "{\"type\":\"FeatureCollection\",\"features\":[\n"
     }
@@ -87,7 +93,11 @@ package struct BeaconWriter: Sendable {
 
   private func cells(of beacon: Beacon) throws -> [String] {
     let axes = try point?(beacon).map { ["x": $0.x, "y": $0.y] }
-    return columns.map { axes?[$0]?.fieldValue?.cell ?? beacon.cell($0) }.map { cell in
+    var rest = beacon
+    let own = properties.takeCells(from: &rest)
+    let stamp = JSONValue.string(ExportStamp(of: beacon).description)
+    let fixed = columns.map { axes?[$0]?.fieldValue?.cell ?? rest.cell($0) }
+    return (fixed + [stamp] + own).map { cell in
       cell?.string.map(SpreadsheetText.guarded) ?? cell?.description ?? ""
     }
   }

@@ -9,6 +9,8 @@ public struct Registration: Hashable, Sendable {
   public var edit: BeaconEdit
   /// What another registry observed. It is taken only for a beacon that this one has never heard.
   package var observed: Observed?
+  /// Of the exported row that this was read from.
+  package var stamp: ExportStamp?
 
   /// Makes a registration.
   public init(id: BeaconID, edit: BeaconEdit = BeaconEdit()) {
@@ -35,6 +37,7 @@ public struct Registration: Hashable, Sendable {
 extension Registration: Codable {
   private enum CodingKeys: String, CodingKey, CaseIterable {
     case id, uuid, major, minor, observed
+    case stamp = "export_stamp"
   }
 
   /// Decodes an edit beside `uuid`, `major` and `minor`, or beside `id`.
@@ -45,6 +48,9 @@ extension Registration: Codable {
       ? fields.decode(BeaconID.self, forKey: .id) : BeaconID(fields: fields, .uuid, .major, .minor)
     edit = try BeaconEdit(from: decoder, beside: CodingKeys.allCases.map(\.rawValue))
     observed = try fields.decodeIfPresent(Observed.self, forKey: .observed)
+    stamp = try fields.decodeIfPresent(String.self, forKey: .stamp).map {
+      try ExportStamp(parsing: $0)
+    }
   }
 
   /// Encodes the wire form.
@@ -52,6 +58,7 @@ extension Registration: Codable {
     var fields = encoder.container(keyedBy: CodingKeys.self)
     try id.encode(to: &fields, .uuid, .major, .minor)
     try fields.encodeIfPresent(observed, forKey: .observed)
+    try fields.encodeIfPresent(stamp?.description, forKey: .stamp)
     try edit.encode(to: encoder)
   }
 }

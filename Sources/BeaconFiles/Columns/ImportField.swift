@@ -41,6 +41,7 @@ package struct ImportField: Hashable, Sendable, CaseIterable {
     "scan_age": "bluetoothscanage",
     "fix_age": "locationage",
     "speed": "speed",
+    "export_stamp": "exportstamp",
   ]
 
   private static let table: [(name: String, spellings: String)] =
@@ -63,6 +64,8 @@ package struct ImportField: Hashable, Sendable, CaseIterable {
   static let gateway = known("gateway"), presence = known("presence"), untimed = known("untimed")
   static let source = known("source"), sightings = known("sightings"), speed = known("speed")
   static let scanAge = known("scan_age"), fixAge = known("fix_age")
+
+  static let stamp = known(ExportStamp.column)
 
   static let identity: [ImportField] = [.uuid, .major, .minor]
 

@@ -140,7 +140,9 @@ struct Layout {
   }
 
   /// Whether the rows are a registry's own, which tell surveyed positions from estimated ones.
-  var isExport: Bool { has(.source) || (has(.sightings) && has(.status) && has(.name)) }
+  var isExport: Bool {
+    has(.source) || has(.stamp) || (has(.sightings) && has(.status) && has(.name))
+  }
 
   /// The fields that count for a kind of row. Other columns are properties, or are ignored.
   func fields(for kind: ReadingOptions.Kind) -> [ImportField] {
@@ -153,7 +155,7 @@ struct Layout {
   private static let common =
     ImportField.identity + [.id, .advertisement, .latitude, .longitude, .point, .x, .y]
   private static let owned = common + ImportField.ofBeacons.filter(\.field.isOwners).map(\.column)
-  private static let exported = common + ImportField.ofBeacons.map(\.column)
+  private static let exported = common + ImportField.ofBeacons.map(\.column) + [.stamp]
   private static let heard =
     common + [.name, .rssi, .accuracy, .txPower, .time, .date, .lastSeen, .untimed, .mac]
     + [.battery, .voltage, .gateway, .presence, .venue, .floor]

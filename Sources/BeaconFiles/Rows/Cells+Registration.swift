@@ -58,6 +58,7 @@ extension Cells {
     // A row leaves out what is false, but a cell that says so is an edit.
     for field in denied { registration.edit[field] = .set(.boolean(false)) }
     try registration.observed?.validate()
+    registration.stamp = try text(.stamp).map { try ExportStamp(parsing: $0) }
     if status == nil, let word = text(.status) {
       try report.warn(
         "line \(row.line): status \(word.quoted) is not planned, active or retired, so it is "
@@ -163,6 +164,12 @@ extension Cells {
     for column in columns {
       guard let cell = row.cell(column) else { continue }
       let name = row.columns[column].name
+      if layout.isExport, name.hasPrefix(PropertyColumns.prefix), let text = cell.string {
+        let own = name.dropping(PropertyColumns.prefix)
+        properties[own] = SpreadsheetText.value(
+          of: SpreadsheetText.unguarded(text), replacing: properties[own])
+        continue
+      }
       properties[layout.isLayer ? name.dropping("properties_") : name] =
         row.origin == .table ? .string(cell.text) : cell
     }

@@ -11,6 +11,11 @@ package struct Author: Sendable {
   package init(key: Key, batch: String? = nil, note: String? = nil) {
     (self.key, self.batch, self.note) = (key, batch, note)
   }
+
+  /// In a batch of its own, unless it names one.
+  func inBatch(noting text: String? = nil) -> Author {
+    Author(key: key, batch: batch ?? EditBatch.newID(), note: note ?? text)
+  }
 }
 
 /// A change to one document, decided once that document is locked.
@@ -18,6 +23,10 @@ package struct Mutation: Sendable {
   package let id: DocumentID
   /// Throws an `APIError` or an `InvalidValue` to refuse this change alone.
   let change: @Sendable (inout Document, Ledger) throws -> Void
+  /// The change in the history that this takes back.
+  var undoes: Int?
+  /// Of the exported row that this applies.
+  var stamp: ExportStamp?
 
   struct Request: Sendable {
     let mutations: [Mutation]
@@ -28,6 +37,7 @@ package struct Mutation: Sendable {
     package fileprivate(set) var document: Document
     package let isCreated: Bool
     let isChanged: Bool
+    let previous: Document
   }
 
   /// CouchDB's write: `body`, or deletion when it is nil, provided that `base` is current.
@@ -49,18 +59,8 @@ package struct Mutation: Sendable {
 
   /// Applies the mutations of several requests in order, in the caller's transaction.
   static func apply(_ requests: [Request], in ledger: Ledger) throws -> [MutationResults] {
-    try ledger.lock(requests.flatMap(\.mutations).map(\.id))
-    let outcomes = try requests.map { request in
-      // Every version stays in memory, and a tiny edit makes a version of a large document.
-      var rewrittenBytes = 0
-      return try request.mutations.map { mutation -> Result<Outcome, APIError> in
-        if ledger.hasChanged(mutation.id) {
-          rewrittenBytes += ledger[mutation.id].body?.bytes.count ?? 0
-          guard rewrittenBytes <= Limits.bodyBytes else { return .failure(tooManyRewrites) }
-        }
-        return try mutation.apply(to: ledger, by: request.author)
-      }
-    }
+    let outcomes = try rehearse(requests, in: ledger)
+    try ledger.saveEdits()
     let updateSeq = try ledger.save().state.updateSeq
     // Saving works out what follows from a record, such as its zone.
     func saved(_ outcome: Outcome) -> Outcome {
@@ -74,10 +74,29 @@ package struct Mutation: Sendable {
     }
   }
 
+  /// The same, with nothing saved yet.
+  static func rehearse(_ requests: [Request], in ledger: Ledger) throws -> [[Result<
+    Outcome, APIError
+  >]] {
+    try ledger.lock(requests.flatMap(\.mutations).map(\.id))
+    ledger.journal.unread = requests.flatMap(\.mutations).filter { $0.stamp != nil }.map(\.id)
+    return try requests.map { request in
+      // Every version stays in memory, and a tiny edit makes a version of a large document.
+      var rewrittenBytes = 0
+      return try request.mutations.map { mutation -> Result<Outcome, APIError> in
+        if ledger.hasChanged(mutation.id) {
+          rewrittenBytes += ledger[mutation.id].body?.bytes.count ?? 0
+          guard rewrittenBytes <= Limits.bodyBytes else { return .failure(tooManyRewrites) }
+        }
+        return try mutation.apply(to: ledger, by: request.author)
+      }
+    }
+  }
+
   private static let tooManyRewrites = APIError.tooLarge(
     "The batch repeats ids whose documents add up to over \(Limits.bodyBytes >> 20) MiB.")
 
-  private func apply(to ledger: Ledger, by author: Author) throws -> Result<Outcome, APIError> {
+  func apply(to ledger: Ledger, by author: Author) throws -> Result<Outcome, APIError> {
     let before = ledger[id]
     var document = before
     do {
@@ -93,8 +112,16 @@ package struct Mutation: Sendable {
     ledger.record(document)
     try ledger.noteKind(after: before)
     document = ledger[id]
+    try ledger.noteEdit(from: before, to: document, by: author) { entry in
+      (entry.undoes, entry.stamp) = (undoes, stamp?.description)
+      if let stamp, case .foreign = try ledger.standing(of: before, to: stamp, for: author) {
+        entry.isCopy = true
+      }
+    }
     return .success(
-      Outcome(document: document, isCreated: before.body == nil, isChanged: document != before))
+      Outcome(
+        document: document, isCreated: before.body == nil, isChanged: document != before,
+        previous: before))
   }
 }
 
@@ -109,6 +136,12 @@ extension Document {
   }
 }
 
+extension APIError {
+  static func conflict(_ reason: String) -> Self {
+    Self(status: 409, name: "conflict", reason: reason)
+  }
+}
+
 package struct MutationResults: Sendable {
   package let outcomes: [Result<Mutation.Outcome, APIError>]
   package let updateSeq: Int
@@ -117,7 +150,8 @@ package struct MutationResults: Sendable {
 extension Registry {
   /// Commits the mutations that are not refused.
   package func apply(_ mutations: [Mutation], by author: Author) async throws -> MutationResults {
-    try await documentWrites.submit(Mutation.Request(mutations: mutations, author: author))
+    let author = mutations.count > 1 ? author.inBatch() : author
+    return try await documentWrites.submit(Mutation.Request(mutations: mutations, author: author))
   }
 
   package func apply(_ mutation: Mutation, by author: Author) async throws -> Mutation.Outcome {

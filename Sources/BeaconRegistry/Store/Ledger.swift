@@ -20,6 +20,7 @@ final class Ledger {
   var erased: Set<DocumentID> = []
   /// What has happened that the changes do not show. `save` writes it.
   var events: [StoredEvent] = []
+  var journal = Journal()
   private var catalogs: Catalogs
   private var currentCatalogs: Set<Catalogs.Name> = []
   /// What `save` wrote, unless a catalog has changed since.

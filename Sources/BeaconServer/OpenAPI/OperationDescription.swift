@@ -82,6 +82,7 @@ struct OperationDescription {
   private var idSchema: Schema {
     let segments = operation.path.segments
     if segments.contains(.literal("beacons")) { return .beaconID }
+    if segments.contains(.literal("history")) { return .integer }
     return segments.contains(.literal("keys")) ? .integer : .string.with("minLength", 1)
   }
 

@@ -98,7 +98,12 @@ extension Schema {
     "last_seen?": time, "battery?": percent, "voltage?": volts, "flags?": array(string),
   ]).noting("What another registry observed; taken only for a beacon never heard here")
 
-  static let registration = object(members: record + [("observed?", observed)]).refusingOthers
+  private static let stamp = matching("s[0-9a-f]{30}")
+    .noting("From an exported row, which is then refused if the beacon has been edited since")
+
+  static let registration = object(
+    members: record + [("observed?", observed), ("export_stamp?", stamp)]
+  ).refusingOthers
     .with("anyOf", [["required": ["uuid", "major", "minor"]], ["required": ["id"]]])
     .named("Registration")
 

@@ -32,13 +32,9 @@ extension V1Handlers {
     },
 
     Handler(API.register) { call, _ in
-      let body = try await call.object()
-      let items = try body.batch(BeaconBatch.CodingKeys.beacons.rawValue)
-      let keepsExisting = try body[BeaconBatch.CodingKeys.keepExisting.rawValue]?
-        .decoded(Bool?.self).get()
-      let registrations = items.map { $0.decoded(Registration.self) }
+      let (registrations, keepsExisting) = try await call.registrations()
       let receipt = try await call.registry.register(
-        registrations, keepingExisting: keepsExisting == true, by: call.author())
+        registrations, keepingExisting: keepsExisting, by: call.author())
       return try call.warningOfTags(
         in: registrations.lazy.compactMap { try? $0.get().edit }, call.json(receipt))
     },
@@ -46,6 +42,15 @@ extension V1Handlers {
 }
 
 extension Call {
+  /// A `BeaconBatch`, of which each item can fail alone.
+  func registrations() async throws -> ([Result<Registration, InvalidValue>], keepsExisting: Bool) {
+    let body = try await object()
+    let items = try body.batch(BeaconBatch.CodingKeys.beacons.rawValue)
+    let keepsExisting = try body[BeaconBatch.CodingKeys.keepExisting.rawValue]?
+      .decoded(Bool?.self).get()
+    return (items.map { $0.decoded(Registration.self) }, keepsExisting == true)
+  }
+
   /// The body may repeat the path's identity. Another would be an edit that silently did nothing.
   fileprivate func edit(of id: BeaconID) async throws -> BeaconEdit {
     let record = try await record()

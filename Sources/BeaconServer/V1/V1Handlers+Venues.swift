@@ -16,17 +16,17 @@ extension V1Handlers {
     Handler(Routes.venue) { try await $0.tagged($0.snapshot().venues.existing($1.venue)) },
     Handler(Routes.saveVenue) { call, path in
       let edit = try await call.record().decoded(VenueEdit.self).get()
-      let (venue, isNew) = try await call.registry.saveVenue(path.venue, edit)
+      let (venue, isNew) = try await call.registry.saveVenue(path.venue, edit, by: call.author())
       return try call.json(venue, status: isNew ? 201 : 200)
     },
     Handler(replying: Routes.deleteVenue) { call, path in
-      try await call.registry.deleteVenue(path.venue)
+      try await call.registry.deleteVenue(path.venue, by: call.author())
       return Done()
     },
 
     Handler(Routes.saveFloor) { call, path in
       let edit = try await call.record().decoded(FloorEdit.self).get()
-      let (floor, isNew) = try await call.registry.saveFloor(path, edit)
+      let (floor, isNew) = try await call.registry.saveFloor(path, edit, by: call.author())
       return try call.json(floor, status: isNew ? 201 : 200)
     },
     Handler(replying: Routes.deleteFloor) { call, path in

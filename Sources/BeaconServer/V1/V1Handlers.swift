@@ -4,7 +4,7 @@ import BeaconRegistry
 /// The registry's own API.
 enum V1Handlers {
   static let all =
-    sightings + lists + beacons + photos + keys + venues + gateways + surveys + events
+    sightings + lists + beacons + photos + keys + venues + gateways + surveys + events + history
 }
 
 extension V1Handlers {

@@ -9,13 +9,15 @@ struct ExportCommand: ServerCommand {
   static let details = """
     Retired beacons are in it; photos, keys and raw sightings are not. \
     In CSV, text that a spreadsheet would run as a \
-    formula gets an apostrophe before it, which 'import' removes.
+    formula gets an apostrophe before it, which 'import' removes. Its export_stamp column lets \
+    'import' leave out a row that someone else has edited since.
 
     With --venue and --meters or --pixels, CSV has x and y in place of degrees. Import it with the \
     same --venue, and the same --pixels.
     """
   static let examples = [
-    "beacon export --output fleet.csv", "beacon export --floor 1 --format geojson",
+    "beacon export --output fleet.csv --property-columns",
+    "beacon export --floor 1 --format geojson",
     "beacon export --venue museum --pixels",
   ]
 
@@ -23,6 +25,8 @@ struct ExportCommand: ServerCommand {
   var destination: String?
   @Option("format", "Without it, the file's extension decides, or else CSV.", short: "f")
   var format: BeaconWriter.Format?
+  @Flag("property-columns", "Give each property, up to \(PropertyColumns.limit), a column of CSV.")
+  var hasPropertyColumns: Bool
   var filters = FilterOptions()
   var units = UnitOptions()
   var server = ServerOptions()
@@ -32,11 +36,17 @@ struct ExportCommand: ServerCommand {
     let point = try await projection(for: format, asking: client)
     var retired = filters.filter
     retired.status = .retired
+    let selections = [filters.filter] + (filters.status == nil ? [retired] : [])
+    var properties = PropertyColumns()
+    guard format == .csv || !hasPropertyColumns else { throw UsageError("only CSV has columns") }
+    for filter in selections where hasPropertyColumns {
+      for try await beacon in client.beacons(filter) { properties.add(from: beacon) }
+    }
     var count = 0
     try await Output.writing(to: destination) { output in
       var printer = BeaconPrinter(file: format, to: output)
-      printer.point = point
-      for filter in [filters.filter] + (filters.status == nil ? [retired] : []) {
+      (printer.point, printer.properties) = (point, properties)
+      for filter in selections {
         try await client.forEachPage(of: BeaconQuery(filter: filter)) {
           try printer.add($1, updateSeq: $0)
         }

@@ -5,6 +5,8 @@ import Foundation
 struct BatchSender {
   let client: BeaconClient
 
+  private static let keepingExisting = #""keep_existing":true,"#
+
   func send(_ batch: Batch) async throws -> Receipt {
     guard !batch.items.isEmpty else { return Receipt() }
     let items = batch.items.map(\.json)
@@ -14,11 +16,21 @@ struct BatchSender {
       case .beacon: try await post(items, API.register.request(NoInput()), as: "beacons")
       case .beaconIfNew:
         try await post(
-          items, API.register.request(NoInput()), as: "beacons", after: #""keep_existing":true,"#)
+          items, API.register.request(NoInput()), as: "beacons", after: Self.keepingExisting)
       case .document: try await save(batch.items[...])
       }
     try receipt.check(covers: items.count)
     return receipt
+  }
+
+  /// Nil for a batch that holds no beacons.
+  func preview(_ batch: Batch) async throws -> RegistrationPreview? {
+    guard batch.holdsBeacons else { return nil }
+    let preview: RegistrationPreview = try await post(
+      batch.items.map(\.json), API.History.preview.request(NoInput()), as: "beacons",
+      after: batch.kind == .beaconIfNew ? Self.keepingExisting : "")
+    try preview.receipt.check(covers: batch.items.count)
+    return preview
   }
 
   /// The items were encoded as they were read, which is how a batch knows its size.

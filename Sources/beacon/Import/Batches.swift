@@ -12,7 +12,7 @@ struct Batch: Sendable {
     var json: [UInt8]
     let documentID: String?
     /// Only of a beacon that may replace what the registry has.
-    let registration: Registration?
+    var registration: Registration?
     let namesGateway: Bool
   }
 
@@ -21,6 +21,16 @@ struct Batch: Sendable {
   var events: [FileEvent] = []
   /// Lets the reader go on. Call it once the batch is dealt with.
   let release: @Sendable () -> Void
+
+  var holdsBeacons: Bool { !items.isEmpty && (kind == .beacon || kind == .beaconIfNew) }
+
+  /// Has each row taken as it is, whatever has been edited since its export.
+  mutating func dropStamps() throws {
+    for index in items.indices where items[index].registration?.stamp != nil {
+      items[index].registration?.stamp = nil
+      items[index].json = try items[index].registration.map { Array(try Mapper().encode($0)) } ?? []
+    }
+  }
 }
 
 /// Reads a file on a thread of its own, which stays at most two batches ahead of the sender.

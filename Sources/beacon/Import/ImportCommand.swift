@@ -10,6 +10,10 @@ struct ImportCommand: Command {
     Reads CSV, .xlsx, .ods, JSON, GeoJSON, geosubmit, gateways' lines, property lists, \
     OpenStreetMap and CouchDB dumps, and tells them apart by content. Each refused row is named by \
     its line. Importing a file a second time changes nothing.
+
+    An import of beacons or documents is one batch, which 'beacon undo' takes back. A row of a CSV \
+    export is refused if it would revert what has been edited since. Given a key, --dry-run also \
+    lists what would change in the registry's beacons.
     """
   static let examples = [
     "beacon import fleet.csv --dry-run",
@@ -21,8 +25,12 @@ struct ImportCommand: Command {
   @Argument("FILE-or-URL", "A file, - for standard input, or a CouchDB database.")
   var origin: String
   var reading = ImportOptions()
-  @Flag("dry-run", "Send nothing; show how it is read. With --format json, print every item.")
+  @Flag("dry-run", "Change nothing; show how it is read. With --format json, print every item.")
   var isDryRun: Bool
+  @Flag("overwrite", "Also take exported rows whose beacons have been edited since.")
+  var isOverwriting: Bool
+  @Option("batch", "The id by which to undo it; without it, a new one.", value: "ID")
+  var chosenBatch: String?
   var output = PlainFormatOptions()
   var server = ServerOptions()
 
@@ -40,23 +48,33 @@ struct ImportCommand: Command {
     var log = ImportLog(
       origin: database?.name ?? (origin == "-" ? "standard input" : origin),
       unit: database == nil ? "line" : "document")
-    var sender = connection.map { BatchSender(client: $0.client) }
+    let batchID = try EditBatch.checked(id: chosenBatch ?? EditBatch.newID())
+    let note = "import \(log.origin.split(separator: "/").last ?? "")"
+    func sender(_ client: BeaconClient) -> BatchSender {
+      BatchSender(client: client.inBatch(batchID, note: note))
+    }
+    var sending = connection.map { sender($0.client) }
+    var comparison = Comparison(
+      through: isDryRun && output.format == .table ? try server.connection() : nil, note: note)
     var check = connection.map { RegistryCheck(client: $0.client) }
     do {
       for try await var batch in Batches(FileReader(source, options: options)) {
         defer { batch.release() }
         for event in batch.events { try show(event, in: &log) }
+        if isOverwriting { try batch.dropStamps() }
         if isDryRun, output.format == .json {
           try Output.standard.writeData(batch.items.flatMap { $0.json + [UInt8(ascii: "\n")] })
         }
         for warning in try await check?.reconcile(&batch) ?? [] {
           log.note(.warning(warning))
         }
-        log.add(try await sender?.send(batch) ?? Receipt(accepted: batch.items.count), for: batch)
+        let foreseen = try await comparison.receipt(for: &batch, log: &log)
+        let receipt = try await sending?.send(batch) ?? foreseen
+        log.add(receipt ?? Receipt(accepted: batch.items.count), for: batch)
         // A gateway's lines cannot be read again, so its import outlasts a restart of the server.
         let isFromGateway = batch.items.contains { $0.namesGateway || options.position != nil }
         if origin == "-", isFromGateway, let connection {
-          sender = BatchSender(client: connection.patientClient)
+          sending = sender(connection.patientClient)
         }
       }
     } catch {
@@ -67,6 +85,9 @@ struct ImportCommand: Command {
     log.end()
     if !isDryRun || output.format == .table {
       try output.print(log.totals) { try Output.standard.print(log.summary(isDryRun: isDryRun)) }
+    }
+    if !isDryRun, log.hasEdited, Output.error.isTerminal {
+      Output.error.note(EditBatch.advice(forUndoing: batchID))
     }
     if log.totals.refused > 0 { throw ExitStatus.partlyRefused }
   }

@@ -54,6 +54,8 @@ struct ImportLog {
     showProgress()
   }
 
+  var hasEdited: Bool { accepted.contains { $0.key != "sighting" && $0.value > 0 } }
+
   /// Takes the progress bar off the screen.
   mutating func end() {
     if isShowingProgress { try? Output.error.write("\r\u{1B}[K") }

@@ -5,7 +5,7 @@ import Foundation
 /// A known beacon as people refer to it: by its id, by `major:minor`, or by its whole name.
 struct BeaconReference: ArgumentValue {
   static let help =
-    "The beacon: uuid:major:minor, or else major:minor or its name if that is unique."
+    "The beacon: uuid:major:minor, or else major:minor or its name. A retired beacon gives way to another."
 
   private let text: String
   private let id: BeaconID?
@@ -18,9 +18,10 @@ struct BeaconReference: ArgumentValue {
     id = looksLikeID ? try BeaconID(parsing: text) : nil
   }
 
-  func id(asking client: BeaconClient) async throws -> BeaconID {
+  /// A device that was replaced keeps its name, which then means its successor, unless `strictly`.
+  func id(asking client: BeaconClient, strictly: Bool = false) async throws -> BeaconID {
     if let id { return id }
-    return try await only {
+    return try await only(strictly: strictly) {
       var retired = $0
       retired.status = .retired
       return try await client.beacons($0).all() + client.beacons(retired).all()
@@ -32,7 +33,8 @@ struct BeaconReference: ArgumentValue {
     return try await only { await copy.beacons($0) }
   }
 
-  private func only(among matching: (BeaconFilter) async throws -> [Beacon]) async throws
+  private func only(strictly: Bool = false, among matching: (BeaconFilter) async throws -> [Beacon])
+    async throws
     -> BeaconID
   {
     let similar = try await matching(BeaconFilter(name: text))
@@ -40,6 +42,9 @@ struct BeaconReference: ArgumentValue {
     let numbers = text.split(separator: ":", omittingEmptySubsequences: false).map { UInt16($0) }
     if numbers.count == 2, let major = numbers[0], let minor = numbers[1] {
       found += try await matching(BeaconFilter(major: major, minor: minor))
+    }
+    if !strictly, found.contains(where: { $0.status != .retired }) {
+      found.removeAll { $0.status == .retired }
     }
     let ids = Set(found.map(\.id)).sorted()
     guard let first = ids.first else {

@@ -16,6 +16,7 @@ struct BeaconPrinter {
   private(set) var count = 0
   /// Gives CSV x and y in place of degrees.
   var point: BeaconWriter.Projection?
+  var properties = PropertyColumns()
 
   init(_ format: ListFormat, hasDistances: Bool = false) {
     self.init(file: .init(rawValue: format.rawValue), hasDistances: hasDistances, to: .standard)
@@ -38,7 +39,8 @@ struct BeaconPrinter {
     writer =
       writer
       ?? BeaconWriter(
-        format: format, updateSeq: updateSeq, hasDistances: hasDistances, point: point)
+        format: format, updateSeq: updateSeq, hasDistances: hasDistances, point: point,
+        properties: properties)
     try output.writeData(writer?.bytes(for: beacons) ?? [])
   }
 

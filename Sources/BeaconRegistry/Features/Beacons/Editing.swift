@@ -1,31 +1,6 @@
 package import BeaconContract
 import RestMapping
 
-extension Registry {
-  /// Registers or updates many beacons in one transaction, and says what became of each item.
-  package func register(
-    _ items: [Result<Registration, InvalidValue>], keepingExisting: Bool, by author: Author
-  )
-    async throws -> Receipt
-  {
-    let valid = items.compactMap { try? $0.get() }
-    let results = try await apply(
-      valid.map { .register($0, keepingExisting: keepingExisting) }, by: author)
-    var outcomes = results.outcomes[...]
-    var receipt = Receipt(updateSeq: results.updateSeq)
-    for (index, item) in items.enumerated() {
-      let outcome = item.flatMap { _ in outcomes.removeFirst().mapError { InvalidValue($0.reason) }
-      }
-      switch outcome {
-      case .success(let outcome) where outcome.isChanged: receipt.accepted += 1
-      case .success: receipt.duplicates += 1
-      case .failure(let error): receipt.rejected.append(.init(index: index, reason: error.reason))
-      }
-    }
-    return receipt
-  }
-}
-
 extension Mutation {
   /// What `If-Match` asks of the current revision, which is nil for an absent beacon.
   package typealias Precondition = @Sendable (Revision?) -> Bool
@@ -65,18 +40,26 @@ extension Mutation {
     }
   }
 
-  package static func register(_ registration: Registration, keepingExisting: Bool) -> Self {
-    Mutation(id: DocumentID(registration.id)) { document, ledger in
+  static func register(_ registration: Registration, keepingExisting: Bool, by author: Author)
+    -> Self
+  {
+    var mutation = Mutation(id: DocumentID(registration.id)) { document, ledger in
       if keepingExisting, document.isAuthored { return }
       var registration = registration
       registration.edit = try registration.edit.placed(by: ledger) { try document.beacon()?.venue }
-      if try !document.shows(registration) {
+      if let stamp = registration.stamp,
+        try document.apply(registration.edit, exportedWith: stamp, by: author, in: ledger)
+      {
+        if !document.observation.isBlank { return }
+      } else if try !document.shows(registration) {
         try document.apply([registration.edit], to: registration.id, in: ledger)
       }
       guard let observed = registration.observed else { return }
       try observed.validate()
       if document.observation.sightings == 0 { document.observation.adopt(observed) }
     }
+    mutation.stamp = registration.stamp
+    return mutation
   }
 }
 

@@ -67,7 +67,7 @@ extension Ledger {
       edit.point = new.point
       var document = self[DocumentID(beacon.id)]
       try document.apply([edit], to: beacon.id, in: self)
-      record(document)
+      try recordCarried(document)
     }
 
     try carryTags(among: beacons, by: realignment)

@@ -4,9 +4,11 @@ import Postgres
 import SpatialIndex
 
 extension Registry {
-  package func saveVenue(_ id: String, _ edit: VenueEdit) async throws -> (Venue, isNew: Bool) {
+  package func saveVenue(_ id: String, _ edit: VenueEdit, by author: Author) async throws -> (
+    Venue, isNew: Bool
+  ) {
     try edit.name?.checkAsLabel("name")
-    return try await changingVenues { ledger, venues in
+    return try await changingVenues(by: author) { ledger, venues in
       var venue = venues[id] ?? Venue(id: id, name: id)
       let oldOrigin = venue.origin
       if let name = edit.name, !name.isEmpty { venue.name = name }
@@ -20,8 +22,8 @@ extension Registry {
   }
 
   /// Its beacons and sightings stay where they are, and no longer name it.
-  package func deleteVenue(_ id: String) async throws {
-    try await changingVenues { ledger, venues in
+  package func deleteVenue(_ id: String, by author: Author) async throws {
+    try await changingVenues(by: author) { ledger, venues in
       _ = try venues.existing(id)
       try Venues.delete(id, on: ledger.connection)
       try StoredSighting.forget(venue: id, on: ledger.connection)
@@ -34,15 +36,15 @@ extension Registry {
         var document = ledger[DocumentID(beacon.id)]
         if document.observation.venue == id { document.observation.venue = nil }
         if beacon.record.venue == id { try document.apply([edit], to: beacon.id, in: ledger) }
-        ledger.record(document)
+        try ledger.recordCarried(document)
       }
     }
   }
 
-  package func saveFloor(_ path: FloorPath, _ edit: FloorEdit) async throws -> (
+  package func saveFloor(_ path: FloorPath, _ edit: FloorEdit, by author: Author) async throws -> (
     Venue.Floor, isNew: Bool
   ) {
-    try await changingVenues { ledger, venues in
+    try await changingVenues(by: author) { ledger, venues in
       let venue = try venues.existing(path.venue)
       let old = venue.floor(path.floor)
       guard let ordinal = edit.ordinal ?? old?.ordinal ?? Int(path.floor) else {
@@ -119,11 +121,13 @@ extension Registry {
   /// Runs `body` alone among writers, with the venues as they were. Each beacon that it locks is
   /// then given the zone that holds it now.
   private func changingVenues<Value: Sendable>(
-    _ body: @escaping @Sendable (Ledger, Venues) throws -> Value
+    by author: Author? = nil, _ body: @escaping @Sendable (Ledger, Venues) throws -> Value
   ) async throws -> Value {
     try await writer.write(timeout: .seconds(120)) { ledger in
       try ledger.lockOutOtherWriters()
+      ledger.journal.carrier = author
       let value = try body(ledger, ledger.venues)
+      try ledger.saveEdits()
       try ledger.noteChange(of: .venues)
       try ledger.reconsiderLockedBeacons()
       try ledger.save()
