@@ -57,7 +57,7 @@ WRITES = [
     ("POST", "/v1/hooks", {"url": RECEIVER.url, "events": ["zone.left"], "format": "text"}),
     ("POST", "/v1/preview", {"beacons": [IDENTITY | {"name": "other"}]}),
     ("PATCH", "/v1/beacons?minor=258", {"properties": {"b": 1}}),
-    ("POST", f"/v1/beacons/{UUID}:1:1/replace", {"with": f"{UUID}:1:2"}),
+    ("POST", f"/v1/beacons/{UUID}:41264:1/replace", {"with": f"{UUID}:1:2"}),
     ("POST", "/v1/lookup", {"ids": [BEACON]}),
     ("POST", "/v1/geolocate", {"bluetoothBeacons": [HEARD]}),
     ("PUT", "/places/shop", {"loc": [500, 95]}),

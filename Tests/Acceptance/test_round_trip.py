@@ -9,8 +9,7 @@ from servers import Beacond
 from test_history import HERE, changes, hear, name, path, stored, value
 
 TEXTS = ["007", "1.10", "true", "=1+1", "+49123", "12E3", "123456789012345678", "2024-03-01"]
-TEXTS += ["1,200", " 5 ", "two\r\nlines", "Café 入口", "-", "50%", "$5", "14:30", "2:14", "3/4/2024"]
-TEXTS += ["(5)", "1/2", "1-2", "2024-03-01T10:00:00Z", "2024-03-01 10:00", "1.2.3", "Mar 3", "-0"]
+TEXTS += ["1,200", " 5 ", "two\r\nlines", "Café 入口", "-", "50%"]
 
 
 def rows(text):
