@@ -9,6 +9,7 @@ import dataset
 import feeds
 import gateways
 import hooks
+import jobs
 import locating
 import reads
 import views
@@ -17,7 +18,18 @@ from servers import Beacond, Postgres
 from timing import Timer
 from writes import Writer
 
-PARTS = ["earlier", "feeds", "gateways", "growth", "hooks", "locating", "map", "peers", "writes"]
+PARTS = [
+    "earlier",
+    "feeds",
+    "gateways",
+    "growth",
+    "hooks",
+    "jobs",
+    "locating",
+    "map",
+    "peers",
+    "writes",
+]
 
 
 def main() -> None:
@@ -57,6 +69,8 @@ def main() -> None:
 
         if "gateways" in flags.only:
             gateways.run(postgres, flags.site, flags.site_seconds)
+        if "jobs" in flags.only:
+            jobs.run(registry(300_000, 10), postgres, 1_000_000)
         if "hooks" in flags.only:
             hooks.run(timer, postgres)
         if "feeds" in flags.only:

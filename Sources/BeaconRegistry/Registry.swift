@@ -12,6 +12,7 @@ package final class Registry: Sendable {
 
   let keyUses = KeyUses()
   let writer: Writer
+  let log: @Sendable (String) -> Void
   let eventChecks = SharedCheck<Int>()
   let sightingWrites: SightingQueue
   let documentWrites: Coalescer<Mutation.Request, MutationResults>
@@ -34,6 +35,7 @@ package final class Registry: Sendable {
       throw error
     }
     self.pool = pool
+    self.log = log
     follower = Follower(connectionString: connectionString, isAlone: isAlone, log: log)
     feeds = Feeds(pool: pool, follower: follower)
     writer = Writer(pool: pool, follower: follower, rules: rules)

@@ -61,6 +61,7 @@ struct Serve: Command {
 
     await withDiscardingTaskGroup { group in
       group.addTask { await registry.follower.run() }
+      group.addTask { await registry.runJobs() }
       group.addTask { await service.runAlerts(log: log) }
       group.addTask {
         await prune("events", keepingDays: options.keepEvents, log: log, registry.pruneEvents)

@@ -58,6 +58,7 @@ WRITES = [
     ("POST", "/v1/preview", {"beacons": [IDENTITY | {"name": "other"}]}),
     ("PATCH", "/v1/beacons?minor=258", {"properties": {"b": 1}}),
     ("POST", f"/v1/beacons/{UUID}:41264:1/replace", {"with": f"{UUID}:1:2"}),
+    ("DELETE", "/v1/sightings?key_id=0&from=2020-01-01T00:00:00Z&to=2020-01-02T00:00:00Z", None),
     ("POST", "/v1/lookup", {"ids": [BEACON]}),
     ("POST", "/v1/geolocate", {"bluetoothBeacons": [HEARD]}),
     ("PUT", "/places/shop", {"loc": [500, 95]}),
@@ -71,6 +72,7 @@ QUERIES = {
     "/v1/beacons/{id}/sightings": ["limit=1"],
     "/map/download": ["", "format=geojson"],
     "/v1/events": ["", "limit=1"],
+    "/v1/jobs/{job}": ["wait=1"],
     "/v1/regions": ["lat=45&lon=21"],
     "/v1/clusters": ["zoom=20&bbox=20.99,45.99,21.01,46.01", "silent_since=2026-01-01T00:00:00Z"],
     "/places/_changes": ["include_docs=true"],
@@ -162,7 +164,7 @@ def test_each_route_succeeds_with_just_the_fields_described(server, description)
         if (method, path) == ("PUT", "/places"):
             continue
         id_ = key["id"] if "keys" in path else 1 if "hooks" in path else BEACON
-        target = path.format(
+        target = path.replace("{job}", "1").format(
             id=id_, gateway="door", docid="shop", name="main", file="main.js", venue="hall", floor=1
         )
         queries = QUERIES.get(path, [""])

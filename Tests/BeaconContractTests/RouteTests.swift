@@ -134,6 +134,17 @@ import Testing
         beacon: random.beaconID(),
         before: random.maybe { Date(timeIntervalSince1970: Double($0.integer(0...1 << 32))) })
     }
+    try trip.check(API.Repair.erase.erased) { random in
+      let time = Date(timeIntervalSince1970: Double(random.integer(0...1 << 32)))
+      return SightingErasure(
+        keyID: random.maybe { $0.integer(0...99) }, beacon: random.maybe { $0.beaconID() },
+        from: time, to: random.maybe { _ in time + 1 },
+        waitSeconds: random.maybe { $0.integer(0...60) })
+    }
+    try trip.check(API.Repair.reset.erased) { $0.beaconID() }
+    try trip.check(API.Repair.purge.erased) { PurgeRequest(beacon: $0.maybe { $0.beaconID() }) }
+    try trip.check(API.Repair.jobs.erased) { _ in NoInput() }
+    try trip.check(API.Repair.job.erased) { JobQuery(id: $0.integer(1...99), waitSeconds: 1) }
     try trip.check(API.CouchDB.spatial.erased) { $0.spatialQuery() }
 
     let printedByOurClient = API.all.filter { $0.path.template.hasPrefix("/v") }

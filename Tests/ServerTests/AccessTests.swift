@@ -41,6 +41,8 @@ import Testing
       "POST /places", "PUT /places/{docid}", "DELETE /places/{docid}", "POST /places/_bulk_docs",
     ],
     "admin": [
+      "DELETE /v1/sightings", "DELETE /v1/beacons/{id}/observations", "DELETE /v1/deleted",
+      "GET /v1/jobs", "GET /v1/jobs/{job}",
       "GET /v1/beacons/{id}/track", "DELETE /v1/beacons/{id}/track",
       "GET /v1/beacons/{id}/sightings", "DELETE /v1/venues/{venue}",
       "GET /v1/keys", "POST /v1/keys", "DELETE /v1/keys/{id}", "PUT /places",

@@ -90,7 +90,8 @@ extension API {
 extension API {
   /// Every route. The server refuses to start unless it handles exactly these.
   package static let all: [APIOperation] =
-    native + Venues.all + Gateways.all + Surveys.all + Events.all + History.all + CouchDB.all
+    native + Venues.all + Gateways.all + Surveys.all + Events.all + History.all + Repair.all
+    + CouchDB.all
     + OGC.all + Map.all
 
   private static let native = [

@@ -43,13 +43,19 @@ extension Registry {
   package func revokeKey(_ revocation: KeyRevocation) async throws -> Int {
     let unknown = APIError.notFound("There is no key \(revocation.id).")
     guard let id = Int32(exactly: revocation.id) else { throw unknown }
-    try await writer.write { ledger in
+    let job = try await writer.write { ledger -> Int? in
+      // Writes that were let in before this are over, and none can follow.
       try ledger.noteChange(of: .keys)
       guard try Key.revoke(id, on: ledger.connection) else { throw unknown }
+      guard revocation.erasesSightings else {
+        try Key.deleteUnlessItHasSightings(id, on: ledger.connection)
+        return nil
+      }
+      return try ledger.beginErasing(
+        SightingErasure(keyID: revocation.id, beacon: nil, from: nil, to: nil))
     }
-    let erased = revocation.erasesSightings ? try await eraseSightings(ofKey: id) : 0
-    try await writer.write { try Key.deleteUnlessItHasSightings(id, on: $0.connection) }
-    return erased
+    guard let job else { return 0 }
+    return try await finish(job: job).removed
   }
 }
 

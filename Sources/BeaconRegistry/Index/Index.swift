@@ -27,6 +27,9 @@ struct Index: Sendable {
 
   /// Reads every document.
   init(reading connection: Connection, expecting count: Int) throws {
+    // The newest change may have been a deletion that has since been purged.
+    let horizon = try PurgeHorizon(on: connection)
+    (seq, spatialSeq) = (horizon.seq, horizon.spatialSeq)
     var packer = Packer(expecting: count)
     var allPlaces: [PlaceEntry] = []
     var counts: [BeaconID: Int] = [:]

@@ -64,7 +64,13 @@ package final class Snapshot: Sendable {
     where commit.changes.first?.seq == index.seq + 1 {
       try index.apply(commit.changes)
     }
-    if index.seq < state.updateSeq { try index.catchUp(on: connection) }
+    if case let reached = index.seq, reached < state.updateSeq {
+      try index.catchUp(on: connection)
+      guard try PurgeHorizon(on: connection).seq <= reached else {
+        log("a deletion was purged before it reached this server; reading the index again")
+        return try following(nil, on: connection, log: log)
+      }
+    }
 
     let isSameEpoch = previous?.epoch == state.epoch
     var catalogs = (isSameEpoch ? previous?.catalogs : nil) ?? Catalogs()

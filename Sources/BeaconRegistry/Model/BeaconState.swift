@@ -110,7 +110,7 @@ struct Observation: Hashable, Sendable {
 }
 
 /// What sightings have said of the device itself.
-struct Reported: Hashable, Sendable {
+struct Reported: Hashable, Codable, Sendable {
   var name: String?
   var battery: Int?
   var batterySeen: Date?

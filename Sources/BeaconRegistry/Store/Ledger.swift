@@ -186,7 +186,7 @@ final class Ledger {
         of: id, from: stored[id].flatMap(content), to: settledContent(of: &documents[offset]))
     }
     try Document.archive(superseded, on: connection)
-    try Document.purge(deletedBeacons, on: connection)
+    try discard(deletedBeacons.map { ($0, stored[DocumentID($0)]?.observation.sightings ?? 0) })
     if !deletedBeacons.isEmpty { try unlearn(deletedBeacons) }
     try announce(changes)
     let before = documents.compactMap { stored[$0.id] }

@@ -38,10 +38,11 @@ enum CouchDBHandlers {
     Handler(replying: Routes.database) { call, _ in
       let state = try await call.registry.state()
       let size = try await JSONValue(call.registry.databaseSize())
+      let purged = try await JSONValue(call.registry.purgeHorizon().seq)
       return [
         "db_name": .string(Routes.databaseName), "doc_count": JSONValue(state.documentCount),
         "doc_del_count": JSONValue(state.deletedCount), "update_seq": JSONValue(state.updateSeq),
-        "purge_seq": 0, "compact_running": false, "disk_size": size, "data_size": size,
+        "purge_seq": purged, "compact_running": false, "disk_size": size, "data_size": size,
         "instance_start_time": "0", "disk_format_version": 6,
         "committed_update_seq": JSONValue(state.updateSeq),
       ]

@@ -17,7 +17,8 @@ struct Details: Sendable {
   var isGuarded = false
 
   private static let all = Dictionary(
-    uniqueKeysWithValues: (registry + venues + gateways + surveys + history + ichnaea + couchDB
+    uniqueKeysWithValues: (registry + venues + gateways + surveys + history + repair + ichnaea
+      + couchDB
       + ogc + map)
       .map {
         ($0.0.name, $0.1)

@@ -5,6 +5,7 @@ import BeaconRegistry
 enum V1Handlers {
   static let all =
     sightings + lists + beacons + photos + keys + venues + gateways + surveys + events + history
+    + repair
 }
 
 extension V1Handlers {

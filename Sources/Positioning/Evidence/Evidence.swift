@@ -56,10 +56,12 @@ package struct Evidence: Hashable, Sendable {
     }
   }
 
-  /// Drops a contributor's readings, and any proof of sharing, which may rest on them. Add the
-  /// others' again to bring back what still holds.
-  package mutating func forget(contributor: Int32) {
-    samples.removeAll { $0.contributor == contributor }
+  /// Drops the readings of a period, by one contributor or by all, and any proof of sharing, which
+  /// may rest on them. Add the others again to bring back what still holds.
+  package mutating func forget(contributor: Int32?, during period: Range<Int> = .min ..< .max) {
+    samples.removeAll {
+      $0.contributor == contributor ?? $0.contributor && period.contains($0.milliseconds)
+    }
     sharedDay = nil
   }
 

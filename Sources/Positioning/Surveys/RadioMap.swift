@@ -126,6 +126,16 @@ package struct RadioMap: Hashable, Sendable {
     return rest
   }
 
+  /// The map as if it had never had the readings, though with cells no smaller. Nil if nothing is
+  /// left. It stays a valid map even if it did not hold them.
+  package func subtracting(_ readings: [SurveyReading]) -> RadioMap? {
+    var rest = without(readings)
+    rest.tallies = rest.tallies.map {
+      Tally(cell: $0.cell, count: $0.count, loss: min(max($0.loss, 30 * $0.count), 128 * $0.count))
+    }
+    return rest.tallies.isEmpty ? nil : RadioMap(merging: [rest])
+  }
+
   private func tallies(atLevel wanted: Int) -> [Tally] {
     tallies.map { Tally(cell: $0.cell.doubled(wanted - level), count: $0.count, loss: $0.loss) }
   }

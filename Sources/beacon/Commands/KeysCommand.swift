@@ -99,7 +99,7 @@ struct KeysCommand: CommandGroup {
     var server = ServerOptions()
 
     func run(with client: BeaconClient) async throws {
-      let erased = try await client.revokeKey(id, erasingSightings: isErasing)
+      let erased = isErasing ? try await client.revokeAndErase(id) : try await client.revokeKey(id)
       let effect = isErasing ? " and erased \(erased.counting("sighting"))" : ""
       try Output.standard.print("Revoked key \(id)\(effect).")
     }

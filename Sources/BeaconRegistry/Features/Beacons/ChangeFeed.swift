@@ -122,6 +122,14 @@ extension ChangePage {
     let page = try DocumentPage(
       changedAfter: since, through: state.updateSeq, reaching: query.box, venue: query.venue,
       limit: query.limit ?? ChangesQuery.defaultLimit, on: connection)
+    // Asked after the page, so that a purge which has thinned it shows.
+    if since > 0, query.epoch != nil, try max(since, began) < PurgeHorizon(on: connection).seq {
+      var anew = query
+      anew.since = 0
+      self = try ChangePage(anew, on: connection)
+      reset = true
+      return
+    }
     let items = try page.documents.map { try FeedItem($0) }
     _ = add(items, after: since, began: began, for: query, byteBudget: .max)
     end(

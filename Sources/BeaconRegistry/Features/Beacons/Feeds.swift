@@ -77,19 +77,19 @@ package actor Feeds {
     guard let after = recent?.through, after < snapshot.updateSeq else { return }
     let task = Task {
       defer { reading = nil }
-      let (items, through, state) = try await pool.withConnection { connection in
+      let (items, through, state, purged) = try await pool.withConnection { connection in
         let page = try DocumentPage(
           changedAfter: after, through: snapshot.updateSeq, limit: Self.pageRows, on: connection)
         return (
           try page.documents.map { try FeedItem($0, beside: snapshot) },
           page.mayHaveMore ? page.documents.last?.seq ?? after : snapshot.updateSeq,
-          try RegistryState(reading: connection)
+          try RegistryState(reading: connection), try PurgeHorizon(on: connection).seq
         )
       }
       readCount += 1
       guard recent?.epoch == snapshot.epoch, recent?.through == after else { return }
-      // A restore has come between, so these may be of another history.
-      guard state.epoch == snapshot.epoch else {
+      // A restore has come between, so these may be of another history; or a purge has thinned them.
+      guard state.epoch == snapshot.epoch, purged <= after else {
         return startOver(at: state.updateSeq, of: state.epoch)
       }
       recent?.append(items, through: through)

@@ -31,23 +31,19 @@ extension Ledger {
     try HeardFloors.add(indoors, on: connection)
     try adoptFloors(of: Set(indoors.map(\.sighting.beacon)))
 
-    let surveyed = indoors.filter {
-      $0.sighting.floor != nil && $0.sighting.rssi != nil && $0.sighting.gateway == nil
-        && $0.sighting.accuracy ?? 0 <= SurveyReading.worstAccuracy
-    }
-    let byVenue = Dictionary(grouping: surveyed, by: \.sighting.venue)
+    let byVenue = Dictionary(grouping: indoors.filter(\.isSurveying), by: \.sighting.venue)
     let names = byVenue.keys.compactMap { $0 }.sorted()
     for name in names { try train(venues.existing(name), on: byVenue[name] ?? []) }
     if !names.isEmpty { try noteChange(of: .surveys) }
   }
 
-  /// Forgets what one key, or else every key, taught of the beacons.
-  func unlearn(_ ids: [BeaconID], by keyID: Int32? = nil) throws {
-    try adoptFloors(of: HeardFloors.forget(ids, by: keyID, on: connection))
-    let names = try SurveyTables.venues(withMapsOf: ids, by: keyID, on: connection)
+  /// Forgets all that was taught of the beacons.
+  func unlearn(_ ids: [BeaconID]) throws {
+    try adoptFloors(of: HeardFloors.forget(ids, by: nil, on: connection))
+    let names = try SurveyTables.venues(withMapsOf: ids, on: connection)
     for name in names {
       let tables = try SurveyTables(changing: name, on: connection)
-      try tables.forget(ids, by: keyID)
+      try tables.forget(ids, by: nil)
       try tables.dropWhatNoMapNeeds()
     }
     if !names.isEmpty { try noteChange(of: .surveys) }
@@ -84,7 +80,7 @@ extension Ledger {
     return Set(moving.keys)
   }
 
-  private func adoptFloors(of ids: Set<BeaconID>) throws {
+  func adoptFloors(of ids: Set<BeaconID>) throws {
     guard !ids.isEmpty else { return }
     let tallies = try HeardFloors.tallies(of: Array(ids), on: connection)
     for id in ids.sorted() where self[DocumentID(id)].body != nil {
@@ -106,27 +102,39 @@ extension Ledger {
         frame, of: FloorPath(venue: venue.id, floor: name),
         addingLead: 2 * rows.count(where: \.isInMeters) - rows.count, on: connection)
       let floor = FloorPoint.floor(named: name)
-      readings += rows.compactMap { row in
-        let (sighting, place) = (row.sighting, row.sighting.coordinate)
-        let transmitter = Transmitter(identity: sighting.beacon.bytes, mac: sighting.mac?.bits)
-        let key = SurveyTables.MapKey(
-          beacon: sighting.beacon, keyID: row.keyID, address: transmitter.address)
-        return SurveyReading(
-          transmitter, at: frame.point(at: (place.longitude, place.latitude), onFloor: floor),
-          rssi: sighting.rssi, milliseconds: row.statedTime.milliseconds
-        ).map { (key, $0) }
-      }
+      readings += rows.compactMap { $0.surveyReading(on: floor, in: frame) }
     }
     guard !readings.isEmpty else { return try tables.dropWhatNoMapNeeds() }
     try tables.add(
-      Dictionary(grouping: readings, by: \.key).mapValues { RadioMap($0.map(\.reading)) })
+      Dictionary(grouping: readings, by: \.key).mapValues { RadioMap($0.map(\.reading)) },
+      since: rows.map(\.time).min() ?? .distantPast)
     try tables.addToCellsAndTrials(readings)
+  }
+}
+
+extension StoredSighting {
+  var isSurveying: Bool {
+    sighting.floor != nil && sighting.rssi != nil && sighting.gateway == nil
+      && sighting.accuracy ?? 0 <= SurveyReading.worstAccuracy
+  }
+
+  func surveyReading(on floor: UInt32, in frame: FloorFrame) -> (
+    key: SurveyTables.MapKey, reading: SurveyReading
+  )? {
+    let place = sighting.coordinate
+    let transmitter = Transmitter(identity: sighting.beacon.bytes, mac: sighting.mac?.bits)
+    let key = SurveyTables.MapKey(
+      beacon: sighting.beacon, keyID: keyID, address: transmitter.address)
+    return SurveyReading(
+      transmitter, at: frame.point(at: (place.longitude, place.latitude), onFloor: floor),
+      rssi: sighting.rssi, milliseconds: statedTime.milliseconds
+    ).map { (key, $0) }
   }
 }
 
 extension SurveyTables {
   /// Merges maps into the stored ones. Those of surplus addresses go into their identity's.
-  fileprivate func add(_ new: [MapKey: RadioMap]) throws {
+  fileprivate func add(_ new: [MapKey: RadioMap], since: Date) throws {
     let old = try maps(Array(new.keys))
     let newcomers = new.keys.filter { $0.address != 0 && old[$0] == nil }
     var surplus: Set<MapKey> = []
@@ -142,11 +150,11 @@ extension SurveyTables {
     let parts = Dictionary(grouping: [new, old, displaced].joined()) {
       surplus.contains($0.key) ? $0.key.withoutAddress : $0.key
     }
-    try save(parts.mapValues { RadioMap(merging: $0.map(\.value)) })
+    try save(parts.mapValues { RadioMap(merging: $0.map(\.value)) }, since: since)
     try delete(Array(surplus))
   }
 }
 
 extension SurveyTables.MapKey {
-  fileprivate var withoutAddress: Self { Self(beacon: beacon, keyID: keyID, address: 0) }
+  var withoutAddress: Self { Self(beacon: beacon, keyID: keyID, address: 0) }
 }

@@ -85,13 +85,15 @@ enum Ingest {
     let offered = submissions.flatMap { $0.sightings.lazy.map { $0.row } }
     let byBeacon = Dictionary(grouping: offered) { $0.sighting.beacon }.sorted { $0.key < $1.key }
     let stored = try StoredEvidence.load(byBeacon.map(\.key), on: connection)
-    let prunedThrough = stored.compactMapValues(\.prunedThrough)
-    func isTooOld(_ row: StoredSighting) -> Bool {
-      prunedThrough[row.sighting.beacon].map { row.statedTime <= $0 } ?? false
-    }
+    func refusal(_ row: StoredSighting) -> String? { stored[row.sighting.beacon]?.refusal(of: row) }
 
     let inserted = try StoredSighting.insert(
-      byBeacon.flatMap { $0.value.lazy.filter { !isTooOld($0) } }, on: connection)
+      byBeacon.flatMap { id, rows in
+        let evidence = stored[id]
+        return rows.filter { evidence?.refusal(of: $0) == nil }.map {
+          $0.stored(in: evidence?.life)
+        }
+      }, on: connection)
 
     var uncounted = inserted
     var changedEvidence: [(id: BeaconID, evidence: Evidence)] = []
@@ -121,7 +123,7 @@ enum Ingest {
         $0.add(new, estimate: evidence.estimate)
         $0.roaming.add(new)
       }
-      indoors += new.lazy.filter { $0.sighting.venue != nil || $0.sighting.floor != nil }
+      indoors += new.lazy.filter(\.isIndoors)
     }
     try StoredEvidence.save(changedEvidence, on: connection)
     try Contribution.add(contributions, on: connection)
@@ -135,8 +137,8 @@ enum Ingest {
     return submissions.map { submission in
       var receipt = Receipt(rejected: submission.rejected, updateSeq: updateSeq)
       for (index, row) in submission.sightings {
-        if isTooOld(row) {
-          receipt.rejected.append(Receipt.Rejection(index: index, reason: tooOld))
+        if let reason = refusal(row) {
+          receipt.rejected.append(Receipt.Rejection(index: index, reason: reason))
         } else if uncounted.remove(row.digest) != nil {
           receipt.accepted += 1
         } else {
@@ -147,9 +149,6 @@ enum Ingest {
       return receipt
     }
   }
-
-  private static let tooOld =
-    "this beacon's sightings from that time have been pruned, so it may be counted already"
 }
 
 extension Observation {

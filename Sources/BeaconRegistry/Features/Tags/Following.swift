@@ -60,6 +60,16 @@ private struct FollowedTag {
   }
 }
 
+/// How far a tag has been followed anew, where that takes several transactions.
+struct Retrace: Codable {
+  /// Its stays from this time on are yet to be made.
+  var start: Date?
+  fileprivate var position: SightingWindow.Position?
+  fileprivate var follower: Data?
+
+  init() {}
+}
+
 /// Where tags are. Their documents must be locked.
 extension Ledger {
   /// Enough to know where a tag is now, and few enough to read within an edit.
@@ -117,6 +127,36 @@ extension Ledger {
     try StoredEvidence.save([(id, Evidence())], on: connection)
     observe(id) { $0.forgetPosition() }
     try save([tag])
+  }
+
+  /// Does a window's worth of `retrace`, and returns whether more is left. The tag is followed live
+  /// meanwhile, and the last step takes over from that.
+  func retraceSome(of id: BeaconID, in life: Life, _ progress: inout Retrace) throws -> Bool {
+    let newest = try StoredSighting.firstTime(
+      of: id, amongNewest: Self.retracedSightings, orSince: nil, on: connection)
+    guard let start = progress.start, let newest, start < newest else {
+      try retrace(id, since: progress.start)
+      return false
+    }
+    let window = try SightingWindow(
+      where: StoredSighting.stored(
+        of: id, in: life, from: progress.position?.time ?? start, through: .distantFuture),
+      after: progress.position, on: connection)
+    let rows = try window.sightings()
+    // From here on, few enough are left for one transaction.
+    guard let end = window.end, end.time < newest, let first = rows.first else {
+      try retrace(id, since: start)
+      return false
+    }
+    let from = progress.position == nil ? first.statedTime : start
+    let last = try StoredStay.clear(of: id, from: from, through: end.time, on: connection)
+    var tag = FollowedTag(id: id, stays: last.map { [$0] } ?? [])
+    if let bytes = progress.follower { tag.follower = try TagFollower(bytes: Array(bytes)) }
+    try tag.hear(rows, in: venues)
+    try StoredStay.save(tag.stays, on: connection)
+    (progress.start, progress.position) = (end.time + 0.001, end)
+    progress.follower = Data(tag.follower.bytes)
+    return true
   }
 
   /// After an edit, does what is needed if it has made the beacon a tag, or a still beacon again.

@@ -21,63 +21,71 @@ extension Registry {
   }
 
   package func eraseTrack(_ erasure: TrackErasure) async throws -> ErasedTrack {
-    try await writer.write(timeout: .seconds(120)) { ledger in
-      let id = erasure.beacon
-      try ledger.lock([DocumentID(id)])
-      guard try ledger.beacon(id) != nil else { throw APIError.unknown(id) }
-      // No sighting claims to be more than a day ahead.
-      let erased = try ledger.eraseTrack(
-        of: id, before: min(erasure.before ?? .distantFuture, Date() + 2 * 86_400))
-      let isAllGone = try StoredStay.last(of: [id], on: ledger.connection).isEmpty
-      if try ledger.isTag(id), isAllGone, erased.stays > 0 || erasure.before == nil {
-        try TagFollower.delete([id], on: ledger.connection)
-        ledger.observe(id) { $0.forgetPosition() }
-      }
-      try ledger.save()
-      return erased
+    let id = erasure.beacon
+    guard try await document(DocumentID(id)).body != nil else { throw APIError.unknown(id) }
+    let job = try await writer.write { ledger in
+      var job = StoredJob(.eraseTrack)
+      (job.info.beacon, job.info.to) = (id, erasure.before)
+      return try job.begin(on: ledger.connection)
     }
+    let done = try await finish(job: job)
+    return ErasedTrack(stays: done.stays, sightings: done.removed)
   }
 
   /// Erases all tracks from before `cutoff`, and counts the stays. Last positions remain.
   package func pruneTracks(before cutoff: Date) async throws -> Int {
-    var pruned = 0
-    var after: BeaconID?
-    repeat {
-      let (last, count) = try await writer.write(timeout: .seconds(120)) { [after] ledger in
-        let ids = try StoredStay.beacons(after: after, before: cutoff, on: ledger.connection)
-        try ledger.lockToObserve(ids)
-        let erased = try ids.map { try ledger.eraseTrack(of: $0, before: cutoff).stays }
-        return (ids.last, erased.reduce(0, +))
-      }
-      after = last
-      pruned += count
-    } while after != nil && !Task.isCancelled
-    return pruned
+    let job = try await writer.write { ledger in
+      var job = StoredJob(.pruneTracks)
+      job.info.to = cutoff
+      return try job.begin(on: ledger.connection)
+    }
+    return try await finish(job: job, isPruning: true).stays
   }
 }
 
 extension Ledger {
-  /// The raw sightings go too, since they show the same.
-  fileprivate func eraseTrack(of id: BeaconID, before cutoff: Date) throws -> ErasedTrack {
-    var end: Date? = cutoff
-    if try !isTag(id) {
-      // What was heard after it came to rest is no part of a track.
-      end = try StoredStay.last(of: [id], on: connection).first.map {
-        min(cutoff, $0.stay.end + 0.001)
+  /// Of the job's one beacon, or of all. The raw sightings go too, since they show the same.
+  func eraseSomeTracks(for job: inout StoredJob) throws {
+    var bookmark = try job.bookmark(as: JobBookmark.self) ?? JobBookmark()
+    // No sighting claims to be more than a day ahead.
+    let cutoff = min(job.info.to ?? .distantFuture, Date() + 2 * 86_400)
+    var waiting =
+      try (job.info.beacon ?? bookmark.current).map { [$0] }
+      ?? StoredStay.beacons(after: bookmark.after, before: cutoff, on: connection)
+    guard !waiting.isEmpty else { return job.finish() }
+    try lockToObserve(waiting)
+    let clock = StepClock()
+    while let id = waiting.first {
+      if let end = try endOfTrack(of: id, before: cutoff) {
+        job.info.removed += try pruneWindow(of: id, before: end, after: &bookmark.position)
+      } else {
+        bookmark.position = nil
       }
+      bookmark.current = bookmark.position == nil ? nil : id
+      if bookmark.current == nil {
+        job.info.stays += try StoredStay.delete(of: id, before: cutoff, on: connection)
+        job.info.beaconsDone += 1
+        bookmark.after = waiting.removeFirst()
+      }
+      guard clock.hasTime else { break }
     }
-    return try ErasedTrack(
-      stays: StoredStay.delete(of: id, before: cutoff, on: connection),
-      sightings: end.map { try pruneSightings(of: [id], before: $0) } ?? 0)
+    guard let id = job.info.beacon, waiting.isEmpty else { return try job.setBookmark(bookmark) }
+
+    let isAllGone = try StoredStay.last(of: [id], on: connection).isEmpty
+    if try isTag(id), isAllGone, job.info.stays > 0 || job.info.to == nil {
+      try TagFollower.delete([id], on: connection)
+      observe(id) { $0.forgetPosition() }
+      try save()
+    }
+    job.finish()
   }
 
-  /// For a key whose sightings of the beacon are gone. What other keys' remaining sightings show
-  /// comes back.
-  func eraseStays(of id: BeaconID, madeBy keyID: Int32) throws {
-    guard self[DocumentID(id)].body != nil else { return }
-    observe(id) { $0.roaming = Roaming() }
-    let start = try StoredStay.delete(of: id, madeBy: keyID, on: connection)
-    if try isTag(id) { try retrace(id, since: start) }
+  /// What was heard after it came to rest is no part of a track.
+  private func endOfTrack(of id: BeaconID, before cutoff: Date) throws -> Date? {
+    if try isTag(id) { return cutoff }
+    return try StoredStay.last(of: [id], on: connection).first.map {
+      min(cutoff, $0.stay.end + 0.001)
+    }
   }
 
   /// Moves gateways, stays, and those of the venue's locked beacons that are tags.

@@ -53,11 +53,32 @@ extension Contribution {
       """, preparedAs: "add_contributions")
   }
 
-  static func beacons(heardBy keyID: Int32, limit: Int, on connection: Connection) throws
-    -> [BeaconID]
-  {
-    try connection.query("select beacon from contributions where key_id = \(keyID) limit \(limit)")
-      .map { try BeaconID(column: $0.get(0)) }
+  private static func meeting(_ selection: SightingSelection, _ beacon: BeaconID?) -> SQL {
+    let met = selection.condition(
+      sender: { "key_id = \($0)" }, first: "first_seen", last: "last_seen")
+    return beacon.map { "\(met) and beacon = \($0.column)" } ?? met
+  }
+
+  /// The next beacons, or the one, that may have selected sightings. In id order.
+  static func beacons(
+    _ selection: SightingSelection, _ only: BeaconID?, after: BeaconID?, limit: Int,
+    on connection: Connection
+  ) throws -> [BeaconID] {
+    try connection.query(
+      """
+      select distinct beacon from contributions
+      where \(meeting(selection, only)) and beacon > \(after?.column ?? Bytes([]))
+      order by beacon limit \(limit)
+      """
+    ).map { try BeaconID(column: $0.get(0)) }
+  }
+
+  static func countBeacons(
+    _ selection: SightingSelection, _ only: BeaconID?, on connection: Connection
+  ) throws -> Int {
+    try connection.query(
+      "select count(distinct beacon) from contributions where \(meeting(selection, only))")[0].get(
+        0)
   }
 
   static func all(to ids: [BeaconID], on connection: Connection) throws -> [BeaconID: [Self]] {

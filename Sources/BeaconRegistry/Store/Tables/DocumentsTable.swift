@@ -145,13 +145,28 @@ extension Document {
       """)
   }
 
-  /// Removes all that is kept of deleted beacons outside this table.
-  static func purge(_ beacons: [BeaconID], on connection: Connection) throws {
-    guard !beacons.isEmpty else { return }
-    let keys = beacons.map(\.column)
-    for table in ["sightings", "evidence", "contributions", "photos", "tags", "stays", "events"] {
-      try connection.query("delete from \(unsafe: table) where beacon = any(\(keys))")
+  /// Removes what follows from the beacons' sightings, apart from evidence and surveys.
+  static func forgetObservations(of beacons: [BeaconID], on connection: Connection) throws {
+    try delete(beacons, from: ["contributions", "tags", "stays"], on: connection)
+  }
+
+  private static func delete(
+    _ beacons: [BeaconID], from tables: [String], on connection: Connection
+  ) throws {
+    for table in tables {
+      try connection.query(
+        "delete from \(unsafe: table) where beacon = any(\(beacons.map(\.column)))")
     }
+  }
+
+  /// Removes all that is kept of deleted beacons outside this table.
+  static func purge(
+    _ beacons: [BeaconID], exceptSightingsOf lasting: Set<BeaconID>, on connection: Connection
+  ) throws {
+    try forgetObservations(of: beacons, on: connection)
+    try delete(beacons, from: ["photos", "events"], on: connection)
+    try delete(
+      beacons.filter { !lasting.contains($0) }, from: ["sightings", "evidence"], on: connection)
     try connection.query("delete from revisions where id = any(\(beacons.map(\.description)))")
   }
 }

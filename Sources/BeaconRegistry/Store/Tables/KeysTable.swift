@@ -103,6 +103,12 @@ extension Key {
     .affectedCount == 1
   }
 
+  /// Nil if there is no such key.
+  static func isRevoked(_ id: Int32, on connection: Connection) throws -> Bool? {
+    try connection.query("select revoked_at is not null from keys where id = \(id)").first
+      .map { try $0.get(0) }
+  }
+
   static func deleteUnlessItHasSightings(_ id: Int32, on connection: Connection) throws {
     try connection.query(
       "delete from keys where id = \(id) and not exists (select from contributions where key_id = \(id))"

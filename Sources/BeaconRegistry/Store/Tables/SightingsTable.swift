@@ -12,9 +12,10 @@ struct StoredSighting: Sendable {
   /// Set only if the sighting's own time lay in the future.
   private var receivedAt: Date?
   private(set) var isInMeters = false
+  private var life: Int32 = 0
 
   /// Clocks that are right still differ by this much.
-  private static let clockSlack: TimeInterval = 60
+  static let clockSlack: TimeInterval = 60
 
   private init() {}
 
@@ -64,6 +65,8 @@ struct StoredSighting: Sendable {
     isInMeters = placed?.point != nil
   }
 
+  var isIndoors: Bool { sighting.venue != nil || sighting.floor != nil }
+
   var reading: Reading {
     Reading(
       milliseconds: time.milliseconds, longitude: sighting.coordinate.longitude,
@@ -106,10 +109,10 @@ struct StoredSighting: Sendable {
 }
 
 extension StoredSighting {
-  private static let columns: Columns<Self> = [
+  static let columns: Columns<Self> = [
     Column(
-      "beacon", get: \.sighting.beacon.column,
-      set: { $0.sighting.beacon = try BeaconID(column: $1) }),
+      "beacon", get: { Life(number: $0.life).key(of: $0.sighting.beacon) },
+      set: { $0.sighting.beacon = try BeaconID(sightingKey: $1) }),
     Column("observed_at", \.sighting.observedAt),
     Column("digest", \.digest),
     Column("key_id", \.keyID),
@@ -139,6 +142,23 @@ extension StoredSighting {
     Column("gateway", \.sighting.gateway),
   ]
 
+  static var names: SQL { columns.names }
+
+  init(_ row: Row) throws {
+    self = try Self.columns.read(row, into: Self())
+  }
+
+  /// As it is stored for a beacon in that life.
+  func stored(in life: Life?) -> Self {
+    var row = self
+    row.life = life?.number ?? 0
+    return row
+  }
+
+  private static func rows(of id: BeaconID, on connection: Connection) throws -> SQL {
+    try StoredEvidence.life(of: id, on: connection).rows(of: id)
+  }
+
   /// Returns the digests of those that were not there yet.
   static func insert(_ rows: [Self], on connection: Connection) throws -> Set<Int> {
     let inserted = try connection.query(
@@ -154,7 +174,7 @@ extension StoredSighting {
     throws
   {
     try connection.forEachRow(
-      "select \(columns.names) from sightings where beacon = \(id.column) order by observed_at"
+      "select \(columns.names) from sightings where \(rows(of: id, on: connection)) order by observed_at"
     ) { try body(columns.read($0, into: Self())) }
   }
 
@@ -165,7 +185,7 @@ extension StoredSighting {
     try connection.forEachRow(
       """
       select \(columns.names) from sightings
-      where beacon = \(id.column) and observed_at >= \(start)
+      where \(rows(of: id, on: connection)) and observed_at >= \(start)
         and coalesce(received_at, observed_at) >= \(start)
       order by coalesce(received_at, observed_at)
       """
@@ -176,12 +196,13 @@ extension StoredSighting {
   static func firstTime(
     of id: BeaconID, amongNewest count: Int, orSince start: Date?, on connection: Connection
   ) throws -> Date? {
-    try connection.query(
+    let rows = try rows(of: id, on: connection)
+    return try connection.query(
       """
       select min(coalesce(received_at, observed_at)) from sightings
-      where beacon = \(id.column) and observed_at >= least(\(start), (
+      where \(rows) and observed_at >= least(\(start), (
         select min(observed_at) from (
-          select observed_at from sightings where beacon = \(id.column)
+          select observed_at from sightings where \(rows)
           order by observed_at desc limit \(count)) as newest))
       """)[0].get(0)
   }
@@ -197,25 +218,11 @@ extension StoredSighting {
     return try connection.query(
       """
       select \(columns.names) from sightings
-      where beacon = \(id.column) and observed_at >= \(start) and observed_at < \(end + 86_400)
+      where \(rows(of: id, on: connection)) and observed_at >= \(start) and observed_at < \(end + 86_400)
         and coalesce(received_at, observed_at) < \(end)
       order by observed_at limit 20000
       """
     ).map { try columns.read($0, into: Self()) }
-  }
-
-  /// Those before `cutoff` that say something of the device itself, oldest first.
-  static func forEachReport(
-    of ids: [BeaconID], before cutoff: Date, on connection: Connection, _ body: (Self) -> Void
-  ) throws {
-    try connection.forEachRow(
-      """
-      select \(columns.names) from sightings
-      where beacon = any(\(ids.map(\.column))) and observed_at < \(cutoff)
-        and num_nonnulls(name, battery, voltage) > 0
-      order by beacon, observed_at
-      """
-    ) { try body(columns.read($0, into: Self())) }
   }
 
   /// Newest first.
@@ -227,39 +234,10 @@ extension StoredSighting {
     }
     return try connection.query(
       """
-      select \(columns.names) from sightings where beacon = \(id.column) and \(older ?? "true")
+      select \(columns.names) from sightings where \(rows(of: id, on: connection)) and \(older ?? "true")
       order by observed_at desc, digest desc limit \(limit)
       """
     ).map { try columns.read($0, into: Self()) }
-  }
-
-  /// Passes on each that it deletes.
-  static func delete(
-    of id: BeaconID, sentBy keyID: Int32, on connection: Connection, _ body: (Self) -> Void
-  ) throws {
-    try connection.forEachRow(
-      "delete from sightings where beacon = \(id.column) and key_id = \(keyID) returning \(columns.names)"
-    ) { try body(columns.read($0, into: Self())) }
-  }
-
-  /// For those of the beacons that have sightings before `cutoff`, the time of the newest such.
-  static func newest(of ids: [BeaconID], before cutoff: Date, on connection: Connection) throws
-    -> [(id: BeaconID, time: Date)]
-  {
-    try connection.query(
-      """
-      select beacon, max(observed_at) from sightings
-      where beacon = any(\(ids.map(\.column))) and observed_at < \(cutoff) group by beacon
-      """
-    ).map { try (BeaconID(column: $0.get(0)), $0.get(1)) }
-  }
-
-  static func delete(of ids: [BeaconID], before cutoff: Date, on connection: Connection) throws
-    -> Int
-  {
-    try connection.query(
-      "delete from sightings where beacon = any(\(ids.map(\.column))) and observed_at < \(cutoff)"
-    ).affectedCount
   }
 }
 
@@ -272,8 +250,9 @@ extension StoredSighting {
   static func beacons(heardIn venue: String, on floor: String?, on connection: Connection) throws
     -> [BeaconID]
   {
-    try connection.query("select distinct beacon from sightings where \(condition(venue, floor))")
-      .map { try BeaconID(column: $0.get(0)) }
+    let rows = try connection.query(
+      "select distinct beacon from sightings where \(condition(venue, floor))")
+    return Set(try rows.map { try BeaconID(sightingKey: $0.get(0)) }).sorted()
   }
 
   static func move(
@@ -281,7 +260,7 @@ extension StoredSighting {
     by move: (Coordinate) throws -> Coordinate,
     on connection: Connection
   ) throws {
-    let chosen: SQL = "beacon = \(id.column) and \(condition(venue, floor))"
+    let chosen: SQL = try "\(rows(of: id, on: connection)) and \(condition(venue, floor))"
     let old = try connection.query(
       "select distinct longitude, latitude from sightings where \(chosen)"
     )

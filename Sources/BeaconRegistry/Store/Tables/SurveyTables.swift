@@ -8,7 +8,7 @@ import Postgres
 struct SurveyTables {
   let venue: String
   private let cutoff: Int
-  private let connection: Connection
+  let connection: Connection
 
   /// Names a row of `radio_maps`.
   struct MapKey: Hashable {
@@ -98,13 +98,15 @@ struct SurveyTables {
     ).map(Self.key)
   }
 
-  func save(_ maps: [MapKey: RadioMap]) throws {
+  /// `since` is no later than any reading that is new to them.
+  func save(_ maps: [MapKey: RadioMap], since: Date = .distantFuture) throws {
     let keys = Array(maps.keys)
     try connection.query(
       """
-      insert into radio_maps (venue, beacon, key_id, address, map)
-      select \(venue), * from unnest(\(columns(keys)), \(maps.values.map { Bytes($0.bytes) }))
-      on conflict (beacon, venue, key_id, address) do update set map = excluded.map
+      insert into radio_maps as old (venue, since, beacon, key_id, address, map)
+      select \(venue), \(since), * from unnest(\(columns(keys)), \(maps.values.map { Bytes($0.bytes) }))
+      on conflict (beacon, venue, key_id, address) do update
+        set map = excluded.map, since = least(old.since, excluded.since)
       """)
   }
 
@@ -113,15 +115,15 @@ struct SurveyTables {
     try connection.query("delete from radio_maps where \(condition(keys))")
   }
 
-  private func columns(_ keys: [MapKey]) -> SQL {
+  func columns(_ keys: [MapKey]) -> SQL {
     "\(keys.map(\.beacon.column)), \(keys.map(\.keyID)), \(keys.map { Int($0.address) })"
   }
 
-  private func condition(_ keys: [MapKey]) -> SQL {
+  func condition(_ keys: [MapKey]) -> SQL {
     "venue = \(venue) and (beacon, key_id, address) in (select * from unnest(\(columns(keys))))"
   }
 
-  private static func key(_ row: Row) throws -> MapKey {
+  static func key(_ row: Row) throws -> MapKey {
     try MapKey(
       beacon: BeaconID(column: row.get(0)), keyID: row.get(1),
       address: UInt64(truncatingIfNeeded: row.get(2) as Int))
@@ -176,11 +178,11 @@ struct SurveyTables {
   // MARK: Forgetting
 
   /// In order, which is the order to lock them in.
-  static func venues(withMapsOf beacons: [BeaconID], by keyID: Int32?, on connection: Connection)
+  static func venues(withMapsOf beacons: [BeaconID], on connection: Connection)
     throws -> [String]
   {
     try connection.query(
-      "select distinct venue from radio_maps where \(rows(of: beacons, by: keyID)) order by venue"
+      "select distinct venue from radio_maps where \(rows(of: beacons, by: nil)) order by venue"
     ).map { try $0.get(0) }
   }
 
@@ -266,15 +268,16 @@ enum HeardFloors {
     // A sighting without a signal gives no reason to think of a ceiling.
     try connection.query(
       """
-      insert into heard_floors as old (beacon, key_id, venue, floor, sightings, loudest)
-      select beacon, key_id, venue, floor, count(*), max(rssi)
+      insert into heard_floors as old (beacon, key_id, venue, floor, sightings, loudest, since)
+      select beacon, key_id, venue, floor, count(*), max(rssi), min(heard_at)
       from unnest(
         \(sightings.map(\.beacon.column)), \(rows.map(\.keyID)), \(sightings.map { $0.venue ?? "" }),
-        \(sightings.map { $0.floor ?? "" }), \(sightings.map { $0.rssi ?? 0 })
-      ) as new (beacon, key_id, venue, floor, rssi)
+        \(sightings.map { $0.floor ?? "" }), \(sightings.map { $0.rssi ?? 0 }), \(rows.map(\.time))
+      ) as new (beacon, key_id, venue, floor, rssi, heard_at)
       group by beacon, key_id, venue, floor
       on conflict (beacon, key_id, venue, floor) do update set
-        sightings = old.sightings + excluded.sightings, loudest = greatest(old.loudest, excluded.loudest)
+        sightings = old.sightings + excluded.sightings, loudest = greatest(old.loudest, excluded.loudest),
+        since = least(old.since, excluded.since)
       """)
   }
 

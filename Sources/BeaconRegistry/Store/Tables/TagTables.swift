@@ -111,16 +111,32 @@ extension StoredStay {
     try StoredEvent.deleteOutsideStays(of: id, on: connection)
   }
 
-  /// Returns the start of the first that it deletes.
-  static func delete(of id: BeaconID, madeBy keyID: Int32, on connection: Connection) throws
-    -> Date?
+  /// Deletes those that began in a period, and returns the one before. If that one lasted into the
+  /// period, it comes back ending at its start.
+  static func clear(of id: BeaconID, from start: Date, through end: Date, on connection: Connection)
+    throws -> Self?
   {
     try connection.query(
+      "delete from stays where beacon = \(id.column) and started_at between \(start) and \(end)")
+    var before = try select(
+      "stays where beacon = \(id.column) and started_at < \(start) order by started_at desc limit 1",
+      on: connection
+    ).first
+    if before?.stay.end ?? start > start { before?.stay.end = start }
+    return before
+  }
+
+  /// Deletes those that selected sightings may have had a part in, and returns the first's start.
+  static func delete(of id: BeaconID, _ selection: SightingSelection, on connection: Connection)
+    throws -> Date?
+  {
+    let touched = selection.condition(
+      sender: { "\($0.description) = any(string_to_array(keys, ' '))" }, first: "started_at",
+      last: "ended_at")
+    return try connection.query(
       """
       with deleted as (
-        delete from stays
-        where beacon = \(id.column) and \(keyID.description) = any(string_to_array(keys, ' '))
-        returning started_at)
+        delete from stays where beacon = \(id.column) and \(touched) returning started_at)
       select min(started_at) from deleted
       """)[0].get(0)
   }
