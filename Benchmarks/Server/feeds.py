@@ -51,7 +51,9 @@ class Feed:
 
     def ask(self) -> None:
         self.left, self.tail = None, b""
-        self.link.sendall(f"GET {self.target}&since={self.seq} HTTP/1.1\r\nHost: b\r\n\r\n".encode())
+        self.link.sendall(
+            f"GET {self.target}&since={self.seq} HTTP/1.1\r\nHost: b\r\n\r\n".encode()
+        )
 
     def read(self, buffer: memoryview) -> None:
         count = self.link.recv_into(buffer)

@@ -116,5 +116,9 @@ import Testing
     #expect(recent.items(after: recent.after).map(\.seq) == Array(recent.after + 1...last))
     recent.append(try [item(1, seq: last + 1), item(last, seq: last + 2)], through: last + 2)
     #expect(recent.items(after: last - 2).map(\.seq) == [last - 1, last + 1, last + 2])
+    recent.age()
+    recent.append(try [item(1, seq: last + 3)], through: last + 3)
+    recent.age()
+    #expect(recent.after == last + 2 && recent.items(after: 0).map(\.seq) == [last + 3])
   }
 }

@@ -101,7 +101,13 @@ package actor Feeds {
 
   /// Keeps level with the database for as long as there are feeds.
   private func follow() async {
+    var agedAt = ContinuousClock.now
     while !follower.isStopping, !waiters.isEmpty || .now < lastUse + Self.lingering {
+      // An id that is purged from the database must not stay on here.
+      if .now > agedAt + Self.lingering {
+        agedAt = .now
+        recent?.age()
+      }
       do {
         let snapshot = try await follower.current()
         if recent?.epoch != snapshot.epoch || isAheadOfDatabase {

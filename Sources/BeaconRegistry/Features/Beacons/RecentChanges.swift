@@ -106,6 +106,7 @@ struct RecentChanges {
   private var slots: [Slot] = []
   private var latest: [DocumentID: Int] = [:]
   private var bytes = 0
+  private var agedThrough = 0
 
   /// Room for the largest batch. A feed that is further behind reads the database.
   static let mostChanges = Limits.batchItems + 2_000
@@ -129,13 +130,24 @@ struct RecentChanges {
     through = end
     guard slots.count > Self.mostChanges || bytes > Self.mostBytes else { return }
     // Dropping more than it must makes this rare.
-    var dropped = 0
-    while slots.count - dropped > Limits.batchItems || bytes > Self.mostBytes / 2 {
-      empty(dropped)
-      after = slots[dropped].seq
+    var (dropped, left) = (0, bytes)
+    while slots.count - dropped > Limits.batchItems || left > Self.mostBytes / 2 {
+      left -= slots[dropped].item?.document.body?.bytes.count ?? 0
       dropped += 1
     }
-    slots.removeFirst(dropped)
+    forget(through: slots[dropped - 1].seq)
+  }
+
+  /// Call it now and then. It forgets the changes that were here at the last call.
+  mutating func age() {
+    forget(through: exchange(&agedThrough, with: through))
+  }
+
+  private mutating func forget(through seq: Int) {
+    let count = offset(after: seq)
+    for offset in 0..<count { empty(offset) }
+    slots.removeFirst(count)
+    after = max(after, seq)
   }
 
   private mutating func empty(_ offset: Int) {
