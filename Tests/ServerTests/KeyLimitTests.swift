@@ -106,6 +106,21 @@ import Testing
     #expect(try await fleet.list().rows.count == 55)
   }
 
+  @Test func anImportWaitsOutALimitHoweverLong() async throws {
+    let fleet = try await Fleet(on: .start(["--sighting-limit", "0.001"]))
+    try await fleet.report([fleet.item(1, at: Point(10, 50))])
+    let file =
+      "uuid,major,minor,latitude,longitude,rssi,time\n\(fleet.uuid),1,2,50,10,-70,2025-01-01T00:00:00Z\n"
+    let command = try fleet.server.startBeacon(["import", "-"], input: file)
+    try await eventually { command.errors.contains("Waiting") || !command.isRunning }
+    try await fleet.server.stop()
+    let unlimited = try await TestServer.start(
+      database: fleet.server.database, port: fleet.server.port)
+    let outcome = try await command.finished()
+    #expect(outcome.status == 0 && outcome.errors.contains("rate limit"), "\(outcome.errors)")
+    #expect(try await unlimited.get("/v1/beacons").minors == [1, 2])
+  }
+
   @Test(arguments: [0, 1, 2]) func readersWithoutAKeyAreCountedByAddress(proxies: Int) async throws
   {
     let server = try await TestServer.start(["--keyless-limit", "0.001", "--proxies", "\(proxies)"])

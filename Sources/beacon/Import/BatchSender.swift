@@ -1,3 +1,4 @@
+import Arguments
 import BeaconClient
 import Foundation
 
@@ -42,7 +43,15 @@ struct BatchSender {
     let elements = Array(items.joined(separator: [UInt8(ascii: ",")]))
     request.body = Data(Array("{\(members)\"\(list)\":[".utf8) + elements + "]}".utf8)
     request.isSafeToRepeat = true
-    return try await client.fetch(request)
+    // Giving up would never end well: what a second run repeats counts against the limit too.
+    while true {
+      do {
+        return try await client.fetch(request)
+      } catch let error as APIError where error.status == 429 {
+        Output.error.note("Waiting: \(error.reason)")
+        try await Task.sleep(for: .seconds(8))
+      }
+    }
   }
 
   /// One malformed document sinks a `_bulk_docs` request, so a refused batch is halved to find it.
