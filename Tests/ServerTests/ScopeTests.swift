@@ -84,8 +84,16 @@ private struct Site {
     let all =
       attempts(onBeacon: "", at: "") + attempts(onDocument: "", at: "")
       + attemptsOnVenuesAndGateways
-    return Set(all.map(\.route))
+    return Set(all.map(\.route) + routesOfHistory)
   }
+
+  /// A beacon of the key's own.
+  private static let spare = "00112233-4455-6677-8899-aabbccddeeff:2:99"
+
+  private static let routesOfHistory = [
+    "GET /v1/history", "GET /v1/beacons/{id}/history", "GET /v1/batches",
+    "POST /v1/history/{id}/undo", "POST /v1/batches/{batch}/undo",
+  ]
 
   private static func attempts(onBeacon id: String, at revision: String) -> [Attempt] {
     attempts(onDocument: id, at: revision) + [
@@ -94,6 +102,11 @@ private struct Site {
       Attempt(route: "PATCH /v1/beacons/{id}", values: [id], body: "{\(Site.ours)}"),
       Attempt(route: "PATCH /v1/beacons/{id}", values: [id], body: #"{"name":"mine"}"#),
       Attempt(route: "DELETE /v1/beacons/{id}", values: [id]),
+      Attempt(route: "POST /v1/preview", body: #"{"beacons":[{"id":"\#(id)",\#(Site.ours)}]}"#),
+      Attempt(
+        route: "PATCH /v1/beacons", query: "?minor=\(id.suffix(1))", body: "{\(Site.ours)}"),
+      Attempt(route: "POST /v1/beacons/{id}/replace", values: [id], body: #"{"with":"\#(spare)"}"#),
+      Attempt(route: "POST /v1/beacons/{id}/replace", values: [spare], body: #"{"with":"\#(id)"}"#),
       Attempt(route: "POST /v1/beacons/{id}/photo", values: [id]),
       Attempt(route: "DELETE /v1/beacons/{id}/photo", values: [id]),
       Attempt(route: "DELETE /v1/beacons/{id}/radio-map", values: [id]),
@@ -170,6 +183,7 @@ private struct Site {
       // Its own sightings have made every row but the first name its venue.
       #expect(try await fleet.row(minor).at("value.venue") == (minor == 1 ? "theirs" : "ours"))
     }
+    try await server.send("PUT", "/v1/beacons/\(Self.spare)", "{\(Site.ours)}", key: site.key)
     try await server.put("shop", "{\(Site.ours)}")
     try await server.put("_design/old")
     try await server.send("PUT", "/v1/gateways/nowhere", "{}")
@@ -186,6 +200,8 @@ private struct Site {
     attempts += [
       Attempt(route: "POST /places", body: "{\(Site.ours)}"),
       Attempt(route: "PUT /places/{docid}", values: [fleet.id(9)], body: #"{"_deleted":true}"#),
+      // This would carry along the second beacon, whose row names the floor.
+      Attempt(route: "PUT /v1/venues/ours/floors/1", body: Site.corners(east: 0.01)),
     ]
     let before = try await site.state()
     for attempt in attempts { try await expectRefusal(of: attempt, at: site) }
@@ -254,6 +270,59 @@ private struct Site {
     let moved = try await fleet.row(1)
     #expect(moved.at("value.name") == "desk")
     #expect(abs((moved.at("geometry.coordinates.0").double ?? 0) - 10.0105) < 1e-5)
+  }
+
+  @Test func itSeesAndUndoesOnlyWhatHappenedInsideItsVenues() async throws {
+    let site = try await Site()
+    let (fleet, server) = (site.fleet, site.server)
+    // One batch of an admin's: 1 comes into the venue, 2 leaves it, 3 and 4 stay out and 5 stays in.
+    try await fleet.register(
+      [1, 3].map { fleet.item($0, Site.theirs) } + [2, 5].map { fleet.item($0, Site.ours) }
+        + [fleet.item(4)])
+    try await site.hear(4, Site.ours, key: site.key)
+    try await fleet.register(
+      [fleet.item(1, Site.ours), fleet.item(2, Site.theirs)]
+        + (3...5).map { fleet.item($0, #""name":"renamed""#) })
+    try await server.send("DELETE", fleet.path(3))
+    let changes = try await server.get("/v1/history").at("changes").list
+    let seen = try await server.send("GET", "/v1/history", key: site.key).at("changes").list
+    #expect(seen.map { $0.at("document").text } == [5, 5, 2].map(fleet.id))
+    for minor in [1, 3, 4] {
+      let own = try await server.send("GET", fleet.path(minor) + "/history", key: site.key)
+      #expect(own.at("changes") == [])
+    }
+    #expect(try await server.send("GET", "/v1/batches", key: site.key).at("batches") == [])
+
+    let before = try await site.state()
+    for change in changes where change.at("document").text != fleet.id(5) {
+      // It may see how the second was registered, but that one is another's now.
+      let status = try await site.status("POST", "/v1/history/\(change.at("id"))/undo")
+      #expect(status == (seen.contains(change) ? 403 : 404), "\(change)")
+    }
+    #expect(try await site.state() == before)
+    let batch = try #require(seen.first).at("batch").text
+    let undone = try await server.send("POST", "/v1/batches/\(batch)/undo", key: site.key)
+    let after = try await site.state()
+    #expect(undone.at("changed") == 1)
+    #expect(
+      after[0].at("results").list.filter { !before[0].at("results").list.contains($0) }.map {
+        $0.at("id").text
+      } == [fleet.id(5)])
+  }
+
+  @Test func itReplacesADeviceAndUndoesItsOwnWork() async throws {
+    let site = try await Site()
+    let (fleet, server) = (site.fleet, site.server)
+    try await fleet.register([fleet.item(1, at: Site.here, Site.ours + #","name":"door""#)])
+    try await site.hear(2, Site.ours)
+    let new = try await server.send(
+      "POST", fleet.path(1) + "/replace", #"{"with":"\#(fleet.id(2))"}"#, key: site.key)
+    #expect(new.at("value.name") == "door")
+    let batch = try await server.send("GET", "/v1/batches", key: site.key).at("batches.0.id").text
+    let undone = try await server.send("POST", "/v1/batches/\(batch)/undo", key: site.key)
+    #expect(undone.at("changed") == 2)
+    #expect(try await fleet.row(1).at("value.status") == "active")
+    #expect(try await fleet.list("registered=false").minors == [2])
   }
 
   @Test func aNewVenueWithAnOldIDIsNotItsOwn() async throws {

@@ -34,6 +34,13 @@ extension Ledger {
     }
   }
 
+  /// A floor or an origin carries along all whose rows name it, whatever their records say.
+  func check(_ document: Document, mayBeCarriedBy key: Key) throws {
+    guard key.isConfined, let beacon = try document.beacon(), !key.mayEdit(beacon.record.venue)
+    else { return }
+    throw key.refusal("This would move beacon \(beacon.id), whose record does not name the venue")
+  }
+
   /// Locks its row, making one if need be. A gateway that nobody has registered is nobody's.
   func check(gateway id: String, mayBeChangedBy key: Key, claiming: Bool) throws {
     guard key.isConfined else { return }

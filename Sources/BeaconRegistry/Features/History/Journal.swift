@@ -70,6 +70,7 @@ extension Ledger {
   /// Records a beacon that a change to its venue or plan has carried along.
   func recordCarried(_ document: Document) throws {
     if let author = journal.carrier {
+      try check(document, mayBeCarriedBy: author.key)
       try noteEdit(from: self[document.id], to: document, by: author) { $0.isCarried = true }
     }
     record(document)

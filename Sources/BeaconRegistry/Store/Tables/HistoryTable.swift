@@ -172,5 +172,5 @@ enum History {
 
 extension Key {
   /// Nil for a key that may see everything.
-  fileprivate var historyVenues: [String]? { role == .admin ? nil : [] }
+  fileprivate var historyVenues: [String]? { isConfined ? edits : nil }
 }
