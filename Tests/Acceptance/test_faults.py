@@ -236,7 +236,7 @@ def test_database_restored_to_an_earlier_state(cluster, database, load, back_up)
         assert "lost" in [row["id"] for row in sleeper.json("GET", POINTS)["rows"]]
         with stopped(sleeper.process.pid):
             restore()
-            load.ledger = earlier
+            load.rewind(earlier)
             eventually(lambda: load.server.call("GET", "/ready").status == 200)
             load.audit(database)
             with load:

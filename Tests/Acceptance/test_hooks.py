@@ -3,6 +3,8 @@
 import contextlib
 import itertools
 import json
+import shlex
+import signal
 import ssl
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -141,13 +143,24 @@ def test_a_private_address_is_refused_when_the_hook_is_made_and_when_it_connects
     assert refusal.returncode == 2 and "no scheme or port" in refusal.stderr
 
 
-def test_a_certificate_that_nobody_vouches_for_gets_nothing(server, authority):
+def test_https_needs_a_certificate_that_the_system_trusts(server, authority, tmp_path):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(authority.folder / "server.crt", authority.folder / "server.key")
     with Receiver(tls=context) as receiver:
         receiver.subscribe(server, url=f"https://localhost:{receiver.port}/in")
         run_down(server)
         assert "certificate" in failure(receiver, server) and not receiver.attempts
+        server.stop()
+        program = tmp_path / "beacond"
+        command = shlex.join([*authority.trusted, str(server.program)])
+        program.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+        program.chmod(0o700)
+        with Beacond(database=server.environment["DATABASE_URL"], program=program) as trusting:
+            try:
+                assert receiver.accepted(1) == all_events(trusting)
+            finally:
+                # proot ignores SIGTERM, and on this ends what it runs.
+                trusting.stop(signal.SIGQUIT)
 
 
 def test_time_causes_each_event_once_on_two_servers(postgres):

@@ -10,6 +10,7 @@ from servers import eventually
 FLEET = "cccccccc-0000-4000-8000-000000000000"
 DOOR, TAGS = f"{FLEET}:1:0", [f"{FLEET}:1:1", f"{FLEET}:1:2"]
 ZONES = ["West", "East"]
+READINGS = 10
 
 
 def iso(moment):
@@ -25,6 +26,8 @@ class Wards:
 
     def __init__(self, server):
         self.moments = itertools.count(1_600_000_000, 600)
+        # The ends of stays that were current in a backup. After its restore, tags leave them anew.
+        self.left_twice = set()
         floor, features = "/v1/venues/wards/floors/1", []
         server.json("PUT", "/v1/venues/wards", {"origin": {"latitude": 47, "longitude": 8}})
         server.json("PUT", floor, {})
@@ -46,9 +49,12 @@ class Wards:
         tags = [
             heard | {"minor": minor, "gateway": ZONES[number % 2], "observed_at": iso(moment + n)}
             for minor in (1, 2)
-            for n in range(10)
+            for n in range(READINGS)
         ]
         return {"sightings": [heard | battery | {"observed_at": iso(moment)}, *tags]}
+
+    def rewind(self, steps):
+        self.left_twice.add(steps[-1] + READINGS - 1)
 
     def audit(self, server, steps):
         """Each change of state is one event, which has arrived, and never under another id."""
@@ -71,7 +77,8 @@ class Wards:
         for attempt in self.receiver.attempts:
             event = attempt.verified
             assert attempt.headers["webhook-id"] == event["id"]
-            # A restore to before a silence rightly has it noticed again.
+            if event["type"] == "zone.left" and seconds(event["timestamp"]) in self.left_twice:
+                continue
             is_battery = event["data"].get("problem") == "low_battery"
             time = event["data"]["last_seen"] if is_battery else event["timestamp"]
             ids[event["type"], event["data"]["beacon"], time].add(event["id"])

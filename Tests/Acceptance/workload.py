@@ -192,6 +192,10 @@ class Workload:
     def checkpoint(self):
         return deepcopy(self.ledger)
 
+    def rewind(self, checkpoint):
+        self.ledger = checkpoint
+        self.wards.rewind(checkpoint.steps)
+
     def audit(self, database):
         """No acknowledged write is lost, none counts twice, and the index equals the database."""
         assert not self.complaints, self.complaints

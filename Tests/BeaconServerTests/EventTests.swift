@@ -189,6 +189,24 @@ private struct Reader {
     #expect(try await reader.news() == ["gateway.offline"])
   }
 
+  @Test func sightingsThatChangeNoStateTouchNothingOfEvents() async throws {
+    let server = try await InMemoryServer.clinic()
+    try await server.send(.put, path, ["mobile": true])
+    try await server.send(.put, InMemoryServer.path(2), ["name": "Door"])
+    func hear(at second: Double, battery: JSONValue) async throws {
+      for minor in 1...2 {
+        let time = JSONValue.time(in: second)
+        try await server.report(
+          minor, [["gateway": "west", "rssi": -55, "battery": battery, "observed_at": time]])
+      }
+    }
+    try await hear(at: -30, battery: 9)
+    try await server.execute("alter table events rename to away; alter table hooks rename to gone")
+    try await hear(at: -20, battery: 8)
+    await #expect(throws: InMemoryServer.Unsuccessful.self) { try await hear(at: -10, battery: 90) }
+    #expect(try await server.value("battery", of: 1) == 8)
+  }
+
   @Test func zonesAreAnnouncedAndErasedWithTheTrack() async throws {
     let server = try await InMemoryServer.clinic()
     func all() async throws -> [String] {

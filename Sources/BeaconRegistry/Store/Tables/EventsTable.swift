@@ -27,7 +27,7 @@ extension StoredEvent {
   static func insert(_ events: [Self], on connection: Connection) throws {
     guard !events.isEmpty else { return }
     let data = try events.map { String(decoding: try Mapper().encode($0.details), as: UTF8.self) }
-    try connection.query(
+    try connection.enqueue(
       """
       with counter as (
         update registry set last_event = \(events.count)
@@ -42,7 +42,7 @@ extension StoredEvent {
         returning id, type)
       insert into deliveries (event, hook)
       select new.id, hooks.id from new join hooks on new.type = any(hooks.types) and not hooks.gone
-      """)
+      """, preparedAs: "insert_events")
   }
 
   /// Every event up to this id is committed.
