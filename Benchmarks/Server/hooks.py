@@ -27,7 +27,9 @@ def batch(number: int, draw: random.Random) -> bytes:
 
 def run(timer: Timer, postgres: Postgres) -> None:
     draw = random.Random(1)
-    with Beacond(database=postgres.new_database()) as server, Receiver() as receiver:
+    # The load's times are years ago, which would make every beacon silent.
+    patient = Beacond("--beacon-silence", 10**9, database=postgres.new_database())
+    with patient as server, Receiver() as receiver:
         fleet = [{"id": f"{FLEET}:1:{minor}", "name": f"B{minor}"} for minor in range(BEACONS)]
         assert not server.json("POST", "/v1/beacons", {"beacons": fleet})["rejected"]
         # On one connection each batch is a commit of its own, and so changes some batteries.
