@@ -59,7 +59,7 @@ enum History {
           as given (batch, key_id, note)
         on conflict (id) do nothing)
       insert into history (\(written.names), author)
-      select *, \(authorsName) from \(written.unnest(entries)) as given (\(written.names))
+      select *, \(authorsName) from \(written.unnest(entries)) (\(written.names))
       """)
   }
 
