@@ -8,6 +8,7 @@ extension V1Handlers {
       let body = try await call.body()
       @Sendable func answer() async throws -> Response {
         let items = try Call.object(in: body).batch(SightingBatch.CodingKeys.sightings.rawValue)
+        try call.admit(sightings: items.count)
         return try await call.json(call.report(items.map { $0.decoded(Sighting.self) }))
       }
       // A few sightings cost less than a change of thread does.
