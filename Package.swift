@@ -48,7 +48,9 @@ let serverTargets: [Target] = [
     ]),
   .target(
     name: "BeaconServer",
-    dependencies: ["BeaconRegistry", "HTTPServer", "PlanImage", "MapPage", "Webhooks"]),
+    dependencies: [
+      "BeaconFiles", "BeaconRegistry", "HTTPServer", "PlanImage", "MapPage", "Webhooks",
+    ]),
   .executableTarget(name: "beacond", dependencies: ["Arguments", "BeaconServer", "LocalFiles"]),
 ]
 

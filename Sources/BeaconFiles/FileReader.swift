@@ -23,7 +23,7 @@ package struct FileReader: Sendable {
 
   /// Hands over each event as soon as it is known. Throws `FileError`, or what `receive` throws.
   package func read(_ receive: @escaping (FileEvent) throws -> Void) throws {
-    let input = try Input(source)
+    let input = try Input(source, checkpoint: options.checkpoint)
     let times = TimeReader(order: options.dateOrder, zone: options.timeZone)
     times.searchForOrder = { try dateOrder(anywhereIn: input) }
     try read(
@@ -134,11 +134,22 @@ package struct ReadingOptions: Sendable {
   package var swapsCoordinates = false
   /// Whether beacons that the registry has already are to stay as they are.
   package var keepsExisting = false
+  /// Called often, with how many more bytes have been unpacked. It throws to stop the reading.
+  package var checkpoint: @Sendable (Int) throws -> Void = { _ in }
 
   package init() {}
 
   /// The parts of an identity that the file must give.
   var unsaid: [ImportField] {
     zip(ImportField.identity, [uuid == nil, major == nil, minor == nil]).filter(\.1).map(\.0)
+  }
+}
+
+extension TimeZone {
+  package static let expectation =
+    "expected a zone such as Europe/Warsaw, or an offset such as +01:00"
+
+  package init?(named name: String) {
+    self.init(identifier: name.hasPrefix("+") || name.hasPrefix("-") ? "GMT" + name : name)
   }
 }

@@ -11,6 +11,7 @@ package final class Service: Sendable {
   let settings: Settings
   let metrics = Metrics()
   let map: MapSite
+  let files = FileDesk()
   private let log: Log
   private let router = Router(Handler.all)
   let gate: Gate

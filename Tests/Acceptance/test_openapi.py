@@ -59,6 +59,7 @@ WRITES = [
     ("PATCH", "/v1/beacons?minor=258", {"properties": {"b": 1}}),
     ("POST", f"/v1/beacons/{UUID}:41264:1/replace", {"with": f"{UUID}:1:2"}),
     ("DELETE", "/v1/sightings?key_id=0&from=2020-01-01T00:00:00Z&to=2020-01-02T00:00:00Z", None),
+    ("POST", "/map/read", f"id,name\n{BEACON},door\n".encode()),
     ("POST", "/v1/lookup", {"ids": [BEACON]}),
     ("POST", "/v1/geolocate", {"bluetoothBeacons": [HEARD]}),
     ("PUT", "/places/shop", {"loc": [500, 95]}),

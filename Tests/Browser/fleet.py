@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 UUID = "11111111-2222-4333-8444-555555555555"
 LATITUDE, LONGITUDE = 45.25, 21.01
 METERS_PER_DEGREE = 111_195
+MARKUP = "<img src=x onerror=alert(1)>"
 
 
 def identity(minor):
@@ -27,6 +28,10 @@ def at(east=0, north=0):
 
 def record(minor, **fields):
     return {"uuid": UUID, "major": 1, "minor": minor} | fields
+
+
+def value(server, minor):
+    return server.json("GET", path(minor))["value"]
 
 
 def days_ago(days):

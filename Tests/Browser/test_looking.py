@@ -8,7 +8,19 @@ import re
 import subprocess
 
 import pytest
-from fleet import UUID, at, identity, install_shop, path, png, put_photo, record, register, report
+from fleet import (
+    UUID,
+    at,
+    build_hall,
+    identity,
+    install_shop,
+    path,
+    png,
+    put_photo,
+    record,
+    register,
+    report,
+)
 from playwright.sync_api import expect
 from servers import ADMIN_KEY, BIN, eventually
 from visitor import PHONE
@@ -106,6 +118,33 @@ def test_zooms_from_a_cluster_to_a_beacon(server, visit):
     expect(user.pin("B0")).to_be_in_viewport()
 
 
+def test_a_cluster_of_any_size_shows_that_it_holds_trouble(server, visit):
+    def crowd(first, east):
+        return [record(first + n, status="planned", **at(east + n)) for n in range(700)]
+
+    register(server, *crowd(0, 0), *crowd(1000, 900_000))
+    user = visit(server.url + "/map#at=5/45.25/27")
+    expect(user.clusters).to_have_text(["700", "700"])
+    expect(user.page.locator(".cluster.mixed")).to_have_count(0)
+    report(server, record(1000, battery=3, **at(900_000)))
+    troubled = user.page.locator(".cluster.mixed")
+    expect(troubled).to_have_attribute("title", "Needing a visit: 1 of 700")
+    sound = user.page.locator(".cluster:not(.mixed)")
+    assert troubled.bounding_box()["x"] > sound.bounding_box()["x"]
+
+
+def test_the_floor_filter_offers_every_floor(server, visit):
+    """Also those that no listed beacon is on, and those that have no beacon yet."""
+    build_hall(server)
+    register(server, *[record(10 + n, floor="10") for n in range(150)])
+    register(server, record(900, floor="2"), record(901, floor="-3"))
+    user = visit(server.url + "/map")
+    floors = user.page.locator("#floors option")
+    expect(floors).to_have_text(["-3", "Vault", "G", "Attic", "2", "10"])
+    user.page.get_by_label("Filter by venue").select_option("hall")
+    expect(floors).to_have_text(["Vault", "G", "Attic"])
+
+
 def test_reaches_each_beacon_on_one_spot(server, visit):
     stack = [record(n, name=f"Stairs {n}", floor=str(n), **at()) for n in range(3)]
     register(server, *stack, record(9, name="Yard", **at(30)))
@@ -148,6 +187,10 @@ def test_searches_and_filters(shop, visit):
         ("Search", " dOo ", ["Door"]),
         ("Search", f"{UUID}:1:3", ["Store"]),
         ("Search", UUID.replace("-", "") + " 1 4", ["Lift"]),
+        ("Search", "1:2", ["Till"]),
+        ("Search", "a-17", ["Door"]),
+        ("Search", "Asset = A-17", ["Door"]),
+        ("Search", "asset=", ["Till", "Store", "Lift"]),
         ("Filter by floor", "1", ["Store", "Lift"]),
         ("Filter by status", "retired", ["Old"]),
         ("Filter by flag", "low_battery", ["Till"]),

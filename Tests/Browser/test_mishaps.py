@@ -84,7 +84,7 @@ def test_the_form_takes_no_change_while_it_is_being_saved(server, user):
 
 
 def test_the_map_goes_to_the_latest_search(user):
-    delay = Delay(user.page, r"name=Door&zoom=0")
+    delay = Delay(user.page, r"q=Door&zoom=0")
     search = user.page.get_by_label("Search")
     search.fill("Door")
     search.press("Enter")

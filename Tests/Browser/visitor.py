@@ -1,5 +1,6 @@
 """One person with the map open."""
 
+from base64 import b64encode
 from urllib.parse import parse_qsl, urlsplit
 
 from playwright.sync_api import expect
@@ -29,6 +30,9 @@ class Visitor:
         self.editor = self.page.locator("#editor")
         self.plan = self.page.get_by_alt_text("Floor plan")
         self.zone_names = self.page.locator(".zone-name")
+        self.dialog = self.page.locator("dialog[open]")
+        self.notice = self.page.locator("#notice")
+        self.lines = self.page.locator("#cells .opener")
         self.connection = self.page.locator("#connection")
 
     def leave(self):
@@ -72,11 +76,34 @@ class Visitor:
         self.page.get_by_label("Key", exact=True).fill(key)
         self.page.keyboard.press("Enter")
 
-    def sign_in(self):
+    def sign_in(self, key=ADMIN_KEY):
         self.button("Sign in").click()
-        self.enter_key(ADMIN_KEY)
+        self.enter_key(key)
         expect(self.button("Add beacon")).to_be_visible()
         return self
+
+    def tick(self, name, **options):
+        self.page.get_by_label(f"Select {name}", exact=True).click(**options)
+
+    def add_property(self, name, text):
+        self.button("Add a property").click()
+        self.page.keyboard.type(name)
+        self.page.keyboard.press("Tab")
+        self.page.keyboard.type(text)
+
+    def drop(self, name, content):
+        """Drops a file on the page."""
+        transfer = self.page.evaluate_handle(
+            """([name, bytes]) => {
+              const transfer = new DataTransfer();
+              const content = Uint8Array.from(atob(bytes), (letter) => letter.charCodeAt());
+              transfer.items.add(new File([content], name));
+              return transfer;
+            }""",
+            [name, b64encode(content.encode() if isinstance(content, str) else content).decode()],
+        )
+        for event in "dragover", "drop":
+            self.page.dispatch_event("#map", event, {"dataTransfer": transfer})
 
     def save(self):
         self.button("Save").click()

@@ -82,8 +82,13 @@ extension API {
       .get, "map/role", .role(.read), dialect: .page, "The role of the key, for the map page")
     package static let download = Endpoint<MapDownload, Void, String>(
       .get, "map/download", .role(.read), dialect: .page, "The map page's selection as a file")
+    package static let read = Endpoint<RawInput, String, JSONValue>(
+      .post, "map/read", .editor, dialect: .page, parameters: FileParameters.all,
+      "Read a file as `beacon import` would, and store nothing")
 
-    static let all = [page.operation, file.operation, role.operation, download.operation]
+    static let all = [
+      page.operation, file.operation, role.operation, download.operation, read.operation,
+    ]
   }
 }
 

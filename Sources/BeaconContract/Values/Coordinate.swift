@@ -63,3 +63,12 @@ extension Coordinate {
     try self.init(longitude: longitude, latitude: latitude)
   }
 }
+
+extension Double {
+  /// These metres, for a message.
+  package var asDistance: String {
+    self < 100
+      ? String(format: "%.1f m", self)
+      : self < 10_000 ? String(format: "%.0f m", self) : String(format: "%.0f km", self / 1_000)
+  }
+}

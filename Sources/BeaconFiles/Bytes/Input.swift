@@ -4,14 +4,16 @@ import Foundation
 final class Input {
   /// When a regular file was last changed. Only such a file can be read twice.
   private(set) var modified: Date?
+  let checkpoint: (Int) throws -> Void
   private let source: FileReader.Source
   private(set) var descriptor: Int32 = -1
   private(set) var range = 0..<0
   /// Counts from the first byte since the last pause, so that a steady trickle pauses too.
   private var pauseIsDue: ContinuousClock.Instant?
 
-  init(_ source: FileReader.Source) throws {
+  init(_ source: FileReader.Source, checkpoint: @escaping (Int) throws -> Void = { _ in }) throws {
     self.source = source
+    self.checkpoint = checkpoint
     switch source {
     case .path(let path): descriptor = open(path, O_RDONLY | O_CLOEXEC)
     case .descriptor(let given): descriptor = given
@@ -45,7 +47,12 @@ final class Input {
   ) throws -> ByteStream {
     if case .chunks(let next) = source { return try ByteStream(next).unpacked() }
     guard modified != nil else { return try ByteStream { try self.readPipe(onPause) }.unpacked() }
-    return try stream(onProgress).unpacked()
+    let content = try stream(onProgress).unpacked()
+    return ByteStream {
+      let chunk = try content.next()
+      try self.checkpoint(chunk?.count ?? 0)
+      return chunk
+    }
   }
 
   private func stream(_ onProgress: @escaping (Double) throws -> Void) -> ByteStream {

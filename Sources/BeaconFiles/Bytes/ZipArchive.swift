@@ -25,13 +25,14 @@ final class ZipArchive {
   }
 
   /// Counts bytes that the archive unpacks to, by compression or by a workbook's own repetition.
-  func spend(_ bytes: Int) throws(FileError) {
+  func spend(_ bytes: Int) throws {
     guard bytes <= limit - spent else {
       throw FileError(
         "this file unpacks to over \(limit >> 20) MiB, far more than its size explains; "
           + "if it is sound, import its content as CSV")
     }
     spent += bytes
+    try input.checkpoint(bytes)
   }
 
   /// The one table, such as `beacons.csv` in NeoStumbler's export.
@@ -56,6 +57,7 @@ final class ZipArchive {
     return ByteStream {
       guard let chunk = try reader.nextChunk() else { return nil }
       given += chunk.count
+      try self.input.checkpoint(0)
       if showsProgress { try self.onProgress(Double(given) / Double(max(size, given))) }
       return chunk
     }

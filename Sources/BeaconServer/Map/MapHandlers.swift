@@ -1,10 +1,17 @@
 import BeaconContract
+import BeaconFiles
 import BeaconRegistry
+import Foundation
 import HTTPServer
 import RestRouting
 
 /// The page for browsers.
 enum MapHandlers {
+  private struct Rights: Encodable {
+    let role: Role
+    let edits: [String]
+  }
+
   static let all = [
     Handler(API.Map.page) { call, _ in
       // The page's addresses are relative, and would mean something else below a slash.
@@ -21,7 +28,9 @@ enum MapHandlers {
       return file.response(to: call)
     },
 
-    Handler(API.Map.role) { call, _ in try call.json(["role": call.key?.role ?? .read]) },
+    Handler(API.Map.role) { call, _ in
+      try call.json(Rights(role: call.key?.role ?? .read, edits: call.key?.edits ?? []))
+    },
 
     Handler(API.Map.download) { call, download in
       let headers: HTTPHeaders = [
@@ -30,6 +39,20 @@ enum MapHandlers {
         "X-Content-Type-Options": "nosniff",
       ]
       return try await Response(headers: headers, body: file(of: download, in: call.snapshot()))
+    },
+
+    Handler(API.Map.read) { call, input in
+      var options = try ReadingOptions(query: input.query)
+      let modified = try input.query.time(FileParameters.modified)
+      let isOverwritten = try input.query.boolean(FileParameters.overwrite) == true
+      let desk = call.service.files
+      let bytes = try await call.body(limit: desk.bounds.fileBytes, of: "file")
+      let snapshot = try await call.snapshot()
+      options.venues = { snapshot.venues.all }
+      let destination = FileContents.Destination(
+        beacon: { snapshot.beacon($0)?.row }, isOverwritten: isOverwritten)
+      return try await call.json(
+        desk.read(bytes, modified: modified, options: options, for: destination))
     },
   ]
 

@@ -39,8 +39,14 @@ struct Details: Sendable {
   private static let map: [(APIOperation, Details)] = [
     (API.Map.page.operation, Details(reply: .text("text/html"), statuses: [304])),
     (API.Map.file.operation, Details(reply: .mapFile, statuses: [304])),
-    (API.Map.role.operation, Details(to: .object(["role": .role]))),
+    (API.Map.role.operation, Details(to: .object(["role": .role, "edits": .array(.string)]))),
     (API.Map.download.operation, Details(reply: .download)),
+    (
+      API.Map.read.operation,
+      Details(
+        body: Content(schema: .bytes, mediaTypes: ["application/octet-stream"]),
+        reply: Content(schema: .anyObject.noting("The file's items, and the reader's messages")))
+    ),
   ]
 }
 

@@ -5,6 +5,7 @@ import { byId, field, fill, onClick, show, typed } from "../common/dom.js";
 import { notify } from "../page/notices.js";
 import { outline } from "./outliner.js";
 import { placeBeacons } from "./placer.js";
+import { mayEditIn } from "../page/session.js";
 import { metersBetween } from "../venue/shapes.js";
 import { state, update } from "../page/state.js";
 import { venueOptions } from "../venue/switcher.js";
@@ -32,7 +33,7 @@ function describePlan({ plan, corners, provisional }) {
 function draw() {
   const { venue, floor } = shown;
   const floors = (venue?.floors ?? []).map((each) => new Option(each.floor, each.floor));
-  fill(byId("build-venue"), ...venueOptions());
+  fill(byId("build-venue"), ...venueOptions().filter(({ value }) => mayEditIn(value)));
   fill(byId("build-floor"), ...floors.reverse());
   field("build-venue").value = venue?.id ?? "";
   field("build-floor").value = floor?.floor ?? "";
@@ -57,7 +58,8 @@ function workOn(venue) {
 function open() {
   update({ beacon: "" });
   openTool("builder");
-  if (!shown.venue && venues.length) workOn(venues[0]);
+  const own = venues.filter(({ id }) => mayEditIn(id));
+  if (own.length && !own.some(({ id }) => id === shown.venue?.id)) workOn(own[0]);
   else if (shown.venue) update({ floor: (shown.floor ?? mainFloor(shown.venue))?.floor ?? "" });
 }
 

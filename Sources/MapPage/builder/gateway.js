@@ -1,11 +1,11 @@
-// A gateway's card, on which an admin also names it and puts it in its place.
+// A gateway's card, on which an editor also names it and puts it in its place.
 
 import { segment } from "../registry/api.js";
 import { byId, field, fill, onClick } from "../common/dom.js";
 import { gatewayFacts } from "../card/facts.js";
 import { gateways, positionOfGateway, refreshGateways, watchGateways } from "../map/gateways.js";
 import { notify } from "../page/notices.js";
-import { isAdmin } from "../page/session.js";
+import { mayEditIn } from "../page/session.js";
 import { state, update } from "../page/state.js";
 import {
   addGrip, change, mayLeave, onDrag, onSubmit, openTool, perform, sketch, stepBack, tool,
@@ -59,7 +59,7 @@ function moveTo(position) {
 function mark(position) {
   sketch.clearLayers();
   const grip = addGrip("ring", place(position));
-  if (!isAdmin()) return;
+  if (!mayEditIn(base.venue)) return;
   onDrag(grip, () => (pointer) => {
     grip.setLatLng(place(pointer));
     moveTo(pointer);
@@ -76,6 +76,7 @@ function open(id) {
   update({ beacon: "" });
   [base, moved] = [gateway, undefined];
   field("gateway-name").value = gateway.name ?? "";
+  document.body.classList.toggle("is-read-only", !mayEditIn(gateway.venue));
   openTool("gateway", {
     leave: () => state.beacon || followChoice(undefined),
     isDirty: () => Boolean(moved) || isRenamed(),
@@ -105,7 +106,7 @@ async function save() {
 export function startGatewayCard() {
   watchGateways({ chosen: open, changed: () => tool === "gateway" && draw() });
   map.on("click", ({ latlng }) => {
-    if (tool !== "gateway" || !isAdmin()) return;
+    if (tool !== "gateway" || !mayEditIn(base.venue)) return;
     moveTo(positionAt(latlng));
     mark(positionAt(latlng));
   });

@@ -88,7 +88,7 @@ map.on("click", ({ latlng }) => picked && perform(() => drop(latlng)));
 byId("map").addEventListener("dragover", (event) => picked && event.preventDefault());
 byId("map").addEventListener("drop", (event) => {
   event.preventDefault();
-  if (event.dataTransfer?.getData("text/plain") !== picked) return;
+  if (!picked || event.dataTransfer?.getData("text/plain") !== picked) return;
   perform(() => drop(map.mouseEventToLatLng(event)));
 });
 field("unplaced-search").addEventListener("input", () => refreshUnplaced().catch(reportFailure));

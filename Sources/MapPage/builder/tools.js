@@ -1,10 +1,10 @@
 // The cards with which an admin builds and fits out a venue, one at a time, and what they share.
 
 import { hasStatus, request } from "../registry/api.js";
-import { byId, element, onClick, show, typed } from "../common/dom.js";
+import { byId, element, show, typed } from "../common/dom.js";
 import { refreshNow, reportFailure } from "../registry/live.js";
 import { explain } from "../page/notices.js";
-import { state, watch } from "../page/state.js";
+import { state, update, watch } from "../page/state.js";
 import { hold, refreshVenues, shown } from "../venue/venues.js";
 import { map, positionAt } from "../map/view.js";
 
@@ -37,14 +37,22 @@ export function openTool(next, { leave = () => {}, isDirty = () => false } = {})
   const isOnFloor = needsFloor(next);
   document.body.dataset.tool = next ?? "";
   for (const id of ["sidebar", "switcher"]) byId(id).toggleAttribute("inert", isOnFloor);
-  for (const id of ["add", "build", "sign-out"]) typed(id, HTMLButtonElement).disabled = isOnFloor;
+  holdHeader(isOnFloor);
   if (next) {
+    update({ view: "map" });
     byId(next).hidden = false;
     show(byId(`${next}-problem`), "");
   }
   if (isOnFloor) hold({ venue: venue?.id, floor: floor?.floor });
   else hold(next === "builder" ? { venue: venue?.id } : {});
   byId(next ? `${next}-title` : "build").focus();
+}
+
+/** @param {boolean} isHeld Whether unfinished work stands in the way of starting anything else. */
+export function holdHeader(isHeld) {
+  for (const id of ["toggle-table", "open-changes", "open-import", "add", "build", "sign-out"]) {
+    typed(id, HTMLButtonElement).disabled = isHeld;
+  }
 }
 
 /** @param {Tool | undefined} which */
@@ -62,12 +70,12 @@ export function stepBack() {
 }
 
 /**
- * Does one thing at a time, and says in the open card or question why it failed.
+ * Does one thing at a time, and says in the open card or dialog why it failed.
  * @param {() => Promise<unknown>} action
  */
 export async function perform(action) {
   if (isBusy) return;
-  const form = dialog.open ? dialog : byId(tool ?? "builder");
+  const form = document.querySelector("dialog[open]") ?? byId(tool ?? "builder");
   isBusy = true;
   form.setAttribute("aria-busy", "true");
   show(byId(`${form.id}-problem`), "");
@@ -166,5 +174,13 @@ onSubmit("question-form", async () => {
 watch(["beacon"], () => {
   if (state.beacon && tool && !needsFloor(tool)) stepBack();
 });
-onClick("question-cancel", () => dialog.close());
+watch(["view"], () => {
+  if (state.view === "table" && tool) {
+    if (mayLeave()) openTool(undefined);
+    else update({ view: "map" });
+  }
+});
+for (const button of document.querySelectorAll("dialog .closer")) {
+  button.addEventListener("click", () => button.closest("dialog")?.close());
+}
 addEventListener("beforeunload", (event) => hasUnsavedWork() && event.preventDefault());

@@ -1,6 +1,7 @@
 // A beacon's record as the text of a form, and that text as an edit.
 
 import { textFields } from "../registry/fields.js";
+import { oneLine } from "../common/words.js";
 
 /** @typedef {Record<string, string>} Draft */
 
@@ -14,11 +15,9 @@ export const draftFields = [...texts, "status", "mobile", "latitude", "longitude
  */
 export function draftOf(row) {
   const surveyed = row?.value.source === "surveyed" ? row.geometry?.coordinates : undefined;
-  // An input drops line breaks, which must not count as an edit.
-  const line = (text = "") => text.replace(/[\r\n]+/g, " ");
   return {
-    name: row?.value.name === row?.id ? "" : line(row?.value.name),
-    ...Object.fromEntries(ownersTexts.map(({ name }) => [name, line(row?.value[name])])),
+    name: row?.value.name === row?.id ? "" : oneLine(row?.value.name),
+    ...Object.fromEntries(ownersTexts.map(({ name }) => [name, oneLine(row?.value[name])])),
     status: row?.value.status ?? "active",
     mobile: row?.value.mobile ? "true" : "false",
     latitude: surveyed ? `${surveyed[1]}` : "",

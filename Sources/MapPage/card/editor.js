@@ -7,8 +7,10 @@ import {
 } from "./draft.js";
 import { refreshNow, reportFailure } from "../registry/live.js";
 import { explain, notify } from "../page/notices.js";
-import { update } from "../page/state.js";
-import { mayLeave, openTool, tool } from "../builder/tools.js";
+import { changedNames, propertyEdit, PropertyRows, textsOf } from "./properties.js";
+import { homeVenue } from "../page/session.js";
+import { state, update } from "../page/state.js";
+import { holdHeader, mayLeave, openTool, tool } from "../builder/tools.js";
 import { floorAt } from "../venue/venues.js";
 import { map, place, positionAt, reveal } from "../map/view.js";
 
@@ -20,6 +22,7 @@ for (const { name, title } of ownersTexts) {
   label.dataset.field = name;
   byId("edit-status").parentElement?.before(label);
 }
+const properties = new PropertyRows(byId("edit-properties"));
 const saveButton = typed("save", HTMLButtonElement);
 const identity = ["uuid", "major", "minor"].map((name) => field(`edit-${name}`));
 const icon = L.divIcon({
@@ -45,8 +48,28 @@ function typedDraft() {
   return /** @type {Draft} */ (Object.fromEntries(entries));
 }
 
+/** @param {Versioned | undefined} version */
+function propertiesOf(version) {
+  return textsOf(version ? [version.row] : []);
+}
+
+/** Throws if the form holds what cannot be saved. */
+function typedEdit() {
+  return {
+    venue: homeVenue(base?.row),
+    ...editBetween(draftOf(base?.row), typedDraft()),
+    properties: propertyEdit(base ? [base.row] : [], propertiesOf(base), properties.typed()),
+  };
+}
+
 function isDirty() {
-  return isEditing() && differences(draftOf(base?.row), typedDraft()).length > 0;
+  if (!isEditing()) return false;
+  if (differences(draftOf(base?.row), typedDraft()).length) return true;
+  try {
+    return changedNames(propertiesOf(base), properties.typed()).length > 0;
+  } catch {
+    return true;
+  }
 }
 
 /**
@@ -84,7 +107,7 @@ function setOpen(isOpen) {
   form.hidden = !isOpen;
   document.body.classList.toggle("is-editing", isOpen);
   byId("sidebar").toggleAttribute("inert", isOpen);
-  for (const id of ["add", "build", "sign-out"]) typed(id, HTMLButtonElement).disabled = isOpen;
+  holdHeader(isOpen);
   show(byId("editor-problem"), "");
   handle.remove();
 }
@@ -101,6 +124,8 @@ export function edit(version, onSaved = async () => {}) {
   form.classList.toggle("is-new", !version);
   show(byId("editor-title"), version ? "Edit beacon" : "Add a beacon");
   fillIn(draftOf(version?.row), draftFields);
+  properties.show(propertiesOf(version));
+  field("edit-venue").setAttribute("placeholder", homeVenue(version?.row) ?? "");
   // The UUID and the major stay, since a site's beacons usually share them.
   field("edit-minor").value = "";
   setOpen(true);
@@ -130,9 +155,16 @@ async function reconcile(stale) {
   const touched = differences(before, typedDraft());
   fillIn(theirs, draftFields.filter((name) => !touched.includes(name)));
   placeHandle();
-  const changes = differences(before, theirs)
-    .map((name) => `the ${name} is now ${theirs[name] ? `“${theirs[name]}”` : "empty"}`)
-    .join(", ");
+  const [old, current, own] = [propertiesOf(stale), propertiesOf(base), properties.typed()];
+  const changes = [
+    ...differences(before, theirs).map((name) => [name, theirs[name]]),
+    ...changedNames(old, current).map((name) => [`property ${name}`, current.get(name)]),
+  ].map(([name, text]) => `the ${name} is now ${text ? `“${text}”` : "empty"}`).join(", ");
+  for (const name of changedNames(old, own)) {
+    if (own.has(name)) current.set(name, own.get(name));
+    else current.delete(name);
+  }
+  properties.show(current);
   return (
     `Not saved: someone else changed this beacon meanwhile${changes && `; ${changes}`}. ` +
     "What you typed is kept. Save again to apply it."
@@ -161,12 +193,12 @@ async function save() {
   setSaving(true);
   try {
     const id = base?.row.id ?? idOf(identity.map((part) => part.value));
-    const { row } = await write(id, base?.tag, editBetween(draftOf(base?.row), typedDraft()));
+    const { row } = await write(id, base?.tag, typedEdit());
     await afterSave().catch(reportFailure);
     setSaving(false);
     close();
     update({ beacon: row.id });
-    if (row.geometry) reveal(row.geometry.coordinates, 0);
+    if (row.geometry && state.view === "map") reveal(row.geometry.coordinates, 0);
     notify("Saved.");
     refreshNow();
   } catch (error) {
@@ -189,6 +221,9 @@ map.on("click", ({ latlng }) => {
   placeHandle();
 });
 map.on("moveend", () => isEditing() && placeHandle());
-onClick("add", () => edit());
+onClick("add", () => {
+  update({ view: "map" });
+  edit();
+});
 onClick("cancel", close);
 addEventListener("beforeunload", (event) => isDirty() && event.preventDefault());

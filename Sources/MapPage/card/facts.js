@@ -3,9 +3,9 @@
 import { element } from "../common/dom.js";
 import { positionOfGateway } from "../map/gateways.js";
 import { concerns } from "../common/health.js";
-import { ago, capitalized, date, distance, volts, whole } from "../common/words.js";
+import { ago, capitalized, date, distance, valueText, volts, whole } from "../common/words.js";
 import { textFields } from "../registry/fields.js";
-import { venueWith } from "../venue/venues.js";
+import { venueName } from "../venue/venues.js";
 
 /** @typedef {[string, ...(Node | string | undefined)[]]} Fact A term, then what is known of it. */
 
@@ -63,7 +63,7 @@ export function gatewayFacts(gateway) {
   return table([
     ["Status", online ? "Online" : element("span", "tag attention", "Offline")],
     lastSeen(gateway.last_seen),
-    ["Venue", venueWith(venue)?.name ?? venue],
+    ["Venue", venueName(venue)],
     ["Floor", floor],
     ["Position", position ? coordinates(position) : "None yet, so what it hears places nothing"],
     ["Id", element("code", "", id)],
@@ -73,7 +73,7 @@ export function gatewayFacts(gateway) {
 /** @param {Row} row */
 export function facts(row) {
   const { value } = row;
-  const texts = { ...value, venue: venueWith(value.venue)?.name ?? value.venue };
+  const texts = { ...value, venue: venueName(value.venue) };
   return [
     ...concerns(row).map(({ label, meaning }) =>
       element("p", "concern", element("strong", "", label), meaning),
@@ -84,6 +84,7 @@ export function facts(row) {
       placement(row),
       ["Heard at", value.heard_at && coordinates(value.heard_at)],
     ]),
+    ...table(Object.entries(value.properties ?? {}).map(([name, own]) => [name, valueText(own)])),
     ...table([
       lastSeen(value.last_seen),
       ["First seen", value.first_seen && date(value.first_seen)],
@@ -95,11 +96,5 @@ export function facts(row) {
       ["Major", `${value.major}`],
       ["Minor", `${value.minor}`],
     ]),
-    ...table(
-      Object.entries(value.properties ?? {}).map(([name, property]) => [
-        name,
-        typeof property === "string" ? property : JSON.stringify(property),
-      ]),
-    ),
   ];
 }

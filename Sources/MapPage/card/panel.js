@@ -4,11 +4,15 @@ import { beacon, hasStatus, write } from "../registry/api.js";
 import { byId, element, fill, onClick, show } from "../common/dom.js";
 import { edit, isEditing } from "./editor.js";
 import { facts } from "./facts.js";
+import { showHistory } from "./history.js";
 import { focusRow } from "../list/list.js";
 import { attempt, notify } from "../page/notices.js";
 import { showPhoto } from "./photo.js";
+import { askForReplacement } from "./replace.js";
+import { homeVenue, mayEdit } from "../page/session.js";
 import { showSightings } from "./sightings.js";
 import { state, update, watch } from "../page/state.js";
+import { focusLine } from "../table/table.js";
 import { latestOnly } from "../common/tasks.js";
 import { showTrack } from "./track.js";
 import { followChoice } from "../venue/venues.js";
@@ -45,7 +49,8 @@ function draw(version, absence) {
   current = version;
   const row = version?.row;
   byId("panel").hidden = !state.beacon;
-  byId("panel-actions").hidden = !row;
+  byId("panel-actions").hidden = !row || !mayEdit(row);
+  byId("replace").hidden = row?.value.status === "retired";
   fill(byId("panel-name"), element("bdi", "", row ? title(row) : absence));
   fill(byId("facts"), ...(row ? facts(row) : []));
   show(byId("retire"), row?.value.status === "retired" ? "Reactivate" : "Retire");
@@ -56,6 +61,7 @@ function draw(version, absence) {
   showPhoto(row);
   showSightings(row);
   showTrack(row);
+  showHistory(version);
 }
 
 export const refreshPanel = latestOnly(async (signal) => {
@@ -76,7 +82,7 @@ export function chosenPosition() {
 export function closePanel() {
   const id = state.beacon;
   update({ beacon: "" });
-  focusRow(id);
+  (state.view === "table" ? focusLine : focusRow)(id);
 }
 
 async function startEditing() {
@@ -91,7 +97,7 @@ async function toggleRetired() {
   const { row, tag } = current;
   const status = row.value.status === "retired" ? "active" : "retired";
   try {
-    await write(row.id, tag, { status });
+    await write(row.id, tag, { status, venue: homeVenue(row) });
     notify(status === "retired" ? "Retired. The status filter still finds it." : "Active again.");
   } catch (error) {
     if (!hasStatus(error, 412)) throw error;
@@ -105,6 +111,7 @@ draw(undefined, "Loading…");
 map.on("moveend", drawMarks);
 onClick("close-panel", closePanel);
 onClick("edit", () => attempt(startEditing));
+onClick("replace", () => current && askForReplacement(current.row));
 let isRetiring = false;
 onClick("retire", async () => {
   // A second click would conflict with the first.

@@ -1,5 +1,7 @@
 // Finding and making elements. Strings only ever become text nodes.
 
+export const svgNamespace = "http://www.w3.org/2000/svg";
+
 /** @param {string} id */
 export function byId(id) {
   return typed(id, HTMLElement);
@@ -33,6 +35,14 @@ export function element(tag, className, ...children) {
   if (className) made.className = className;
   made.append(...children);
   return made;
+}
+
+/** @param {string} name One of the page's symbols. */
+export function icon(name) {
+  const [svg, use] = ["svg", "use"].map((tag) => document.createElementNS(svgNamespace, tag));
+  use.setAttribute("href", `#i-${name}`);
+  svg.append(use);
+  return svg;
 }
 
 /**

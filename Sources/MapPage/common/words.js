@@ -62,6 +62,31 @@ export function volts(voltage) {
   return `${voltage.toFixed(2)} V`;
 }
 
+/** @param {{ battery?: number, voltage?: number }} value */
+export function charge({ battery, voltage }) {
+  if (battery !== undefined) return `${battery}%`;
+  return voltage === undefined ? "" : volts(voltage);
+}
+
+/** @param {unknown} value A property's. */
+export function valueText(value) {
+  return typeof value === "string" ? value : JSON.stringify(value) ?? "";
+}
+
+/** An input drops line breaks, which must not count as an edit. */
+export function oneLine(text = "") {
+  return text.replace(/[\r\n]+/g, " ");
+}
+
+/**
+ * @param {string} text
+ * @param {number} most
+ */
+export function shortened(text, most) {
+  const letters = [...text.slice(0, 2 * most + 1)];
+  return letters.length > most ? `${letters.slice(0, most).join("")}…` : text;
+}
+
 /** @param {string} text */
 export function capitalized(text) {
   return text.charAt(0).toUpperCase() + text.slice(1);

@@ -1,10 +1,9 @@
 // The search box, the filters and the tabs.
 
-import { byId, element, field, fill, onClick, textInput } from "../common/dom.js";
+import { byId, field, onClick, textInput, typed } from "../common/dom.js";
 import { filterFields, filterNames, noFilters, state, update, watch } from "../page/state.js";
 
 const typingMilliseconds = 200;
-const mostFloors = 200;
 
 // A field with no control of its own in the page gets a plain one.
 const textControls = filterFields.map(({ name, title }) => {
@@ -25,9 +24,8 @@ const controls = [
   ["days", field("filter-days")],
 ];
 const tabs = ["view", "all", "visit"];
+const ownOnly = typed("filter-own", HTMLInputElement);
 
-/** @type {Set<string>} */
-const floors = new Set();
 let typing = 0;
 
 function apply() {
@@ -47,19 +45,8 @@ function markControls() {
 function markTabs() {
   for (const tab of tabs) byId(`tab-${tab}`).setAttribute("aria-pressed", `${tab === state.list}`);
   byId("silence").hidden = state.list !== "visit";
+  ownOnly.checked = state.own === "on";
   byId("spot").hidden = !state.spot || state.list !== "view";
-}
-
-/**
- * Offers the floors of these beacons, beside those seen before.
- * @param {Row[]} rows
- */
-export function suggestFloors(rows) {
-  for (const { value } of rows) {
-    if (value.floor && floors.size < mostFloors) floors.add(value.floor);
-  }
-  const sorted = [...floors].sort(new Intl.Collator("en", { numeric: true }).compare);
-  fill(byId("floors"), ...sorted.map((floor) => element("option", "", floor)));
 }
 
 /** @param {() => void} goToMatches What Enter does. */
@@ -77,6 +64,7 @@ export function startFilters(goToMatches) {
     goToMatches();
   });
   for (const list of tabs) onClick(`tab-${list}`, () => update({ list, spot: "" }));
+  ownOnly.addEventListener("change", () => update({ own: ownOnly.checked ? "on" : "off" }));
   onClick("leave-spot", () => update({ spot: "" }));
   onClick("clear-filters", () => update(noFilters));
   onClick("more-filters", () => {
@@ -84,7 +72,7 @@ export function startFilters(goToMatches) {
     button.setAttribute("aria-expanded", `${button.getAttribute("aria-expanded") === "false"}`);
   });
   watch(controls.map(([name]) => name), markControls);
-  watch(["list", "spot"], markTabs);
+  watch(["list", "spot", "own"], markTabs);
   markControls();
   markTabs();
 }

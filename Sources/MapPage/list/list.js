@@ -2,7 +2,6 @@
 
 import { get } from "../registry/api.js";
 import { byId, element, fill, setUsable } from "../common/dom.js";
-import { suggestFloors } from "./filters.js";
 import { concerns, glyph } from "../common/health.js";
 import { standsAlone } from "../map/markers.js";
 import { listed } from "../registry/selection.js";
@@ -39,18 +38,22 @@ function content(row) {
   ];
 }
 
-/** @param {string} id */
-function choose(id) {
-  const position = shown.get(id)?.row.geometry?.coordinates;
+/**
+ * @param {string} id
+ * @param {Row | undefined} row
+ */
+export function choose(id, row) {
+  const position = row?.geometry?.coordinates;
   update({ beacon: id });
-  if (position) reveal(position, standsAlone(id) ? 0 : buildingZoom);
+  // Beneath the table the map stays, since moving it would change which beacons are in view.
+  if (position && state.view === "map") reveal(position, standsAlone(id) ? 0 : buildingZoom);
   byId("panel-name").focus();
 }
 
 /** @param {string} id */
 function makeEntry(id) {
   const button = element("button", "row");
-  button.addEventListener("click", () => choose(id));
+  button.addEventListener("click", () => choose(id, shown.get(id)?.row));
   return { item: element("li", "", button), button };
 }
 
@@ -83,11 +86,11 @@ function draw(rows) {
 }
 
 /**
+ * @param {number} skipped
  * @param {number} count
  * @param {boolean} hasMore
  */
-function drawPager(count, hasMore) {
-  const skipped = cursors.length * pageRows;
+export function drawPager(skipped, count, hasMore) {
   byId("pager").hidden = !skipped && !hasMore;
   byId("range").textContent = `${whole(skipped + 1)}–${whole(skipped + count)}`;
   setUsable("previous", skipped > 0);
@@ -95,6 +98,7 @@ function drawPager(count, hasMore) {
 }
 
 export const refreshList = latestOnly(async (signal) => {
+  if (state.view !== "map") return;
   const query = { ...listed(), limit: pageRows, brief: true };
   let page = await get("v1/beacons", { ...query, after: cursors.at(-1) }, signal);
   if (!page.rows.length && cursors.length) {
@@ -103,8 +107,7 @@ export const refreshList = latestOnly(async (signal) => {
   }
   if (signal.aborted) return;
   draw(page.rows);
-  drawPager(page.rows.length, Boolean(page.next));
-  suggestFloors(page.rows);
+  drawPager(cursors.length * pageRows, page.rows.length, Boolean(page.next));
 });
 
 export function rewindList() {

@@ -2,6 +2,7 @@
 
 import { get } from "../registry/api.js";
 import { boxAt, boxParameter, enclosing, near, union } from "./geo.js";
+import { concerns, silentSince } from "../common/health.js";
 import { mapped } from "../registry/selection.js";
 import { latestOnly } from "../common/tasks.js";
 import { isOnOneFloor } from "../venue/venues.js";
@@ -43,7 +44,8 @@ export async function fetchClusters(signal) {
     const each = await fetchEach({ ...query, limit: mostOnFloor }, signal);
     if (each) return each;
   }
-  const reply = await get("v1/clusters", { ...query, zoom: gridZoom(box) }, signal);
+  const cells = { zoom: gridZoom(box), silent_since: silentSince().toISOString() };
+  const reply = await get("v1/clusters", { ...query, ...cells }, signal);
   if (reply.count > mostRows || reply.count === reply.clusters.length) return reply;
   return (await fetchEach({ ...query, limit: mostRows }, signal)) ?? reply;
 }
@@ -85,8 +87,8 @@ export function radius(count, isSmall) {
 }
 
 /**
- * `rows` has those that are known.
- * @typedef {Cluster & { rows: Row[], pixel: L.Point, isSmall: boolean }} Group
+ * `rows` has those that are known, and `due` counts those that need a visit.
+ * @typedef {Cluster & { rows: Row[], due: number, pixel: L.Point, isSmall: boolean }} Group
  */
 
 /**
@@ -109,7 +111,7 @@ function grouped(clusters, isSmall) {
   /** @type {Group[]} */
   const groups = [];
   const middle = map.getCenter().lng;
-  for (const { count, center, bbox, row } of clusters) {
+  for (const { count, center, bbox, row, needs_visit: due = 0 } of clusters) {
     const shift = near(center[0], middle) - center[0];
     let group = projected({
       count,
@@ -117,6 +119,7 @@ function grouped(clusters, isSmall) {
       bbox: [bbox[0] + shift, bbox[1], bbox[2] + shift, bbox[3]],
       row,
       rows: row ? [row] : [],
+      due: row ? Math.sign(concerns(row).length) : due,
       isSmall,
     });
     // A joined group has moved and grown, and may then touch another.
@@ -160,6 +163,7 @@ function joined(first, second) {
     center: [mean(0), mean(1)],
     bbox: union(first.bbox, second.bbox),
     rows: [...first.rows, ...second.rows],
+    due: first.due + second.due,
     isSmall: first.isSmall,
   });
 }

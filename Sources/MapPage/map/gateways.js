@@ -37,7 +37,7 @@ function add(id) {
 }
 
 /** @param {Gateway} gateway */
-function passesFilters({ venue, floor }) {
+export function passesFilters({ venue, floor }) {
   return [venue, ""].includes(state.venue) && [floor, ""].includes(state.floor.trim());
 }
 

@@ -3,13 +3,13 @@
 import { fetchClusters, fitted, radius } from "./clusters.js";
 import { byId, element, fill } from "../common/dom.js";
 import { boxParameter } from "./geo.js";
-import { concerns, glyph } from "../common/health.js";
+import { glyph } from "../common/health.js";
 import { arrangeLabels } from "./labels.js";
 import { state, update } from "../page/state.js";
 import { latestOnly } from "../common/tasks.js";
 import { shown } from "../venue/venues.js";
 import { corners, frame, map, maxZoom, reveal } from "./view.js";
-import { caption, counted, short, title } from "../common/words.js";
+import { caption, counted, short, title, whole } from "../common/words.js";
 import { nameZones } from "../venue/zones.js";
 
 /** @typedef {import("./clusters.js").Group} Group */
@@ -70,7 +70,7 @@ function add(group) {
  */
 function dress(item, group) {
   const { button } = item;
-  const { row, count, center, isSmall } = group;
+  const { row, count, due, center, isSmall } = group;
   const plan = shown.floor?.corners && shown.floor.floor;
   const isElsewhere = (/** @type {Row} */ { value }) => plan && (value.floor ?? plan) !== plan;
   button.classList.toggle("small", isSmall);
@@ -81,8 +81,7 @@ function dress(item, group) {
   } else {
     button.textContent = short(count);
     button.style.setProperty("--size", `${2 * radius(count, isSmall)}px`);
-    const known = group.rows.filter((member) => concerns(member).length);
-    const due = state.list === "visit" ? count : known.length;
+    button.title = due ? `Needing a visit: ${whole(due)} of ${whole(count)}` : "";
     button.classList.toggle("attention", due === count);
     button.classList.toggle("mixed", due > 0 && due < count);
   }

@@ -2,15 +2,19 @@
 
 import { startBuilder } from "../builder/builder.js";
 import { fetchExtent } from "../map/clusters.js";
+import { offerBulkEdit } from "../table/bulk.js";
+import { offerChanges } from "../history/changes.js";
 import { checkCoverage } from "../venue/coverage.js";
 import { byId, onClick } from "../common/dom.js";
 import { offerDownloads } from "../list/download.js";
 import { cancelEditing, isEditing } from "../card/editor.js";
+import { refreshFacets } from "../registry/facets.js";
 import { startFilters } from "../list/filters.js";
 import { startGatewayCard } from "../builder/gateway.js";
 import { refreshGateways } from "../map/gateways.js";
 import { boxAt, enclosing } from "../map/geo.js";
 import { addGraticule } from "../map/graticule.js";
+import { offerImport } from "../import/import.js";
 import { refreshList, rewindList, turnPage } from "../list/list.js";
 import { refreshNow, reportFailure, stayLive } from "../registry/live.js";
 import { refreshMarkers } from "../map/markers.js";
@@ -18,9 +22,11 @@ import { attempt } from "./notices.js";
 import { chosenPosition, closePanel, refreshPanel } from "../card/panel.js";
 import { refreshUnplaced } from "../builder/placer.js";
 import { refreshPlan } from "../venue/plan.js";
+import { offerRound } from "../round/round.js";
 import { startSession } from "./session.js";
 import { filterNames, state, update, watch } from "./state.js";
 import { startSwitcher } from "../venue/switcher.js";
+import { refreshTable, rewindTable, turnTablePage } from "../table/table.js";
 import { addTiles } from "../map/tiles.js";
 import { stepBack, tool } from "../builder/tools.js";
 import { refreshTotals, scheduleTotals } from "../list/totals.js";
@@ -67,14 +73,15 @@ function fitToVenues() {
 }
 
 async function refreshAll() {
-  await refreshVenues();
+  await Promise.all([refreshVenues(), refreshFacets()]);
   if (!tool && (!hasView || !byId("welcome").hidden)) await findFirstView();
   scheduleTotals(reportFailure);
   // The beacons do not wait for a large plan.
   run(refreshPlan);
   checkCoverage();
   const parts = [
-    refreshMarkers, refreshList, refreshPanel, refreshZones, refreshUnplaced, refreshGateways,
+    refreshMarkers, refreshList, refreshTable, refreshPanel, refreshZones, refreshUnplaced,
+    refreshGateways,
   ];
   await Promise.all(parts.map((refresh) => refresh()));
 }
@@ -86,7 +93,14 @@ function run(...refreshes) {
 
 function relist() {
   rewindList();
-  run(refreshList);
+  rewindTable();
+  run(refreshList, refreshTable);
+}
+
+/** @param {1 | -1} step */
+function turn(step) {
+  if (state.view === "table") turnTablePage(step);
+  else run(() => turnPage(step));
 }
 
 function followChanges() {
@@ -98,7 +112,7 @@ function followChanges() {
     if (state.list !== "view" || state.spot) return;
     // A banner that comes or goes resizes the map, and is no reason to lose the user's page.
     if (size.x === before.x && size.y === before.y) rewindList();
-    run(refreshList);
+    run(refreshList, refreshTable);
   });
   map.on("dragstart zoomstart", () => (hasView = true));
   map.on("dragstart", () => update({ spot: "" }));
@@ -107,9 +121,9 @@ function followChanges() {
     hasView = false;
     refreshNow();
   });
-  watch([...filterNames, "days", "list", "spot"], relist);
-  watch([...filterNames, "days", "list"], () => run(refreshMarkers));
-  watch([...filterNames, "days"], () => run(refreshTotals));
+  watch([...filterNames, "days", "own", "list", "spot", "view"], relist);
+  watch([...filterNames, "days", "own", "list"], () => run(refreshMarkers));
+  watch([...filterNames, "days", "own"], () => run(refreshTotals));
   watch(["beacon", "days"], () => run(refreshPanel));
   watchVenues(() => venues.length && run(refreshPlan, refreshZones, refreshMarkers));
 }
@@ -134,14 +148,18 @@ addGraticule();
 addTiles();
 writeWelcome();
 offerDownloads();
+offerBulkEdit();
+offerChanges();
+offerImport();
+offerRound();
 startSwitcher();
 startBuilder();
 startGatewayCard();
 startFilters(() => attempt(goToMatches));
 onClick("fit", () => attempt(async () => (await fitToBeacons()) || fitToVenues()));
 onClick("show-elsewhere", () => attempt(goToMatches));
-onClick("previous", () => run(() => turnPage(-1)));
-onClick("next", () => run(() => turnPage(1)));
+onClick("previous", () => turn(-1));
+onClick("next", () => turn(1));
 // Leaflet stops the keys that it knows, Escape among them.
 document.addEventListener("keydown", shortcut, { capture: true });
 document.documentElement.classList.remove("is-loading");

@@ -1,15 +1,26 @@
 // Short messages about what an action did.
 
-import { byId } from "../common/dom.js";
+import { byId, element } from "../common/dom.js";
 
 let timer = 0;
 
-/** @param {string} text */
-export function notify(text) {
+/**
+ * @param {string} text
+ * @param {() => Promise<unknown>} [undo] Is offered beside the text, which then stays longer.
+ */
+export function notify(text, undo) {
   const notice = byId("notice");
   notice.textContent = text;
+  if (undo) {
+    const button = element("button", "link", "Undo");
+    button.addEventListener("click", () => {
+      notify("Undoing…");
+      attempt(undo);
+    });
+    notice.append(button);
+  }
   clearTimeout(timer);
-  timer = setTimeout(() => notice.replaceChildren(), 2500 + 60 * text.length);
+  timer = setTimeout(() => notice.replaceChildren(), (undo ? 20000 : 2500) + 60 * text.length);
 }
 
 /** @param {unknown} error */
@@ -30,3 +41,9 @@ export async function attempt(action) {
     return false;
   }
 }
+
+// An offer to undo must not lie in wait over the buttons of whatever the user does next.
+addEventListener("pointerdown", ({ target }) => {
+  const offer = byId("notice").querySelector("button");
+  if (offer && target !== offer) byId("notice").replaceChildren();
+}, { capture: true });

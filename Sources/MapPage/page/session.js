@@ -2,7 +2,9 @@
 
 import { authorization, hasStatus, request, useKey } from "../registry/api.js";
 import { byId, field, onClick, show, typed } from "../common/dom.js";
+import { refreshNow } from "../registry/live.js";
 import { explain, notify } from "./notices.js";
+import { venueName } from "../venue/venues.js";
 
 const isPrivate = document.body.dataset.private === "true";
 const dialog = typed("key-dialog", HTMLDialogElement);
@@ -12,6 +14,11 @@ const slot = `key ${location.pathname}`;
 /** @type {() => void} */
 let onSignedIn = () => {};
 let isRequired = false;
+/**
+ * The venues in which a key that is no admin's may edit.
+ * @type {string[]}
+ */
+let ownVenues = [];
 
 /** A browser may forbid storage; the key then lasts until a reload. */
 function storage() {
@@ -25,18 +32,47 @@ function storage() {
 /**
  * @param {string} key
  * @param {string} role
+ * @param {string[]} edits
  */
-function adopt(key, role) {
+function adopt(key, role, edits = []) {
   useKey(key);
-  if (key) storage()?.setItem(slot, JSON.stringify([key, role]));
+  ownVenues = edits;
+  if (key) storage()?.setItem(slot, JSON.stringify([key, role, edits]));
   else storage()?.removeItem(slot);
   document.body.classList.toggle("is-admin", role === "admin");
+  document.body.classList.toggle("is-editor", role === "admin" || edits.length > 0);
   byId("sign-in").hidden = Boolean(key);
   byId("sign-out").hidden = !key;
 }
 
 export function isAdmin() {
   return document.body.classList.contains("is-admin");
+}
+
+/** Whether the key may edit anywhere at all. */
+export function isEditor() {
+  return document.body.classList.contains("is-editor");
+}
+
+/** @param {string | undefined} venue */
+export function mayEditIn(venue) {
+  return isAdmin() || ownVenues.includes(venue ?? "");
+}
+
+/**
+ * Only to offer what will work: the server decides.
+ * @param {Row} row
+ */
+export function mayEdit({ value }) {
+  return mayEditIn(value.venue);
+}
+
+/**
+ * The venue that a key for some venues must name when it writes this beacon, or a new one.
+ * @param {Row} [row]
+ */
+export function homeVenue(row) {
+  return isAdmin() ? undefined : row?.value.venue ?? ownVenues[0];
 }
 
 /**
@@ -60,15 +96,27 @@ function demand(reason) {
   return new Promise((resolve) => (onSignedIn = resolve));
 }
 
+/**
+ * Resolves once a key has been given, and so never if the user declines.
+ * @param {string} reason
+ * @returns {Promise<void>}
+ */
+export function signIn(reason) {
+  ask(reason, false);
+  return new Promise((resolve) => (onSignedIn = resolve));
+}
+
 async function submit() {
   const key = field("key").value.trim();
   try {
     const reply = await request("map/role", { headers: { Authorization: authorization(key) } });
-    const { role } = await reply.json();
-    adopt(key, role);
+    const { role, edits } = await reply.json();
+    adopt(key, role, edits);
     isRequired = false;
     dialog.close();
-    if (role !== "admin") notify(`This key has the role ${role}. Editing needs an admin key.`);
+    if (!isEditor()) notify(`This key has the role ${role}, and cannot edit.`);
+    else if (!isAdmin()) notify(`This key edits in ${ownVenues.map(venueName).join(", ")}.`);
+    refreshNow();
     onSignedIn();
   } catch (error) {
     show(byId("key-problem"), explain(error));
@@ -86,9 +134,9 @@ export async function askAgain() {
 
 /** Resolves when the page may read. */
 export async function startSession() {
-  const [key, role] = JSON.parse(storage()?.getItem(slot) ?? '["", "read"]');
-  adopt(key, role);
-  onClick("sign-in", () => ask("An admin key lets you edit. It stays in this tab.", false));
+  const [key, role, edits] = JSON.parse(storage()?.getItem(slot) ?? '["", "read"]');
+  adopt(key, role, edits);
+  onClick("sign-in", () => signIn("Editing needs a key. It stays in this tab."));
   onClick("sign-out", () => {
     adopt("", "read");
     // Nothing that the key let the page read is to stay on the screen.

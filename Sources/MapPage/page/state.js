@@ -25,6 +25,11 @@ const defaults = {
   list: "view",
   /** How long a beacon may be silent before it needs a visit. */
   days: "7",
+  /** Whether only registered beacons need one, and not strangers' that were merely heard. */
+  own: "off",
+  /** What fills the page: the map, or the table, with the column that sorts it after any minus. */
+  view: "map",
+  sort: "",
   /** A box, when the list holds only the beacons on one spot. */
   spot: "",
   beacon: "",
@@ -43,6 +48,8 @@ const forms = {
   status: /^(planned|active|retired)$/,
   flag: /^(low_battery|moved|misplaced|shared|wandering)$/,
   list: /^(view|all|visit)$/,
+  view: /^(map|table)$/,
+  own: /^(on|off)$/,
   zones: /^(on|off)$/,
   survey: /^(on|off)$/,
   days: /^(1|7|30|90)$/,

@@ -64,7 +64,9 @@ export function addressOf(path) {
 export async function request(path, { query = {}, headers, signal, seconds, ...rest } = {}) {
   const url = addressOf(path);
   for (const [name, value] of Object.entries(query)) {
-    if (value !== undefined && value !== "") url.searchParams.set(name, String(value));
+    // An empty property asks for the beacons that lack it.
+    if (value === undefined || (value === "" && !name.startsWith("property."))) continue;
+    for (const each of [value].flat()) url.searchParams.append(name, String(each));
   }
   const { response, body } = await exchange(url, seconds ?? patienceSeconds, signal, {
     ...rest,
@@ -72,7 +74,19 @@ export async function request(path, { query = {}, headers, signal, seconds, ...r
   });
   if (!response.ok) throw new RequestError(response.status, await cause(response.status, body));
   const tag = response.headers.get("ETag") ?? "";
-  return { tag, body, json: async () => JSON.parse(await body.text()) };
+  return { tag, body, json: async () => parseExactly(await body.text()) };
+}
+
+/**
+ * Keeps every digit of a property such as a serial number, in the browsers that can.
+ * @param {string} text
+ */
+export function parseExactly(text) {
+  const { rawJSON } = /** @type {{ rawJSON?: (source: string) => unknown }} */ (JSON);
+  if (!rawJSON || !/(^|[:,[\s])-?\d{16}/.test(text)) return JSON.parse(text);
+  return JSON.parse(text, (_, value, { source = "" } = {}) =>
+    /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? rawJSON(source) : value,
+  );
 }
 
 /**

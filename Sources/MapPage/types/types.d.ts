@@ -21,6 +21,7 @@ interface Cluster {
   count: number;
   center: Position;
   bbox: Box;
+  needs_visit?: number;
   row?: Row;
 }
 
@@ -89,12 +90,76 @@ interface Stay {
   gateway?: string;
 }
 
-type Query = Record<string, string | number | boolean | undefined>;
+/** One field of a record, before and after. A property's is `properties.NAME`. */
+interface FieldChange {
+  field: string;
+  from: unknown;
+  to: unknown;
+}
+
+interface Edit {
+  id: number;
+  at: string;
+  by: string;
+  action: string;
+  batch?: string;
+  undoes?: number;
+  fields: FieldChange[];
+}
+
+/** Edits that are undone as one. */
+interface Batch {
+  id: string;
+  at: string;
+  by: string;
+  note?: string;
+  changes: number;
+}
+
+interface Receipt {
+  accepted: number;
+  duplicates: number;
+  rejected: { index: number; reason: string }[];
+}
+
+interface Preview extends Receipt {
+  changes: { index: number; document: string; action: string; fields: FieldChange[] }[];
+}
+
+/** Of an undo. */
+interface Outcome {
+  changed: number;
+  rejected: { document: string; reason: string }[];
+  next?: string;
+}
+
+interface FileItem {
+  line: number;
+  json: string;
+}
+
+interface FileContents {
+  fields: string[];
+  kind?: string;
+  reason?: string;
+  columns: { header: string; use: string; example?: string }[];
+  warnings: string[];
+  refused: { line: number; reason: string }[];
+  repeated: { line: number; reason: string }[];
+  beacons: FileItem[];
+  additions: FileItem[];
+  sightings: FileItem[];
+  stopped?: string;
+}
+
+type Query = Record<string, string | string[] | number | boolean | undefined>;
 
 /** What each route answers to GET. */
 interface Replies {
   "v1/beacons": { rows: Row[]; next?: string };
   "v1/clusters": { count: number; clusters: Cluster[] };
+  "v1/facets": { floors: { venue?: string; floor: string }[]; properties: { name: string }[] };
+  "v1/batches": { batches: Batch[]; next?: string };
   "v1/count": { count: number };
   "v1/changes": { update_seq: number; epoch: string };
 }

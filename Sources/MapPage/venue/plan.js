@@ -1,10 +1,10 @@
 // The shown floor's picture, stretched to its corners.
 
-import { readIfChanged } from "../registry/api.js";
+import { readIfChanged, segment } from "../registry/api.js";
 import { element } from "../common/dom.js";
 import { warp } from "./shapes.js";
 import { latestOnly } from "../common/tasks.js";
-import { floorPath, shown, watchVenues } from "./venues.js";
+import { shown, venuePath, watchVenues } from "./venues.js";
 import { addPane, map, place } from "../map/view.js";
 
 const slowSeconds = 600;
@@ -57,6 +57,19 @@ async function pictureOf({ type, width, height }, file) {
   return picture;
 }
 
+/**
+ * Resolves to nothing if the floor has no plan.
+ * @param {string} venue
+ * @param {Floor} floor
+ * @param {AbortSignal} [signal]
+ */
+export async function fetchPicture(venue, { floor, plan }, signal) {
+  if (!plan) return undefined;
+  const path = `${venuePath(venue)}/floors/${segment(floor)}/plan`;
+  const reply = await readIfChanged(path, "", { signal, seconds: slowSeconds });
+  return reply && pictureOf(plan, reply.body);
+}
+
 /** @param {{ center: L.LatLng, zoom: number }} [goal] Where a zoom that has begun will end. */
 function stretch(goal) {
   const picture = kept.get(shown.floor?.plan?.tag ?? "");
@@ -82,11 +95,11 @@ export function tryCorners(corners) {
 }
 
 const load = latestOnly(async (signal) => {
-  const plan = shown.floor?.plan;
-  if (!plan || kept.has(plan.tag)) return;
-  const reply = await readIfChanged(`${floorPath()}/plan`, "", { signal, seconds: slowSeconds });
-  if (!reply) return;
-  kept.set(plan.tag, await pictureOf(plan, reply.body));
+  const { venue, floor } = shown;
+  if (!venue || !floor?.plan || kept.has(floor.plan.tag)) return;
+  const fetched = await fetchPicture(venue.id, floor, signal);
+  if (!fetched) return;
+  kept.set(floor.plan.tag, fetched);
   for (const [tag, picture] of [...kept].slice(0, -mostKept)) {
     URL.revokeObjectURL(picture.src);
     kept.delete(tag);

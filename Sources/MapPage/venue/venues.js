@@ -33,6 +33,25 @@ export function venueWith(id) {
   return venues.find((venue) => venue.id === id);
 }
 
+/** @param {string | undefined} id */
+export function venueName(id) {
+  return venueWith(id)?.name ?? id;
+}
+
+/** @param {{ venue?: string, floor?: string }} place */
+export function floorNamed({ venue, floor }) {
+  return venueWith(venue)?.floors.find((record) => record.floor === floor);
+}
+
+/**
+ * How high a floor lies, if its venue says so or its name is a number.
+ * @param {{ venue?: string, floor?: string }} place
+ */
+export function ordinalOf(place) {
+  const isNumber = /^-?\d+$/.test(place.floor ?? "");
+  return floorNamed(place)?.ordinal ?? (isNumber ? Number(place.floor) : undefined);
+}
+
 /** @param {string} id */
 export function venuePath(id) {
   return `v1/venues/${segment(id)}`;

@@ -91,10 +91,7 @@ extension TextEncoding: ArgumentValue {
 
 extension TimeZone: ArgumentValue {
   package init(argument: String) throws {
-    let isOffset = argument.hasPrefix("+") || argument.hasPrefix("-")
-    guard let zone = TimeZone(identifier: isOffset ? "GMT" + argument : argument) else {
-      throw UsageError("expected a zone such as Europe/Warsaw, or an offset such as +01:00")
-    }
+    guard let zone = TimeZone(named: argument) else { throw UsageError(TimeZone.expectation) }
     self = zone
   }
 }

@@ -9,12 +9,6 @@ extension Int {
 extension Double {
   /// Six decimals, which is about 10 cm.
   var asDegrees: String { String(format: "%.6f", self) }
-
-  var asDistance: String {
-    self < 100
-      ? String(format: "%.1f m", self)
-      : self < 10_000 ? String(format: "%.0f m", self) : String(format: "%.0f km", self / 1_000)
-  }
 }
 
 extension Coordinate {
