@@ -59,7 +59,7 @@ def test_private_under_a_path_prefix(postgres, visit):
 
         user = visit(proxy + "/fleet/map/", allowing=["401"])
         user.enter_key("wröng ключ")
-        expect(user.page.get_by_role("alert")).to_contain_text("wrong or revoked")
+        expect(user.page.get_by_role("alert")).to_contain_text("wrong, revoked or expired")
         expect(user.names).to_have_count(0)
         user.enter_key(reader["key"])
         user.choose("Door")
