@@ -12,6 +12,7 @@ import hooks
 import jobs
 import locating
 import reads
+import searches
 import views
 from registry import Registry
 from servers import Beacond, Postgres
@@ -28,6 +29,7 @@ PARTS = [
     "locating",
     "map",
     "peers",
+    "searches",
     "writes",
 ]
 
@@ -42,6 +44,7 @@ def main() -> None:
     parser.add_argument("--earlier", type=Path, help="another build of beacond, to compare with")
     parser.add_argument("--site", type=float, default=1, help="scales the gateways' site")
     parser.add_argument("--site-seconds", type=int, default=60)
+    parser.add_argument("--searched", type=int, default=300_000, help="beacons, in `searches`")
     flags = parser.parse_args()
     timer = Timer(flags.rounds, flags.seconds)
 
@@ -75,6 +78,8 @@ def main() -> None:
             hooks.run(timer, postgres)
         if "feeds" in flags.only:
             feeds.run(registry(300_000, 10))
+        if "searches" in flags.only:
+            searches.run(postgres, flags.searched)
         large = functools.cache(lambda: registry(flags.beacons, *dataset.SIZES))
         if "growth" in flags.only:
             reads.growth(timer, registry(100_000, 100), registry(1_000_000, 100))

@@ -20,10 +20,15 @@ package struct SortedTree<Element: Keyed>: Sendable {
   /// Builds a tree from elements in any order. Their keys must differ.
   @inlinable
   package init(_ elements: [Element]) {
+    self.init(sorted: Self.sorting(elements))
+  }
+
+  @inlinable
+  package static func sorting(_ elements: [Element]) -> [Element] {
     // Asking an element for its key may be a cache miss, so each is asked once.
     var order = elements.indices.map { (key: elements[$0].key, index: $0) }
     order.sort { $0.key < $1.key }
-    root = Node(count: order.count) { elements[order[$0].index] }
+    return order.map { elements[$0.index] }
   }
 
   @inlinable

@@ -18,6 +18,21 @@ import Testing
     #expect((frame.beacon.description, frame.txPower) == ("\(Self.uuid):41264:258", -59))
   }
 
+  /// Upper case takes the long way.
+  @Test func theShortCutForIDsAgreesWithTheLongWay() {
+    var random = SeededGenerator(seed: 1)
+    for _ in 0..<2_000 {
+      let id = random.beaconID()
+      #expect(id.description == "\(id.uuid.uuidString.lowercased()):\(id.major):\(id.minor)")
+      var bytes = Array(id.description.utf8)
+      if random.flip() {
+        bytes[random.integer(0...bytes.count - 1)] = random.pick(Array("09afg:-+ /`".utf8))
+      }
+      let text = String(decoding: bytes, as: UTF8.self)
+      #expect(BeaconID(text) == BeaconID(text.uppercased()), "\(text)")
+    }
+  }
+
   @Test func aPowerByteThatHoldsVoltsIsNoPower() throws {
     #expect(try Advertisement(hex: "4c000215\(Self.identity)1e").txPower == nil)
   }

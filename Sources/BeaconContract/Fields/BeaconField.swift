@@ -3,42 +3,42 @@ import Foundation
 /// One field of a beacon, beside its identity and its position.
 ///
 /// The row, the index, the owner's record, filters, OpenAPI, OGC, CSV, import, the command's options
-/// and the map all follow from `all`.
-package final class BeaconField: Sendable {
+/// and the map all follow from `table`.
+package struct BeaconField: Hashable, Sendable {
   /// In the order of a row. A field with `edit` is the owner's; the others follow from sightings.
-  package static let all: [BeaconField] = [
-    BeaconField(
+  private static let table: [Definition] = [
+    Definition(
       "name", .text, \.name, edit: Editing(\.name),
       "The owner's name for it, else its maker, else its id"),
-    BeaconField(
+    Definition(
       "status", .choice(Beacon.Status.allCases.map(\.rawValue)), \.status, edit: Editing(\.status),
       "Where it is in its life"),
-    BeaconField(
+    Definition(
       "mobile", .boolean, \.isMobile, edit: Editing(\.isMobile), isFilter: true,
       "Whether it is a tag, which is where it was last heard"),
-    BeaconField(
+    Definition(
       "source", .choice(["surveyed", "estimated"]), \.source, "Where its position comes from"),
-    BeaconField(
+    Definition(
       "accuracy", .number, \.accuracy, unit: "m", "The radius of an estimated position, in metres"),
-    BeaconField("heard_at", .point, \.heardAt, "Where a misplaced beacon is heard"),
-    BeaconField(
+    Definition("heard_at", .point, \.heardAt, "Where a misplaced beacon is heard"),
+    Definition(
       "venue", .text, \.venue, edit: Editing(\.venue), isFilter: true, "The id of its venue"),
-    BeaconField(
+    Definition(
       "floor", .label, \.floor, edit: Editing(\.floor), isFilter: true,
       "Its floor, as its owner writes it"),
-    BeaconField(
+    Definition(
       "zone", .text, \.zone, isFilter: true, "The smallest zone of its floor that holds it"),
-    BeaconField("sightings", .integer(0...Int.max), \.sightings, "How often it has been heard"),
-    BeaconField("first_seen", .time, \.firstSeen, "When it was first heard"),
-    BeaconField("last_seen", .time, \.lastSeen, "When it was last heard"),
-    BeaconField(
+    Definition("sightings", .integer(0...Int.max), \.sightings, "How often it has been heard"),
+    Definition("first_seen", .time, \.firstSeen, "When it was first heard"),
+    Definition("last_seen", .time, \.lastSeen, "When it was last heard"),
+    Definition(
       "battery", .integer(0...100), \.battery, unit: "%", "Its last battery level, in percent"),
-    BeaconField("voltage", .number, \.voltage, unit: "V", "Its battery's last voltage"),
-    BeaconField(
+    Definition("voltage", .number, \.voltage, unit: "V", "Its battery's last voltage"),
+    Definition(
       "flags", .flags, \.flags,
       "What needs attention. So far: \(Beacon.Flag.known.map(\.rawValue).joined(separator: ", "))"),
-    BeaconField("photo", .boolean, \.hasPhoto, "Whether it has an installation photo"),
-    BeaconField(
+    Definition("photo", .boolean, \.hasPhoto, "Whether it has an installation photo"),
+    Definition(
       "properties", .object, \.ownFields, edit: Editing(\.properties),
       "The owner's own fields. An edit merges them by name, and a null value removes one"),
   ]
@@ -53,42 +53,72 @@ package final class BeaconField: Sendable {
 
   package typealias Change = BeaconEdit.Change<FieldValue>
 
-  /// On the wire, in files and in filters.
-  package let name: String
-  package let kind: Kind
-  package let unit: String?
-  package let summary: String
-  /// Whether lists take `?name=value`, for the beacons with exactly that value.
-  package let isFilter: Bool
+  /// Its place in the table. That is all that a field holds, so that threads which read beacons at
+  /// the same time do not fight over its count of references.
+  package let index: Int
 
-  fileprivate let read: @Sendable (Beacon) -> FieldValue?
-  fileprivate let write: @Sendable (inout Beacon, FieldValue?) -> Void
-  fileprivate let edit: Editing?
-
-  fileprivate struct Editing {
-    let read: @Sendable (BeaconEdit) -> Change
-    let write: @Sendable (inout BeaconEdit, Change) -> Void
-
-    init<Value: FieldContent>(
-      _ path: any WritableKeyPath<BeaconEdit, BeaconEdit.Change<Value>> & Sendable
-    ) {
-      read = { $0[keyPath: path].converted(by: \.fieldValue) }
-      write = { $0[keyPath: path] = $1.converted(by: Value.init(fieldValue:)) }
-    }
+  package init(index: Int) {
+    self.index = index
   }
 
+  package static let all = table.indices.map(BeaconField.init)
+
+  /// On the wire, in files and in filters.
+  package var name: String { definition.pointee.name }
+  package var kind: Kind { definition.pointee.kind }
+  package var unit: String? { definition.pointee.unit }
+  package var summary: String { definition.pointee.summary }
+  /// Whether lists take `?name=value`, for the beacons with exactly that value.
+  package var isFilter: Bool { definition.pointee.isFilter }
+
+  fileprivate var definition: UnsafePointer<Definition> { Self.definitions + index }
+
+  /// Never changed, and never freed.
+  private nonisolated(unsafe) static let definitions: UnsafePointer<Definition> = {
+    let memory = UnsafeMutablePointer<Definition>.allocate(capacity: table.count)
+    memory.initialize(from: table, count: table.count)
+    return UnsafePointer(memory)
+  }()
+}
+
+private struct Definition: Sendable {
+  let name: String
+  let kind: BeaconField.Kind
+  let unit: String?
+  let summary: String
+  let isFilter: Bool
+  let isText: Bool
+  let edit: Editing?
+  /// Of its property in a `Beacon`, whose address these two take.
+  let offset: Int
+  let read: @Sendable (UnsafeRawPointer) -> FieldValue?
+  let write: @Sendable (UnsafeMutableRawPointer, FieldValue?) -> Void
+
   @inline(__always)
-  private init<Value: FieldContent>(
-    _ name: String, _ kind: Kind, _ path: any WritableKeyPath<Beacon, Value> & Sendable,
+  init<Value: FieldContent>(
+    _ name: String, _ kind: BeaconField.Kind, _ path: WritableKeyPath<Beacon, Value>,
     edit: Editing? = nil, unit: String? = nil, isFilter: Bool = false, _ summary: String
   ) {
     (self.name, self.kind, self.unit, self.summary) = (name, kind, unit, summary)
-    (self.edit, self.isFilter) = (edit, isFilter)
-    let property = StoredProperty(path)
-    read = { property.value(in: $0).fieldValue }
-    write = { beacon, value in
-      if let content = Value(fieldValue: value) { property.set(content, in: &beacon) }
+    (self.edit, self.isFilter, isText) = (edit, isFilter, kind == .text || kind == .label)
+    offset = StoredProperty(path).offset
+    read = { $0.assumingMemoryBound(to: Value.self).pointee.fieldValue }
+    write = { address, value in
+      guard let content = Value(fieldValue: value) else { return }
+      address.assumingMemoryBound(to: Value.self).pointee = content
     }
+  }
+}
+
+private struct Editing {
+  let read: @Sendable (BeaconEdit) -> BeaconField.Change
+  let write: @Sendable (inout BeaconEdit, BeaconField.Change) -> Void
+
+  init<Value: FieldContent>(
+    _ path: any WritableKeyPath<BeaconEdit, BeaconEdit.Change<Value>> & Sendable
+  ) {
+    read = { $0[keyPath: path].converted(by: \.fieldValue) }
+    write = { $0[keyPath: path] = $1.converted(by: Value.init(fieldValue:)) }
   }
 }
 
@@ -113,8 +143,8 @@ extension BeaconField {
   }
 
   /// Whether its owner may set it.
-  package var isOwners: Bool { edit != nil }
-  package var isText: Bool { kind == .text || kind == .label }
+  package var isOwners: Bool { definition.pointee.edit != nil }
+  package var isText: Bool { definition.pointee.isText }
 
   /// Whether even a beacon of which nothing is known has it.
   package var isInEveryRow: Bool { Self.unknown[self] != nil }
@@ -126,23 +156,30 @@ extension BeaconField {
   }
 }
 
-extension BeaconField: Hashable {
-  package static func == (first: BeaconField, second: BeaconField) -> Bool { first === second }
-  package func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
-}
-
 extension Beacon {
   /// Nil for a field that its row leaves out.
   package subscript(field: BeaconField) -> FieldValue? {
-    get { field.read(self).flatMap { $0.isBlank ? nil : $0 } }
-    set { field.write(&self, newValue) }
+    get { withUnsafePointer(to: self) { Self.value(of: field, at: $0) } }
+    set {
+      let definition = field.definition
+      withUnsafeMutablePointer(to: &self) {
+        definition.pointee.write(UnsafeMutableRawPointer($0) + definition.pointee.offset, newValue)
+      }
+    }
+  }
+
+  private static func value(of field: BeaconField, at beacon: UnsafePointer<Beacon>) -> FieldValue?
+  {
+    let definition = field.definition
+    let value = definition.pointee.read(UnsafeRawPointer(beacon) + definition.pointee.offset)
+    return value?.isBlank == true ? nil : value
   }
 }
 
 extension BeaconEdit {
   package subscript(field: BeaconField) -> BeaconField.Change {
-    get { field.edit?.read(self) ?? .keep }
-    set { field.edit?.write(&self, newValue) }
+    get { field.definition.pointee.edit?.read(self) ?? .keep }
+    set { field.definition.pointee.edit?.write(&self, newValue) }
   }
 }
 

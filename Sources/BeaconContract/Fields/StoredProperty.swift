@@ -4,7 +4,7 @@
 /// the time of starting and of taking in sightings.
 @usableFromInline
 package struct StoredProperty<Root, Value>: Sendable {
-  @usableFromInline let offset: Int
+  @usableFromInline package let offset: Int
 
   package init(_ path: WritableKeyPath<Root, Value>) {
     guard let offset = MemoryLayout<Root>.offset(of: path) else {
@@ -14,22 +14,10 @@ package struct StoredProperty<Root, Value>: Sendable {
   }
 
   @inlinable @inline(__always)
-  package func value(in root: borrowing Root) -> Value {
-    withUnsafePointer(to: root) { value(at: $0) }
-  }
-
-  @inlinable @inline(__always)
   package func values(in roots: [Root]) -> [Value] {
     roots.withUnsafeBufferPointer { roots in
       guard let start = roots.baseAddress else { return [] }
       return roots.indices.map { value(at: start + $0) }
-    }
-  }
-
-  @inlinable @inline(__always)
-  package func set(_ value: Value, in root: inout Root) {
-    withUnsafeMutablePointer(to: &root) {
-      (UnsafeMutableRawPointer($0) + offset).assumingMemoryBound(to: Value.self).pointee = value
     }
   }
 

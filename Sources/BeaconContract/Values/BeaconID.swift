@@ -92,6 +92,10 @@ extension BeaconID: Comparable {
 extension BeaconID: LosslessStringConvertible, Codable {
   /// Reads `uuid:major:minor`, saying what is wrong with any other text.
   public init(parsing text: String) throws(InvalidValue) {
+    if let id = text.utf8.withContiguousStorageIfAvailable(Self.init(usual:)) ?? nil {
+      self = id
+      return
+    }
     let parts = text.utf8.split(separator: UInt8(ascii: ":"), omittingEmptySubsequences: false)
       .map { Substring($0) }
     guard parts.count == 3, let major = Int(parts[1]), let minor = Int(parts[2]) else {
@@ -100,13 +104,64 @@ extension BeaconID: LosslessStringConvertible, Codable {
     try self.init(uuid: String(parts[0]), major: major, minor: minor)
   }
 
+  /// A short cut for the spelling that `description` writes, which is nearly every id ever read.
+  private init?(usual text: UnsafeBufferPointer<UInt8>) {
+    guard (40...48).contains(text.count) else { return nil }
+    var (high, low, index): (UInt64, UInt64, Int) = (0, 0, 0)
+    while index < 36 {
+      if Self.isDash(at: index) {
+        guard text[index] == UInt8(ascii: "-") else { return nil }
+      } else {
+        let digit = text[index] & 15 &+ (text[index] >> 6) &* 9
+        guard digit < 16, text[index] == hexDigit(digit) else { return nil }
+        (high, low) = (high << 4 | low >> 60, low << 4 | UInt64(digit))
+      }
+      index += 1
+    }
+    func part() -> UInt16? {
+      guard index < text.count, text[index] == UInt8(ascii: ":") else { return nil }
+      var value: Int?
+      index += 1
+      while index < text.count, case let digit = text[index] &- UInt8(ascii: "0"), digit < 10 {
+        (value, index) = ((value ?? 0) * 10 + Int(digit), index + 1)
+      }
+      return value.flatMap { UInt16(exactly: $0) }
+    }
+    guard let major = part(), let minor = part(), index == text.count else { return nil }
+    self.init(high: high, low: low, major: major, minor: minor)
+  }
+
+  private static func isDash(at index: Int) -> Bool {
+    index == 8 || index == 13 || index == 18 || index == 23
+  }
+
   /// Reads `uuid:major:minor`.
   public init?(_ text: String) {
     try? self.init(parsing: text)
   }
 
   /// `uuid:major:minor`, with the UUID in lower case.
-  public var description: String { "\(uuid.lowercased):\(major):\(minor)" }
+  public var description: String {
+    String(unsafeUninitializedCapacity: 48) { text in
+      var (high, low, index) = (high, low, 0)
+      while index < 36 {
+        text[index] = Self.isDash(at: index) ? UInt8(ascii: "-") : hexDigit(UInt8(high >> 60))
+        if !Self.isDash(at: index) { (high, low) = (high << 4 | low >> 60, low << 4) }
+        index += 1
+      }
+      func append(_ part: UInt16) {
+        if part >= 10 {
+          append(part / 10)
+        } else {
+          (text[index], index) = (UInt8(ascii: ":"), index + 1)
+        }
+        (text[index], index) = (UInt8(ascii: "0") + UInt8(part % 10), index + 1)
+      }
+      append(major)
+      append(minor)
+      return index
+    }
+  }
 
   /// Decodes the text form.
   public init(from decoder: any Decoder) throws {

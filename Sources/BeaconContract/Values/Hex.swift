@@ -37,8 +37,10 @@ extension Sequence<UInt8> {
   }
 }
 
-private func hexDigit(_ value: UInt8) -> UInt8 {
-  value + (value < 10 ? UInt8(ascii: "0") : UInt8(ascii: "a") - 10)
+/// Without a branch, which the random digits of a UUID would mislead.
+func hexDigit(_ value: UInt8) -> UInt8 {
+  let isLetter: UInt8 = (9 &- value) >> 7
+  return value &+ UInt8(ascii: "0") &+ isLetter &* 39
 }
 
 extension UUID {

@@ -19,40 +19,52 @@ package struct BeaconEntry: @unchecked Sendable {
     let id: BeaconID
     let parts: RowParts
     let kinds: Kinds
+
+    var point: Point? { longitude.isNaN ? nil : Point(x: longitude, y: latitude) }
   }
 
   private let storage: ManagedBuffer<Header, UInt8>
 
-  init(_ state: BeaconState) {
-    self.init(
-      state.row, record: state.record, fingerprint: state.revision.fingerprint, seq: state.seq,
-      isRegistered: state.isAuthored)
+  /// An entry that has no memory of its own yet. Its bytes lie in a writer's.
+  struct Draft {
+    fileprivate let header: Header
+    fileprivate let start: Int
+
+    var point: Point? { header.point }
+
+    init(_ state: BeaconState, writingTo writer: inout JSONWriter) {
+      self.init(state.row, of: state, writingTo: &writer)
+    }
+
+    fileprivate init(_ beacon: Beacon, of state: BeaconState?, writingTo writer: inout JSONWriter) {
+      start = writer.bytes.count
+      header = Header(
+        longitude: beacon.coordinate?.longitude ?? .nan,
+        latitude: beacon.coordinate?.latitude ?? .nan,
+        lastSeen: beacon.lastSeen?.timeIntervalSince1970 ?? .nan,
+        fingerprint: state?.revision.fingerprint ?? 0, seq: state?.seq ?? 0, id: beacon.id,
+        parts: RowParts(of: beacon, record: state?.record, writingTo: &writer),
+        kinds: Kinds(of: beacon, isRegistered: state?.isAuthored ?? false))
+    }
   }
 
-  init(
-    _ beacon: Beacon, record: BeaconRecord? = nil, fingerprint: Int = 0, seq: Int = 0,
-    isRegistered: Bool = false
-  ) {
+  init(_ state: BeaconState) {
+    self.init(state.row, of: state)
+  }
+
+  init(_ beacon: Beacon, of state: BeaconState? = nil) {
     var writer = JSONWriter()
     writer.bytes.reserveCapacity(400)
-    let parts = RowParts(of: beacon, record: record, writingTo: &writer)
-    let header = Header(
-      longitude: beacon.coordinate?.longitude ?? .nan,
-      latitude: beacon.coordinate?.latitude ?? .nan,
-      lastSeen: beacon.lastSeen?.timeIntervalSince1970 ?? .nan, fingerprint: fingerprint, seq: seq,
-      id: beacon.id, parts: parts, kinds: Kinds(of: beacon, isRegistered: isRegistered))
-    self.init(header, bytes: writer.bytes)
+    let draft = Draft(beacon, of: state, writingTo: &writer)
+    self.init(draft, in: writer.bytes)
   }
 
-  private init(_ header: Header, bytes: UnsafePointer<UInt8>) {
-    let count = header.parts.count
-    storage = ManagedBuffer.create(minimumCapacity: count) { _ in header }
-    storage.withUnsafeMutablePointerToElements { $0.initialize(from: bytes, count: count) }
-  }
-
-  /// The same entry in newly allocated memory.
-  func relocated() -> BeaconEntry {
-    storage.withUnsafeMutablePointers { BeaconEntry($0.pointee, bytes: $1) }
+  init(_ draft: Draft, in bytes: UnsafePointer<UInt8>) {
+    let count = draft.header.parts.count
+    storage = ManagedBuffer.create(minimumCapacity: count) { _ in draft.header }
+    storage.withUnsafeMutablePointerToElements {
+      $0.initialize(from: bytes + draft.start, count: count)
+    }
   }
 
   package func appendRow(to output: inout [UInt8]) {
@@ -74,7 +86,7 @@ package struct BeaconEntry: @unchecked Sendable {
     /// Starts to fetch as much as a usual entry takes.
     @inline(__always)
     func prefetch() {
-      for line in 1...6 { CPrefetch.prefetch(storage.toOpaque() + 64 * line) }
+      for line in 1...5 { CPrefetch.prefetch(storage.toOpaque() + 64 * line) }
     }
   }
 
@@ -146,10 +158,7 @@ package struct BeaconEntry: @unchecked Sendable {
       && spelling(self) == spelling(other)
   }
 
-  var point: Point? {
-    let point = Point(x: storage.header.longitude, y: storage.header.latitude)
-    return point.x.isNaN ? nil : point
-  }
+  var point: Point? { storage.header.point }
 
   private func forEachSlot(_ body: (Slot) -> Bool) {
     storage.withUnsafeMutablePointers { $0.pointee.parts.forEachSlot(in: $1, body) }

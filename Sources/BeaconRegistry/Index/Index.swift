@@ -25,47 +25,47 @@ struct Index: Sendable {
   private(set) var places = PointTree<PlaceEntry>()
   private var placesByID = SortedTree<PlaceEntry>()
 
+  private init() {}
+
   /// Reads every document.
   init(reading connection: Connection, expecting count: Int) throws {
     // The newest change may have been a deletion that has since been purged.
     let horizon = try PurgeHorizon(on: connection)
-    (seq, spatialSeq) = (horizon.seq, horizon.spatialSeq)
-    var packer = Packer(expecting: count)
-    var allPlaces: [PlaceEntry] = []
-    var counts: [BeaconID: Int] = [:]
-    try Document.forEach(changedAfter: nil, on: connection) { document in
-      advance(to: document)
-      let content = try document.content()
-      if let beacon = content?.beacon.map(BeaconEntry.init) {
-        packer.add(beacon)
-        if beacon.status == .retired {
-          retiredCount += 1
-        } else if beacon.point != nil {
-          counts[beacon.id.firstOfFleet, default: 0] += 1
-        }
-      } else if let place = try PlaceEntry(document.id, content) {
-        allPlaces.append(place)
+    let haul = try Haul(reading: connection, expecting: count)
+    (seq, spatialSeq) = (max(horizon.seq, haul.seq), max(horizon.spatialSeq, haul.spatialSeq))
+    @Sendable func tree(retired: Bool) -> PointTree<BeaconEntry> {
+      var chosen: [(Point, BeaconEntry)] = []
+      if !retired { chosen.reserveCapacity(haul.beacons.count) }
+      for entry in haul.beacons where (entry.status == .retired) == retired {
+        if let point = entry.point { chosen.append((point, entry)) }
       }
+      return PointTree(chosen)
     }
-    let allBeacons = packer.finish()
-    func tree(retired: Bool) -> PointTree<BeaconEntry> {
-      let chosen = allBeacons.lazy.filter { ($0.status == .retired) == retired }
-      return PointTree(chosen.compactMap { entry in entry.point.map { ($0, entry) } })
+    let halves = concurrently(2) { (half: Int) -> (Index, [BeaconEntry]) in
+      var index = Index()
+      guard half == 0 else {
+        let sorted = SortedTree<BeaconEntry>.sorting(haul.beacons)
+        index.beaconsByID = SortedTree(sorted: sorted)
+        return (index, sorted)
+      }
+      index.beacons = tree(retired: false)
+      index.retiredBeacons = tree(retired: true)
+      return (index, [])
     }
-    beacons = tree(retired: false)
-    retiredBeacons = tree(retired: true)
-    let sorted = allBeacons.sorted()
-    beaconsByID = SortedTree(sorted: sorted)
-    var changes = Census.Changes()
-    sieve = Sieve(
-      Sieve.stretches(of: sorted[...], from: .least, to: nil) { entry in
-        let labels = entry.labels
-        changes.count(labels)
-        return labels
-      })
-    census.apply(changes)
-    places = PointTree(allPlaces.map { ($0.point, $0) })
-    placesByID = SortedTree(allPlaces)
+    let sorted = halves[1].1
+    (beacons, retiredBeacons) = (halves[0].0.beacons, halves[0].0.retiredBeacons)
+    beaconsByID = halves[1].0.beaconsByID
+    places = PointTree(haul.places.map { ($0.point, $0) })
+    placesByID = SortedTree(haul.places)
+
+    let partCount = min(Haul.threads, sorted.count / Sieve.stretchSize + 1)
+    let parts = concurrently(partCount) { number in
+      Part(number * sorted.count / partCount..<(number + 1) * sorted.count / partCount, of: sorted)
+    }
+    sieve = Sieve(parts.flatMap(\.stretches))
+    for part in parts { census.apply(part.census) }
+    retiredCount = parts.reduce(0) { $0 + $1.retiredCount }
+    let counts = Dictionary(parts.flatMap(\.fleets), uniquingKeysWith: +)
     fleets = SortedTree(counts.map(Fleet.init))
   }
 
@@ -139,36 +139,26 @@ struct Index: Sendable {
   }
 }
 
-/// Moves entries so that neighbours on the map are neighbours in memory, which spares a large
-/// query most of its cache misses.
-///
-/// It takes an eighth of them at a time, since a moved entry briefly exists twice.
-private struct Packer {
-  private let batchSize: Int
-  private var batch: [(Point, BeaconEntry)] = []
-  private var packed: [BeaconEntry] = []
+/// What a run of beacons, in order of id, adds to the index beside the trees that hold them.
+private struct Part: Sendable {
+  var stretches: [Sieve.Stretch] = []
+  var census = Census.Changes()
+  var fleets: [(BeaconID, Int)] = []
+  var retiredCount = 0
 
-  init(expecting count: Int) {
-    batchSize = count / 8 + 1
-    packed.reserveCapacity(count)
-  }
-
-  mutating func add(_ entry: BeaconEntry) {
-    guard let point = entry.point else { return packed.append(entry) }
-    batch.append((point, entry))
-    if batch.count == batchSize { pack() }
-  }
-
-  mutating func finish() -> [BeaconEntry] {
-    pack()
-    return packed
-  }
-
-  private mutating func pack() {
-    PointTree(batch).forEach(in: .everything) {
-      packed.append($0.relocated())
-      return true
+  init(_ range: Range<Int>, of all: [BeaconEntry]) {
+    let start = range.lowerBound == 0 ? .least : all[range.lowerBound].id
+    let end = range.upperBound == all.count ? nil : all[range.upperBound].id
+    stretches = Sieve.stretches(of: all[range], from: start, to: end) { entry in
+      let labels = entry.labels
+      census.count(labels)
+      if labels.kinds.contains(.retired) {
+        retiredCount += 1
+      } else if labels.kinds.contains(.placed) {
+        if fleets.last?.0 != labels.id.firstOfFleet { fleets.append((labels.id.firstOfFleet, 0)) }
+        fleets[fleets.count - 1].1 += 1
+      }
+      return labels
     }
-    batch = []
   }
 }

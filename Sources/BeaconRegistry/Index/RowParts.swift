@@ -5,51 +5,60 @@ import RestMapping
 /// Where the parts of a beacon's row lie in its compact form: id, point, name, the rest of its
 /// JSON, and then a `Slot` for each field.
 ///
-/// A row repeats its point and its UUID and is a quarter punctuation, so keeping only the parts
-/// takes two fifths less memory. They are written without `Codable`, which took most of start-up.
-/// A test holds the result equal to the contract's own encoding.
+/// A row repeats its point and its id, is a quarter punctuation, and says one of a few things after
+/// its minor. So keeping only the parts takes less than half the memory. They are written without
+/// `Codable`, which took most of start-up. A test holds the result equal to the contract's own.
 struct RowParts {
-  private var idEnd: UInt8 = 0
-  private var pointEnd: UInt8 = 0
-  private var slotBytes: UInt16 = 0
   private var nameEnd: Int32 = 0
   private var textEnd: Int32 = 0
+  private var slotBytes: UInt16 = 0
+  private var majorEnd: UInt8 = 0
+  private var idEnd: UInt8 = 0
+  private var pointEnd: UInt8 = 0
+  /// Its place in `Spelling.phrases`.
+  private var phrase: UInt8 = 0
 
   private static let uuidLength = 36
   /// More than all the fixed text of a row.
-  private static let punctuation = 128
+  private static let punctuation = 160
 
   var count: Int { Int(textEnd) + Int(slotBytes) }
   /// A JSON string.
   var name: Range<Int> { Int(pointEnd)..<Int(nameEnd) }
 
-  /// Writes the compact form to an empty writer. Given the record, it notes which fields are its.
+  /// Appends the compact form. Given the record, it notes which fields are its.
   init(of beacon: Beacon, record: BeaconRecord?, writingTo writer: inout JSONWriter) {
-    writer.raw(beacon.id.description.utf8)
-    idEnd = UInt8(writer.bytes.count)
-    if let coordinate = beacon.coordinate { writer.pair(coordinate) }
-    pointEnd = UInt8(writer.bytes.count)
-    var slots: [UInt8] = []
-    slots.reserveCapacity(64)
-    for (index, field) in BeaconField.all.enumerated() {
-      guard let value = beacon[field] else { continue }
-      if field != .name { writer.key(field.name) }
-      let start = writer.bytes.count
-      writer.value(value)
-      Slot.append(
-        value, ofField: index, isOwners: field.isOwners && record?.fields[field] != nil,
-        writtenIn: start..<writer.bytes.count, to: &slots)
-      guard field == .name else { continue }
-      nameEnd = Int32(writer.bytes.count)
-      writer.raw(#","major":"#)
-      writer.number(Int(beacon.id.major))
-      writer.raw(#","minor":"#)
-      writer.number(Int(beacon.id.minor))
+    let base = writer.bytes.count
+    var id = beacon.id.description
+    id.withUTF8 { id in
+      writer.raw(id)
+      (majorEnd, idEnd) = (UInt8(id.lastIndex(of: UInt8(ascii: ":")) ?? 0), UInt8(id.count))
     }
-    writer.raw("}}")
-    textEnd = Int32(writer.bytes.count)
-    writer.raw(slots)
-    slotBytes = UInt16(slots.count)
+    if let coordinate = beacon.coordinate { writer.pair(coordinate) }
+    pointEnd = UInt8(writer.bytes.count - base)
+    let spellings = Spelling.ofFields
+    withUnsafeTemporaryAllocation(of: UInt8.self, capacity: spellings.count * Slot.mostBytes) {
+      slots in
+      var slotEnd = 0
+      for index in spellings.indices {
+        let (field, spelling) = (BeaconField(index: index), spellings[index])
+        guard let value = beacon[field] else { continue }
+        let choice =
+          spelling.choices.isEmpty ? nil : spelling.choices.firstIndex { $0 == value.text }
+        phrase += UInt8(spelling.weight * (1 + (choice ?? 0)))
+        if spelling.weight == 0, index > 0 { writer.raw(spelling.key) }
+        let start = writer.bytes.count - base
+        if spelling.weight == 0 { writer.value(value) }
+        if index == 0 { nameEnd = Int32(writer.bytes.count - base) }
+        Slot.write(
+          choice.map(FieldValue.integer) ?? value, ofField: index,
+          isOwners: record?.fields[field] != nil, writtenIn: start..<writer.bytes.count - base,
+          to: slots, at: &slotEnd)
+      }
+      writer.raw("}}")
+      (textEnd, slotBytes) = (Int32(writer.bytes.count - base), UInt16(slotEnd))
+      writer.raw(UnsafeBufferPointer(rebasing: slots[..<slotEnd]))
+    }
   }
 
   /// The fields that the row has, in order, until `body` returns false.
@@ -62,7 +71,8 @@ struct RowParts {
   @inline(__always)
   func expand(_ bytes: UnsafePointer<UInt8>, to output: inout [UInt8]) {
     let point = Int(idEnd)..<Int(pointEnd)
-    let room = count + 2 * point.count + Self.uuidLength + Self.punctuation
+    let phrase = Spelling.phrases[Int(self.phrase)]
+    let room = count + 2 * point.count + point.lowerBound + phrase.count + Self.punctuation
     output.append(addingCapacity: room) { span in
       span.withUnsafeMutableBufferPointer { target, written in
         guard let target = target.baseAddress else { return }
@@ -93,7 +103,11 @@ struct RowParts {
         part(name)
         text(#","uuid":""#)
         part(0..<Self.uuidLength)
-        text("\"")
+        text(#"","major":"#)
+        part(Self.uuidLength + 1..<Int(majorEnd))
+        text(#","minor":"#)
+        part(Int(majorEnd) + 1..<point.lowerBound)
+        if let start = phrase.baseAddress { copy(start, phrase.count) }
         part(name.upperBound..<Int(textEnd))
         written = next - target
       }
@@ -101,24 +115,71 @@ struct RowParts {
   }
 }
 
+/// How a field is written in a row. These are never freed, so no thread need count references.
+private struct Spelling {
+  /// With its comma and its colon.
+  let key: UnsafeBufferPointer<UInt8>
+  let choices: UnsafeBufferPointer<String>
+  /// Zero unless it is in the phrase, whose number has a digit for each of its fields.
+  let weight: Int
+
+  /// The fields between the name and the first that has many values, each with its values.
+  private static let inPhrase = BeaconField.all.dropFirst()
+    .prefix { $0.kind == .boolean || !$0.choices.isEmpty }
+    .map { field -> [FieldValue?] in
+      field.kind == .boolean ? [nil, .boolean(true)] : [nil] + field.choices.map { .text($0) }
+    }
+
+  nonisolated(unsafe) static let ofFields = kept(
+    BeaconField.all.map { field in
+      let isInPhrase = inPhrase.indices.contains(field.index - 1)
+      return Spelling(
+        key: kept(Array(",\"\(field.name)\":".utf8)), choices: kept(field.choices),
+        weight: isInPhrase ? inPhrase[..<(field.index - 1)].reduce(1) { $0 * $1.count } : 0)
+    })
+
+  /// Such as `,"status":"active","source":"estimated"`.
+  nonisolated(unsafe) static let phrases = kept(
+    (0..<inPhrase.reduce(1) { $0 * $1.count }).map { number in
+      var writer = JSONWriter()
+      for (spelling, values) in zip(ofFields.dropFirst(), inPhrase) {
+        guard let value = values[number / spelling.weight % values.count] else { continue }
+        writer.raw(spelling.key)
+        writer.value(value)
+      }
+      return kept(writer.bytes)
+    })
+
+  private static func kept<Value>(_ values: [Value]) -> UnsafeBufferPointer<Value> {
+    let memory = UnsafeMutableBufferPointer<Value>.allocate(capacity: values.count)
+    _ = memory.initialize(from: values)
+    return UnsafeBufferPointer(memory)
+  }
+}
+
+extension BeaconField {
+  fileprivate var choices: [String] { if case .choice(let names) = kind { names } else { [] } }
+}
+
 /// A field's typed value beside the row's JSON: a byte that says which, and two numbers of varying
-/// length. Text is not held twice, so its numbers say where in the JSON it is.
+/// length. Text is not held twice, so its numbers say where in the JSON it is, or which choice.
 struct Slot {
   private let bytes: UnsafePointer<UInt8>
   private let tag: UInt8
   private var first: UInt64 = 0
   private var second: UInt64 = 0
 
+  fileprivate static let mostBytes = 21
   private static let ownersBit: UInt8 = 0x80
   private static let pairBit: UInt8 = 0x40
 
-  var field: BeaconField { BeaconField.all[Int(tag & (Self.pairBit - 1))] }
+  var field: BeaconField { BeaconField(index: Int(tag & (Self.pairBit - 1))) }
   /// Whether the owner's record gave it.
   var isOwners: Bool { tag & Self.ownersBit != 0 }
 
-  fileprivate static func append(
+  fileprivate static func write(
     _ value: FieldValue, ofField index: Int, isOwners: Bool, writtenIn json: Range<Int>,
-    to slots: inout [UInt8]
+    to slots: UnsafeMutableBufferPointer<UInt8>, at end: inout Int
   ) {
     let (first, second): (UInt64, UInt64?) =
       switch value {
@@ -130,20 +191,28 @@ struct Slot {
       case .point(let point): (point.longitude.bitPattern, point.latitude.bitPattern)
       case .flags(let flags): (UInt64(flags.bits), nil)
       }
-    func append(_ number: UInt64) {
-      slots.append(UInt8(number & 0x7F) | (number > 0x7F ? 0x80 : 0))
-      if number > 0x7F { append(number >> 7) }
+    func put(_ byte: UInt8) { (slots[end], end) = (byte, end + 1) }
+    func put(number: UInt64) {
+      var rest = number
+      while rest > 0x7F {
+        put(UInt8(rest & 0x7F) | 0x80)
+        rest >>= 7
+      }
+      put(UInt8(rest))
     }
-    slots.append(UInt8(index) | (isOwners ? ownersBit : 0) | (second == nil ? 0 : pairBit))
-    append(first)
-    second.map(append)
+    put(UInt8(index) | (isOwners ? ownersBit : 0) | (second == nil ? 0 : pairBit))
+    put(number: first)
+    if let second { put(number: second) }
   }
 
   fileprivate init(at offset: inout Int, in bytes: UnsafePointer<UInt8>) {
     func number() -> UInt64 {
-      let byte = bytes[offset]
-      offset += 1
-      return byte < 0x80 ? UInt64(byte) : UInt64(byte & 0x7F) | number() << 7
+      var (value, shift): (UInt64, UInt64) = (0, 0)
+      repeat {
+        value |= UInt64(bytes[offset] & 0x7F) &<< shift
+        (offset, shift) = (offset + 1, shift + 7)
+      } while bytes[offset - 1] >= 0x80
+      return value
     }
     self.bytes = bytes
     tag = bytes[offset]
@@ -153,7 +222,7 @@ struct Slot {
   }
 
   /// Whether it holds free text or properties.
-  var isLabel: Bool { field.isText || field.kind == .object }
+  var isLabel: Bool { field.isText || field == .properties }
   private var json: UnsafeBufferPointer<UInt8> {
     .init(start: bytes + Int(first), count: Int(second))
   }
@@ -166,7 +235,8 @@ struct Slot {
 
   var value: FieldValue? {
     switch field.kind {
-    case .text, .label, .choice: .text(String(quoted: json))
+    case .text, .label: .text(String(quoted: json))
+    case .choice(let names): .text(names[Int(first)])
     case .object: .object(.rendered(Array(json)))
     case .integer: .integer(Int(truncatingIfNeeded: first))
     case .number: .number(Double(bitPattern: first))
@@ -204,12 +274,6 @@ extension [Beacon.Flag] {
 }
 
 extension JSONWriter {
-  fileprivate mutating func key(_ name: String) {
-    raw(",")
-    string(name)
-    raw(":")
-  }
-
   fileprivate mutating func value(_ value: FieldValue) {
     switch value {
     case .text(let text): string(text)

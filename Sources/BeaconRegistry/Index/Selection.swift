@@ -160,10 +160,11 @@ struct Selection {
     guard lowest <= ids.upperBound else { return true }
     var (left, goesOn) = (budget, true)
     func walk(from start: BeaconID, to end: BeaconID?) -> Bool {
-      index.beaconsByID.forEach(
-        from: { $0.id >= max(start, lowest) && $0.id != after },
-        opening: { opens($0, holding: $1, takingWhole) }
-      ) { entry in
+      index.beaconsByID.forEach { entry in
+        entry.id >= max(start, lowest) && entry.id != after
+      } opening: { traits, count in
+        opens(traits, holding: count, takingWhole)
+      } _: { entry in
         guard entry.id <= ids.upperBound, end.map({ entry.id < $0 }) ?? true else { return false }
         left -= 1
         goesOn = left >= 0 && passes(entry).map { !$0 || body(entry) } ?? false
@@ -181,7 +182,9 @@ struct Selection {
 
   private func forEachByPlace(takingWhole: ((Int) -> Void)? = nil, _ body: (BeaconEntry) -> Void) {
     for piece in filter.box?.pieces ?? [] {
-      tree.forEach(in: piece, opening: { opens($0.traits, holding: $1, takingWhole) }) { entry in
+      tree.forEach(in: piece) { marks, count in
+        opens(marks.traits, holding: count, takingWhole)
+      } _: { entry in
         guard let passes = passes(entry) else { return false }
         if passes { body(entry) }
         return true

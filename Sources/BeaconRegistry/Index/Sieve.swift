@@ -39,6 +39,7 @@ struct Sieve: Sendable {
       var stretch = Stretch(
         key: number == 0 ? start : entries[edge(number)].id,
         end: number == count - 1 ? end : entries[edge(number + 1)].id)
+      for index in edge(number)..<edge(number + 1) { entries[index].borrowedRow.prefetch() }
       for index in edge(number)..<edge(number + 1) { stretch.signature.add(labels(entries[index])) }
       return stretch
     }
@@ -56,11 +57,12 @@ struct Sieve: Sendable {
       return
     }
     var entries: [BeaconEntry] = []
-    all.forEach(from: { $0.id >= stretch.key }, opening: { _, _ in true }) { entry in
+    func take(_ entry: BeaconEntry) -> Bool {
       guard stretch.end.map({ entry.id < $0 }) ?? true else { return false }
       entries.append(entry)
       return true
     }
+    all.forEach(from: { $0.id >= stretch.key }, opening: { _, _ in true }, take)
     for new in Self.stretches(of: entries[...], from: stretch.key, to: stretch.end) {
       stretches.update(new)
     }
@@ -179,7 +181,7 @@ private enum Bits {
 
   // `hashValue` is the same for strings that are equal though their bytes differ.
   static func of(_ field: BeaconField, _ text: String, _ set: (Int) -> Void) {
-    spread(text.hashValue &+ ObjectIdentifier(field).hashValue, times: 3, over: places, set)
+    spread(text.hashValue &+ field.index, times: 3, over: places, set)
   }
 
   static func of(property name: String, _ text: String, _ set: (Int) -> Void) {

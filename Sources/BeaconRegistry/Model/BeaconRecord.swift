@@ -8,7 +8,7 @@ import SpatialIndex
 /// let through, so a field of the wrong type counts as absent, and unknown fields are kept.
 package struct BeaconRecord: Hashable, Sendable {
   /// Only those that the owner has given.
-  package var fields: [BeaconField: FieldValue] = [:]
+  package var fields = FieldValues()
   package var coordinate: Coordinate?
   /// The same in its venue's metres, if it was given in those. The index does not hold it.
   package var point: PlanPoint?
@@ -16,6 +16,37 @@ package struct BeaconRecord: Hashable, Sendable {
   var venue: String? { fields[.venue]?.text }
   var isMobile: Bool { fields[.mobile] == .boolean(true) }
   var isRetired: Bool { fields[.status]?.text == Beacon.Status.retired.rawValue }
+}
+
+/// A few fields and their values. To hash a field would take longer than to look through them all.
+package struct FieldValues: Hashable, Sequence, Sendable {
+  package typealias Element = (BeaconField, FieldValue)
+
+  private struct Pair: Hashable {
+    let field: BeaconField
+    let value: FieldValue
+  }
+
+  /// In the order of the table, so that equal contents are equal.
+  private var pairs: [Pair] = []
+
+  package subscript(field: BeaconField) -> FieldValue? {
+    get {
+      for index in pairs.indices where pairs[index].field.index == field.index {
+        return pairs[index].value
+      }
+      return nil
+    }
+    set {
+      let place = pairs.firstIndex { $0.field.index >= field.index } ?? pairs.count
+      if place < pairs.count, pairs[place].field.index == field.index { pairs.remove(at: place) }
+      if let newValue { pairs.insert(Pair(field: field, value: newValue), at: place) }
+    }
+  }
+
+  package func makeIterator() -> some IteratorProtocol<(BeaconField, FieldValue)> {
+    pairs.lazy.map { ($0.field, $0.value) }.makeIterator()
+  }
 }
 
 extension BeaconRecord {

@@ -63,12 +63,22 @@ package struct Revision: Hashable, Sendable {
   let generation: Int
 
   package init(parsing text: String) throws(APIError) {
-    let parts = text.split(separator: "-", maxSplits: 1)
-    guard parts.count == 2, let generation = Int(parts[0]), (0..<1 << 53).contains(generation),
-      text.utf8.allSatisfy({ $0 > 32 && $0 < 127 })
-    else { throw .badRequest("Invalid rev format: \(text.quoted)") }
+    var text = text
+    guard let generation = text.withUTF8(Self.generation) else {
+      throw .badRequest("Invalid rev format: \(text.quoted)")
+    }
     self.text = text
     self.generation = generation
+  }
+
+  private static func generation(in text: UnsafeBufferPointer<UInt8>) -> Int? {
+    let rest = text.drop { $0 == UInt8(ascii: "-") }
+    guard text.allSatisfy({ $0 > 32 && $0 < 127 }),
+      let dash = rest.dropLast().firstIndex(of: UInt8(ascii: "-")),
+      let number = Int(
+        String(decoding: UnsafeBufferPointer(rebasing: rest[..<dash]), as: UTF8.self))
+    else { return nil }
+    return (0..<1 << 53).contains(number) ? number : nil
   }
 
   /// Nil `body` is a deletion.

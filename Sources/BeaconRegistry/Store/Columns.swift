@@ -6,14 +6,18 @@ import Postgres
 struct Column<Record>: Sendable {
   let name: String
   fileprivate let values: @Sendable ([Record]) -> SQL
-  fileprivate let read: @Sendable (inout Record, Row, Int) throws -> Void
+  /// Within a record, of the address that `read` takes. A closure that captured it would have a count
+  /// of references, which threads that read at the same time would fight over.
+  fileprivate var offset = 0
+  fileprivate let read: @Sendable (UnsafeMutableRawPointer, ResultField) throws -> Void
 
   @inline(__always)
   init<Value: PostgresValue>(_ name: String, _ path: WritableKeyPath<Record, Value>) {
     let property = StoredProperty(path)
     self.name = name
     values = { "\(property.values(in: $0))" }
-    read = { property.set(try $1.get($2), in: &$0) }
+    offset = property.offset
+    read = { $0.assumingMemoryBound(to: Value.self).pointee = try Value(field: $1) }
   }
 
   /// Most of these are null in most rows, which this neither encodes nor decodes.
@@ -26,8 +30,10 @@ struct Column<Record>: Sendable {
       // `unnest` fills a shorter array up with nulls.
       return "\(values.contains { $0 != nil } ? values : [])"
     }
-    read = { record, row, column in
-      property.set(row.isNull(column) ? nil : .some(try row.get(column) as Value), in: &record)
+    offset = property.offset
+    read = { address, field in
+      address.assumingMemoryBound(to: Value?.self).pointee =
+        field.isNull ? nil : .some(try Value(field: field))
     }
   }
 
@@ -39,7 +45,20 @@ struct Column<Record>: Sendable {
   ) {
     self.name = name
     values = { "\($0.map(get))" }
-    read = { try set(&$0, $1.get($2)) }
+    read = { try set(&$0.assumingMemoryBound(to: Record.self).pointee, Value(field: $1)) }
+  }
+
+  @inline(__always)
+  init<Value: PostgresValue>(
+    _ name: String, get: @escaping @Sendable (Record) -> Value?,
+    set: @escaping @Sendable (inout Record, Value?) throws -> Void
+  ) {
+    self.name = name
+    values = { "\($0.map(get))" }
+    read = { address, field in
+      let value = field.isNull ? nil : Value?.some(try Value(field: field))
+      try set(&address.assumingMemoryBound(to: Record.self).pointee, value)
+    }
   }
 }
 
@@ -49,8 +68,16 @@ struct Columns<Record>: Sendable, ExpressibleByArrayLiteral {
   let names: SQL
 
   init(arrayLiteral columns: Column<Record>...) {
+    self.init(columns)
+  }
+
+  private init(_ columns: [Column<Record>]) {
     self.columns = columns
     names = "\(unsafe: columns.map(\.name).joined(separator: ", "))"
+  }
+
+  func filter(_ isWanted: (_ name: String) -> Bool) -> Columns {
+    Columns(columns.filter { isWanted($0.name) })
   }
 
   /// An expression for each column's name, or none to leave it out.
@@ -73,7 +100,31 @@ struct Columns<Record>: Sendable, ExpressibleByArrayLiteral {
   /// Fills in a record from a row that begins with these columns.
   func read(_ row: Row, into blank: Record) throws -> Record {
     var record = blank
-    for offset in columns.indices { try columns[offset].read(&record, row, offset) }
+    try withUnsafeMutablePointer(to: &record) { record in
+      for index in columns.indices {
+        let address = UnsafeMutableRawPointer(record) + columns[index].offset
+        try row.withField(index) { try columns[index].read(address, $0) }
+      }
+    }
     return record
+  }
+
+  /// The same for each row of a stream. `blank` must hold nil wherever a column may be null.
+  func forEachRecord(in stream: CopyStream, blank: () -> Record, _ body: (Record) throws -> Void)
+    throws
+  {
+    try columns.withUnsafeBufferPointer { columns in
+      try stream.forEachRow { row in
+        var record = blank()
+        try withUnsafeMutablePointer(to: &record) { record in
+          for index in columns.indices {
+            let field = try row.next()
+            if field.isNull { continue }
+            try columns[index].read(UnsafeMutableRawPointer(record) + columns[index].offset, field)
+          }
+        }
+        try body(record)
+      }
+    }
   }
 }

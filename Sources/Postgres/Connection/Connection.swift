@@ -86,6 +86,17 @@ package final class Connection {
     }
   }
 
+  /// Lends the rows of a `select` that has no parameters. `body` must read them all, or throw.
+  /// Stopping is as for ``forEachRow(_:_:)``.
+  package func copy(_ select: SQL, _ body: @escaping (CopyStream) throws -> Void) throws {
+    let stream = CopyStream(types: try query("\(select) limit 0").types) { [self] chunk in
+      if chunk.isEmpty, isCancelled { throw CancellationError() }
+      return try link.receiveCopiedRow(appendingTo: &chunk)
+    }
+    try link.send(script: "copy (\(select.text)) to stdout (format binary)")
+    try receive(copying: { try body(stream) })
+  }
+
   /// Runs statements that are separated by semicolons, stopping at the first that fails.
   package func execute(script: String) throws {
     if !queued.isEmpty { try runQueued() }
@@ -95,7 +106,9 @@ package final class Connection {
 
   /// Reads results until the server is ready again, and returns the last.
   @discardableResult
-  private func receive(eachRow: (Row) throws -> Void = { _ in }) throws -> Rows {
+  private func receive(
+    eachRow: (Row) throws -> Void = { _ in }, copying: (() throws -> Void)? = nil
+  ) throws -> Rows {
     var last: Rows?
     var refusal: PostgresError?
     do {
@@ -104,6 +117,7 @@ package final class Connection {
         case PGRES_SINGLE_TUPLE: try eachRow(rows[0])
         case PGRES_TUPLES_OK, PGRES_COMMAND_OK, PGRES_EMPTY_QUERY, PGRES_PIPELINE_ABORTED:
           last = rows
+        case PGRES_COPY_OUT where copying != nil: try copying?()
         case PGRES_FATAL_ERROR: refusal = refusal ?? rows.serverError ?? link.failure()
         default: throw PostgresError("COPY to or from the client is not supported")
         }

@@ -120,6 +120,22 @@ final class Link {
     return PQgetResult(handle).map(Rows.init)
   }
 
+  /// False after the last, when `receive` says how the `COPY` ended.
+  func receiveCopiedRow(appendingTo bytes: inout [UInt8]) throws(PostgresError) -> Bool {
+    var row: UnsafeMutablePointer<CChar>?
+    while case let count = PQgetCopyData(handle, &row, 1), count != -1 {
+      if count > 0 {
+        bytes += UnsafeRawBufferPointer(start: row, count: Int(count))
+        PQfreemem(row)
+        return true
+      }
+      guard count == 0 else { throw failure() }
+      try wait(for: POLLIN)
+      guard PQconsumeInput(handle) == 1 else { throw failure() }
+    }
+    return false
+  }
+
   /// Marks the link broken, and gives libpq's account of why.
   func failure() -> PostgresError {
     isBroken = true

@@ -25,6 +25,7 @@ package final class Rows: RandomAccessCollection, @unchecked Sendable {
   /// How many rows the statement inserted, updated, deleted or returned.
   package var affectedCount: Int { Int(String(cString: PQcmdTuples(result))) ?? 0 }
 
+  var types: [UInt32] { (0..<PQnfields(result)).map { PQftype(result, $0) } }
   var status: ExecStatusType { PQresultStatus(result) }
   var commandTag: String { String(cString: PQcmdStatus(result)) }
 
@@ -48,12 +49,14 @@ package struct Row: Sendable {
   fileprivate let rows: Rows
   fileprivate let index: Int32
 
-  package func isNull(_ column: Int) -> Bool {
-    withExtendedLifetime(rows) { PQgetisnull(rows.result, index, Int32(column)) == 1 }
-  }
-
   /// The value in a column, counted from 0.
   package func get<Value: PostgresValue>(_ column: Int) throws(PostgresError) -> Value {
+    try withField(column) { try Value(field: $0) }
+  }
+
+  package func withField<Value>(_ column: Int, _ read: (ResultField) throws -> Value)
+    throws(PostgresError) -> Value
+  {
     defer { withExtendedLifetime(rows) {} }
     let result = rows.result
     guard let number = Int32(exactly: column), (0..<PQnfields(result)).contains(number) else {
@@ -63,8 +66,7 @@ package struct Row: Sendable {
       start: PQgetvalue(result, index, number), count: Int(PQgetlength(result, index, number)))
     let isNull = PQgetisnull(result, index, number) == 1
     do {
-      return try Value(
-        field: ResultField(oid: PQftype(result, number), bytes: isNull ? nil : bytes))
+      return try read(ResultField(oid: PQftype(result, number), bytes: isNull ? nil : bytes))
     } catch {
       throw PostgresError("column \(String(cString: PQfname(result, number))): \(error)")
     }

@@ -71,7 +71,10 @@ extension String: PostgresValue {
   }
 
   package init(field: ResultField) throws(PostgresError) {
-    self.init(decoding: try field.content(of: PostgresType.textual, as: Self.self), as: UTF8.self)
+    let usual = field.oid == PostgresType.text.oid ? field.bytes : nil
+    let bytes =
+      if let usual { usual } else { try field.content(of: PostgresType.textual, as: Self.self) }
+    self.init(decoding: bytes, as: UTF8.self)
   }
 }
 

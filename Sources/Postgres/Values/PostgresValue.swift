@@ -81,6 +81,8 @@ package struct ResultField {
   /// Nil for NULL.
   let bytes: UnsafeRawBufferPointer?
 
+  package var isNull: Bool { bytes == nil }
+
   /// The bytes, provided that the field has one of the types that `value` reads.
   func content(
     of types: some Sequence<PostgresType>, as value: Any.Type
@@ -103,12 +105,15 @@ package struct ResultField {
 }
 
 extension UnsafeRawBufferPointer {
+  @inline(__always)
   mutating func take(_ length: Int) throws(PostgresError) -> Self {
-    guard (0...count).contains(length) else { throw PostgresError("the value is cut short") }
-    defer { self = Self(rebasing: self[length...]) }
-    return Self(rebasing: self[..<length])
+    guard length >= 0, length <= count else { throw PostgresError("the value is cut short") }
+    let start = baseAddress
+    self = Self(start: start?.advanced(by: length), count: count - length)
+    return Self(start: start, count: length)
   }
 
+  @inline(__always)
   mutating func takeNumber<Number: FixedWidthInteger & BitwiseCopyable>() throws(PostgresError)
     -> Number
   {

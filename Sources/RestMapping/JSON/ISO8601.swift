@@ -50,18 +50,27 @@ package enum ISO8601 {
     var month = Int(day - firstDay(year: year, month: 1)) / 31 + 1
     if firstDay(year: year, month: month + 1) <= day { month += 1 }
 
-    func field(_ separator: Unicode.Scalar, _ value: UInt64, width: Int = 2) {
-      writer.bytes.append(UInt8(ascii: separator))
-      writer.digits(value, width: width)
+    withUnsafeTemporaryAllocation(of: UInt8.self, capacity: 24) { text in
+      var count = 0
+      @inline(__always) func field(_ value: UInt64, width: Int = 2, then separator: Unicode.Scalar)
+      {
+        var (rest, index) = (value, count + width)
+        text[index] = UInt8(ascii: separator)
+        while index > count {
+          index -= 1
+          (text[index], rest) = (0x30 + UInt8(rest % 10), rest / 10)
+        }
+        count += width + 1
+      }
+      field(UInt64(year), width: 4, then: "-")
+      field(UInt64(month), then: "-")
+      field(UInt64(day - firstDay(year: year, month: month) + 1), then: "T")
+      field(elapsed / 3_600_000 % 24, then: ":")
+      field(elapsed / 60_000 % 60, then: ":")
+      field(elapsed / 1000 % 60, then: elapsed % 1000 == 0 ? "Z" : ".")
+      if elapsed % 1000 != 0 { field(elapsed % 1000, width: 3, then: "Z") }
+      writer.raw(UnsafeBufferPointer(rebasing: text[..<count]))
     }
-    writer.digits(UInt64(year), width: 4)
-    field("-", UInt64(month))
-    field("-", UInt64(day - firstDay(year: year, month: month) + 1))
-    field("T", elapsed / 3_600_000 % 24)
-    field(":", elapsed / 60_000 % 60)
-    field(":", elapsed / 1000 % 60)
-    if elapsed % 1000 != 0 { field(".", elapsed % 1000, width: 3) }
-    writer.raw("Z")
   }
 
   /// Days from 1970 to the start of a month; month 13 is the next January.

@@ -10,6 +10,10 @@ package struct JSONWriter: Sendable {
     text.withUTF8Buffer { bytes.append(contentsOf: $0) }
   }
 
+  package mutating func raw(_ text: UnsafeBufferPointer<UInt8>) {
+    bytes.append(contentsOf: text)
+  }
+
   package mutating func raw(_ text: some Sequence<UInt8>) {
     bytes.append(contentsOf: text)
   }
@@ -42,6 +46,14 @@ package struct JSONWriter: Sendable {
     if let whole = UInt64(exactly: abs(value)), whole <= 1 << 53 {
       if value.sign == .minus { bytes.append(UInt8(ascii: "-")) }
       return digits(whole)
+    }
+    // Coordinates have seven decimals at most. With so few digits, no other text is as short.
+    let scaled = (abs(value) * 1e7).rounded()
+    if (1e4..<1e14).contains(scaled), scaled / 1e7 == abs(value) {
+      var (number, decimals) = (UInt64(scaled), 7)
+      while number % 10 == 0 { (number, decimals) = (number / 10, decimals - 1) }
+      if value < 0 { bytes.append(UInt8(ascii: "-")) }
+      return digits(number, decimals: decimals)
     }
     var text = value.description
     text.withUTF8 { bytes.append(contentsOf: $0) }
@@ -89,10 +101,20 @@ package struct JSONWriter: Sendable {
     raw("}")
   }
 
-  /// Writes at least `width` digits, with leading zeros.
-  mutating func digits(_ value: UInt64, width: Int = 1) {
-    if value >= 10 || width > 1 { digits(value / 10, width: width - 1) }
-    bytes.append(0x30 + UInt8(value % 10))
+  /// Writes a whole number, or that many of its digits after a point.
+  private mutating func digits(_ value: UInt64, decimals: Int = 0) {
+    withUnsafeTemporaryAllocation(of: UInt8.self, capacity: 24) { text in
+      var (rest, start) = (value, text.count)
+      repeat {
+        if decimals > 0, text.count - start == decimals {
+          start -= 1
+          text[start] = UInt8(ascii: ".")
+        }
+        start -= 1
+        (text[start], rest) = (0x30 + UInt8(rest % 10), rest / 10)
+      } while rest > 0 || text.count - start <= decimals
+      raw(UnsafeBufferPointer(rebasing: text[start...]))
+    }
   }
 
   private mutating func escape(_ byte: UInt8) {

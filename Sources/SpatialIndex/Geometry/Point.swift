@@ -12,6 +12,9 @@ package struct Point: Hashable, Sendable {
     self.y = y
   }
 
+  /// Points that are near in this order are near on the map. A ``PointTree`` keeps to it.
+  package var rank: UInt64 { Grid.hilbertKey(self) }
+
   /// The great-circle distance.
   @usableFromInline
   package func meters(to other: Point) -> Double {

@@ -62,15 +62,27 @@ extension Document {
     self = try Self.columns.read(row, into: Self.blank)
   }
 
-  /// Those whose last change is after a sequence number, or all. One statement sees one state of
-  /// the database, so they never hold half of a transaction.
+  /// Those whose last change is after a sequence number. One statement sees one state of the
+  /// database, so they never hold half of a transaction.
   static func forEach(
-    changedAfter seq: Int?, on connection: Connection, _ body: (Document) throws -> Void
+    changedAfter seq: Int, on connection: Connection, _ body: (Document) throws -> Void
   ) throws {
-    let condition: SQL = seq.map { "where seq > \($0)" } ?? ""
-    try connection.forEachRow("select \(names) from documents \(condition)") {
+    try connection.forEachRow("select \(names) from documents where seq > \(seq)") {
       try body(Document($0))
     }
+  }
+
+  private static let withoutReach = columns.filter { !$0.hasPrefix("reach_") }
+
+  /// Lends all of them, as of one moment and without their reach, for `forEach(in:)` to share out.
+  static func streamAll(on connection: Connection, _ body: @escaping (CopyStream) throws -> Void)
+    throws
+  {
+    try connection.copy("select \(withoutReach.names) from documents", body)
+  }
+
+  static func forEach(in stream: CopyStream, _ body: (Document) throws -> Void) throws {
+    try withoutReach.forEachRecord(in: stream, blank: { blank }, body)
   }
 
   static func lock(
