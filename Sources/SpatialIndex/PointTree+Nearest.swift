@@ -38,6 +38,48 @@ extension PointTree {
     }
   }
 
+  /// Opens nodes from the nearest outwards, and passes on the elements of each leaf in any order.
+  /// That is cheaper than ordering them, for a search that keeps a few of many.
+  ///
+  /// `opens` is asked when a node is found and again when its turn comes. It gets the node's marks,
+  /// a distance that nothing in it is nearer than, and its least element if all lie on one spot.
+  @inlinable
+  package func search(
+    around origin: Point, opening opens: (Element.Marks, _ meters: Double, Element?) -> Bool,
+    _ body: (Element, _ meters: Double) -> Void
+  ) {
+    var opened: [Subtree] = []
+    var queue = Heap<Candidate>()
+    func isWanted(_ child: Candidate) -> Bool {
+      opens(
+        opened[child.parent].children[child.index].totals.marks, child.meters,
+        Self.leastElement(of: opened[child.parent], at: child.index))
+    }
+    func open(_ node: Subtree) {
+      for index in node.entries.indices {
+        body(node.entries[index].element, origin.meters(to: node.entries[index].point))
+      }
+      guard !node.isLeaf else { return }
+      opened.append(node)
+      for index in node.children.indices {
+        let meters = Self.leastMeters(from: origin, to: node, at: index)
+        let child = Candidate(meters: meters, parent: opened.count - 1, index: index)
+        if isWanted(child) { queue.push(child, by: Self.isNearer) }
+      }
+    }
+
+    open(root)
+    while let next = queue.pop(by: Self.isNearer) {
+      if isWanted(next) { open(opened[next.parent].children[next.index]) }
+    }
+  }
+
+  /// Of two that are as near, the one that was found last is deeper, and so leads to a leaf sooner.
+  @inlinable
+  static func isNearer(_ a: Candidate, _ b: Candidate) -> Bool {
+    (a.meters, b.parent, a.index) < (b.meters, a.parent, b.index)
+  }
+
   @inlinable
   static func reaches(_ box: Box, from node: Subtree, at index: Int) -> Bool {
     node.isLeaf

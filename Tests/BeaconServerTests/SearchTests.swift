@@ -98,6 +98,22 @@ struct SearchTests {
     }
   }
 
+  @Test func uuidsOnOneSpotAreRegionsInTheirOwnOrder() async throws {
+    let server = try await InMemoryServer()
+    let uuids = (UInt8(0)..<60).map { UUID(bytes: [UInt8](repeating: $0, count: 16)) }
+    let beacons = (0..<300).map { number -> JSONValue in
+      let id = BeaconID(uuid: uuids[number * 7 % 60], major: 1, minor: UInt16(number))
+      return ["id": .string(id.description), "latitude": 45, "longitude": 21]
+    }
+    try await server.send(.post, "/v1/beacons", ["beacons": .array(beacons)])
+    let center = try Coordinate(longitude: 21, latitude: 46)
+    let snapshot = try await server.registry.snapshot()
+    let regions = try await snapshot.regions(in: Vicinity(center: center))
+    #expect(regions.regions.map(\.uuid) == Array(uuids.prefix(20)) && regions.more)
+    let near = try await snapshot.regions(in: Vicinity(center: center, meters: 1_000))
+    #expect(near.regions.isEmpty && !near.more)
+  }
+
   private func compare(
     _ snapshot: Snapshot, _ filter: BeaconFilter, with expected: [Beacon], around center: Coordinate
   ) async throws {

@@ -5,7 +5,7 @@ import SpatialIndex
 
 /// Tells which stretches of ids may hold a text or a value, so that a search reads only those.
 ///
-/// Each stretch of about 32 beacons has a Bloom filter, which takes a tenth of the memory of an
+/// Each stretch of about 32 beacons has a Bloom filter, which takes a fraction of the memory of an
 /// inverted index. It errs only by naming a stretch in vain.
 struct Sieve: Sendable {
   struct Stretch: Keyed {
@@ -84,7 +84,7 @@ struct Sieve: Sendable {
 struct Signature: Summary {
   typealias Entry = Sieve.Stretch
 
-  private var words = InlineArray<40, UInt64>(repeating: 0)
+  private var words = InlineArray<56, UInt64>(repeating: 0)
 
   init() {}
 
@@ -175,9 +175,9 @@ struct Needle {
 /// part of its own, and the former still tell something where many signatures are merged.
 private enum Bits {
   private static var places: Range<Int> { 0..<256 }
-  private static var values: Range<Int> { 256..<1_024 }
-  private static var words: Range<Int> { 1_024..<1_792 }
-  private static var numbers: Range<Int> { 1_792..<2_560 }
+  private static var values: Range<Int> { 256..<1_792 }
+  private static var words: Range<Int> { 1_792..<2_816 }
+  private static var numbers: Range<Int> { 2_816..<3_584 }
 
   // `hashValue` is the same for strings that are equal though their bytes differ.
   static func of(_ field: BeaconField, _ text: String, _ set: (Int) -> Void) {
@@ -185,16 +185,16 @@ private enum Bits {
   }
 
   static func of(property name: String, _ text: String, _ set: (Int) -> Void) {
-    spread(name.hashValue &* 3 &+ text.hashValue, times: 3, over: values, set)
+    spread(name.hashValue &* 3 &+ text.hashValue, times: 4, over: values, set)
   }
 
   static func of(fleet id: BeaconID, _ set: (Int) -> Void) {
     spread(
-      Int(truncatingIfNeeded: PlaceTraits.fingerprint(ofFleet: id)), times: 3, over: values, set)
+      Int(truncatingIfNeeded: PlaceTraits.fingerprint(ofFleet: id)), times: 4, over: values, set)
   }
 
   static func of(major: UInt16, minor: UInt16, _ set: (Int) -> Void) {
-    spread(Int(major) << 16 | Int(minor), times: 3, over: values, set)
+    spread(Int(major) << 16 | Int(minor), times: 4, over: values, set)
   }
 
   /// For each three bytes in a row, so none for shorter text.
@@ -203,7 +203,7 @@ private enum Bits {
     while index < text.count {
       window = (window << 8 | Int(text[index])) & 0xFF_FFFF
       digits = (digits << 1 | (text[index] &- 0x30 < 10 ? 1 : 0)) & 7
-      if index >= 2 { spread(window, times: 2, over: digits == 0 ? words : numbers, set) }
+      if index >= 2 { spread(window, times: 2, over: digits == 7 ? numbers : words, set) }
       index += 1
     }
   }

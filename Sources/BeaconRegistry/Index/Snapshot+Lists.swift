@@ -47,25 +47,52 @@ extension Snapshot {
     return try await Scan.run { Selection(filter, in: self.index, scan: $0).count() }
   }
 
-  /// It opens only the nodes that hold a UUID which it has yet to meet.
+  /// It opens only the nodes that could bring some UUID nearer.
   package func regions(in vicinity: Vicinity) async throws -> Regions {
     try await Scan.run { [index] scan in
-      Regions(
-        in: vicinity, fleetCount: index.fleets.count,
-        beaconsOfFleet: { index.fleets[$0]?.count ?? 0 }
-      ) { visit in
-        var met: [UInt64] = []
-        index.beacons.forEachNearest(
-          to: Point(vicinity.center), within: vicinity.meters ?? .infinity,
-          opening: { $0.fleets?.allSatisfy(met.contains) != true && scan.step(8) }
-        ) { entry, meters in
-          let fleet = PlaceTraits.fingerprint(ofFleet: entry.id)
-          if met.contains(fleet) { return true }
-          met.append(fleet)
-          return visit(entry.id, meters)
-        }
+      var nearest = NearestFleets(radius: vicinity.meters ?? .infinity)
+      index.beacons.search(around: Point(vicinity.center)) { marks, meters, least in
+        nearest.mayGain(from: marks.fleets, at: meters, least: least?.id) && scan.step()
+      } _: { entry, meters in
+        nearest.add(entry.id, at: meters)
       }
+      return Regions(
+        in: vicinity, fleetCount: index.fleets.count,
+        beaconsOfFleet: { index.fleets[$0]?.count ?? 0 },
+        walk: { visit in _ = nearest.found.allSatisfy { visit($0.id, $0.meters) } })
     }
+  }
+}
+
+/// The nearest UUIDs so far: as many as a reply holds, and one more.
+private struct NearestFleets {
+  let radius: Double
+  /// Nearest first.
+  var found: [(fingerprint: UInt64, id: BeaconID, meters: Double)] = []
+
+  func mayGain(from fleets: [UInt64]?, at meters: Double, least: BeaconID?) -> Bool {
+    guard isInReach(least, at: meters) else { return false }
+    guard let fleets else { return true }
+    return fleets.contains { fleet in
+      !found.contains { $0.fingerprint == fleet && $0.meters <= meters }
+    }
+  }
+
+  mutating func add(_ id: BeaconID, at meters: Double) {
+    guard isInReach(id, at: meters) else { return }
+    let fingerprint = PlaceTraits.fingerprint(ofFleet: id)
+    if let known = found.firstIndex(where: { $0.fingerprint == fingerprint }) {
+      guard meters < found[known].meters else { return }
+      found.remove(at: known)
+    }
+    let place = found.firstIndex { (meters, id) < ($0.meters, $0.id) } ?? found.count
+    found.insert((fingerprint, id, meters), at: place)
+    if found.count > Limits.regions + 1 { found.removeLast() }
+  }
+
+  private func isInReach(_ id: BeaconID?, at meters: Double) -> Bool {
+    guard found.count > Limits.regions, let last = found.last else { return meters <= radius }
+    return meters < last.meters || (meters == last.meters && (id ?? last.id) <= last.id)
   }
 }
 

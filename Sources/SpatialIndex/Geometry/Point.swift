@@ -29,7 +29,8 @@ package struct Point: Hashable, Sendable {
   func leastMeters(to box: Box) -> Double {
     guard Sphere.domain.contains(box), Sphere.domain.contains(self) else { return 0 }
     let north = max(box.minY - y, y - box.maxY, 0)
-    let toMiddle = ((box.minX + box.maxX) / 2 - x).remainder(dividingBy: 360)
+    let offset = (box.minX + box.maxX) / 2 - x
+    let toMiddle = abs(offset) <= 180 ? offset : offset.remainder(dividingBy: 360)
     let east = max(abs(toMiddle) - (box.maxX - box.minX) / 2, 0)
     let narrowest = Sphere.cosine(max(-box.minY, box.maxY))
     let meters = Sphere.meters(
