@@ -13,6 +13,14 @@ from servers import CHECKOUT, Beacond, postgres_program
 
 FIXTURES = Path(__file__).parent / "Fixtures"
 each_dump = pytest.mark.parametrize("dump", sorted(FIXTURES.glob("*.dump")), ids=lambda it: it.stem)
+# The samples grow older, and nothing in them may expire or fall silent.
+AGELESS = ["--keep-events", 100_000, "--keep-history", 100_000, "--beacon-silence", 10**9]
+
+
+@pytest.fixture
+def server(postgres):
+    with Beacond(*AGELESS, database=postgres.new_database()) as running:
+        yield running
 
 
 def hear_again(server):
@@ -44,6 +52,20 @@ def fill_indoors(server):
     report(server, [sighting(2, 9, x) | nowhere | {"gateway": "door"} for x in range(3)])
 
 
+TEAM = ["/v1/history", "/v1/batches", "/v1/events?since=0"]
+
+
+def fill_team(server):
+    contractor = {"name": "contractor", "role": "submit", "edits": ["hall"], "known_only": True}
+    key = server.json("POST", "/v1/keys", contractor)["key"]
+    edit = {"venue": "hall", "name": "Lift"}
+    path = f"/v1/beacons/{beacon_id(2, 1)}"
+    server.json("PATCH", path, edit, key=key, headers={"Beacon-Batch": "monday"})
+    report(server, [sighting(2, 1, 20) | {"battery": 3}])
+    # It is for events that the sample never causes, so nothing is sent.
+    server.json("POST", "/v1/hooks", {"url": "http://127.0.0.1:9/", "events": ["beacon.shared"]})
+
+
 def like(found, old):
     """`found` without the members that versions after `old` have added."""
     if isinstance(old, dict) and isinstance(found, dict):
@@ -62,7 +84,7 @@ def test_it_opens_whole(dump, server):
     then = json.loads(dump.with_suffix(".json").read_text())
     beacond(server, "restore", dump)
     assert like(answers(server), then["answers"]) == then["answers"]
-    for target, answer in then.get("indoors", {}).items():
+    for target, answer in (then.get("indoors", {}) | then.get("team", {})).items():
         assert like(server.json("GET", target), answer) == answer
     assert server.call("GET", f"/v1/beacons/{beacon_id(1, 2)}/photo").body == PHOTO
     assert server.json("GET", f"/places/kiosk?rev={then['keys']['first_rev']}")["z"] == 1
@@ -89,11 +111,13 @@ def test_the_migrations_that_made_it_are_unchanged(dump, postgres):
 
 
 if __name__ == "__main__":
-    with Beacond() as source:
+    with Beacond(*AGELESS, "--hook-allow", "127.0.0.1") as source:
         version = beacond(source, "--version").stdout.split()[-1].decode()
         fill_indoors(source)
+        fill_team(source)
         record = {"keys": fill(source), "answers": answers(source)}
         record["indoors"] = {target: source.json("GET", target) for target in INDOORS}
+        record["team"] = {target: source.json("GET", target) for target in TEAM}
         beacond(source, "backup", "--replace", FIXTURES / f"registry-{version}.dump")
         record["heard_again"] = hear_again(source)
     (FIXTURES / f"registry-{version}.json").write_text(json.dumps(record) + "\n")

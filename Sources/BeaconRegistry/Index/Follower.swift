@@ -184,7 +184,6 @@ package final class Follower: @unchecked Sendable {
 
   // MARK: Feeds
 
-  package var waitingFeeds: Int { lock.withLock { feeds.count } }
   package var isStopping: Bool { lock.withLock { hasStopped } }
 
   /// Waits until `update_seq` is no longer `seq`. False at the deadline, when cancelled, and once
