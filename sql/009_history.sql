@@ -29,7 +29,8 @@ create index on history (batch, id) where batch is not null;
 
 -- Edits that are undone as one, such as an import.
 create table batches (
-  number bigint generated always as identity primary key,
+  -- A restore takes only sequences that are named like this.
+  number bigint generated always as identity (sequence name batches_id_seq) primary key,
   at timestamptz not null default now(),
   key_id integer not null,
   id text collate "C" not null unique,
