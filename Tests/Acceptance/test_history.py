@@ -3,6 +3,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+from operations import beacond
 from servers import Beacond, eventually
 
 UUID = "00112233-4455-6677-8899-aabbccddeeff"
@@ -253,3 +254,13 @@ def test_history_is_kept_for_the_stated_time(server, postgres):
         eventually(lambda: "pruned 2 edits" in other.log)
     assert [change["document"] for change in changes(server)] == [name(3)]
     assert postgres.sql("select count(*) from batches", database) == "0"
+
+
+def test_history_goes_on_from_a_backup(server, postgres, tmp_path):
+    server.json("POST", "/v1/beacons", {"beacons": [{"id": name(1)}, {"id": name(2)}]})
+    beacond(server, "backup", tmp_path / "dump")
+    with Beacond(database=postgres.new_database()) as other:
+        beacond(other, "restore", tmp_path / "dump")
+        assert changes(other) == changes(server)
+        other.beacon("undo", "--batch", changes(other)[0]["batch"])
+        assert [change["id"] for change in changes(other)] == [4, 3, 2, 1]

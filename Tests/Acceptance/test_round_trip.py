@@ -9,7 +9,19 @@ from servers import Beacond
 from test_history import HERE, changes, hear, name, path, stored, value
 
 TEXTS = ["007", "1.10", "true", "=1+1", "+49123", "12E3", "123456789012345678", "2024-03-01"]
-TEXTS += ["1,200", " 5 ", "two\r\nlines", "Café 入口", "-", "50%"]
+TEXTS += [
+    "1,200",
+    " 5 ",
+    "two\r\nlines",
+    "Café 入口",
+    "-",
+    "50%",
+    "$5",
+    "14:30",
+    "2:14",
+    "3/4/2024",
+]
+TEXTS += ["(5)", "1/2", "1-2", "2024-03-01T10:00:00Z", "2024-03-01 10:00", "1.2.3", "Mar 3", "-0"]
 
 
 def rows(text):
@@ -71,7 +83,8 @@ def test_a_save_by_libreoffice_changes_nothing_and_reverts_nobody(fleet, postgre
         assert rows(saved.read_text())[0]["name"] == "7", "the save is meant to rewrite cells"
     before = stored(fleet, postgres)
     done = fleet.beacon("import", saved)
-    assert [change["fields"] for change in changes(fleet) if "batch" in change] == []
+    rewritten = [change["fields"][0] for change in changes(fleet) if "batch" in change]
+    assert not rewritten, str(rewritten)
     assert stored(fleet, postgres) == before
     assert done.stdout == f"Imported 0 beacons; {len(TEXTS) + 1} already there.\n"
 

@@ -94,6 +94,10 @@ struct BeaconWriterTests {
     ("2024-03-01", "3/1/2024", true), ("2024-03-01", "01.03.24", true), ("7", "007", false),
     ("1.1", "1.10", false), ("123456789012345678", "123456789012345679", false),
     ("1,2", "12", false), ("2024-03-01", "2024-01-03", false), ("Lab", "LAB", false),
+    ("Mar 3", "03/03/26", true), ("1-2", "2-Jan", true), ("(5)", "-5", true), ("50%", "50", false),
+    ("2024-03-01 14:00", "03/01/24 02:00 PM", true), ("2024-03-01", "2024-03-01 14:00", false),
+    ("1.2", "1.2.10", false), ("1-2", "1-2-10", false), ("3/4/2024", "04/03/24", false),
+    ("Mar 3", "Apr 3", false), ("Market 3", "Marina 3", false), ("1.2.10", "2.1.10", false),
     ("2.5", "3", false), ("true", "FALSE", false),
   ])
   func aSpreadsheetsRespellingIsToldFromAnEdit(old: String, saved: String, isSame: Bool) {

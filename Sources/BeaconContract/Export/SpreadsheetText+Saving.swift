@@ -44,13 +44,17 @@ extension SpreadsheetText {
     return Double(String(format: "%.\(kept - 1)e", old)) == new
   }
 
-  /// `50%` and `$5` get two decimals.
+  /// `50%` and `$5` get two decimals, a workbook's cell holds no currency, and `(5)` is a debt.
   private static func isAmount(_ text: String, savedAs saved: String) -> Bool {
+    if text.first == "(", text.last == ")" {
+      return isNumber("-" + text.dropFirst().dropLast(), savedAs: saved)
+    }
     func isUnit(_ character: Character) -> Bool { character == "%" || character.isCurrencySymbol }
     func amount(_ text: String) -> Double? {
       Double(decimal: text.filter { !isUnit($0) && $0 != "," })
     }
-    guard text.contains(where: isUnit), text.filter(isUnit) == saved.filter(isUnit),
+    let (unit, savedUnit) = (text.filter(isUnit), saved.filter(isUnit))
+    guard !unit.isEmpty, unit == savedUnit || (savedUnit.isEmpty && unit != "%"),
       let old = amount(text), let new = amount(saved)
     else { return false }
     return old == new || (old * 100).rounded() / 100 == new
@@ -58,30 +62,79 @@ extension SpreadsheetText {
 
   /// `14:30` becomes `14:30:00` or `02:30:00 PM`.
   private static func isTime(_ text: String, savedAs saved: String) -> Bool {
-    func clock(_ text: String) -> [Int]? {
-      let half = [" AM", " PM"].firstIndex(where: text.hasSuffix)
-      let parts = String(text.dropLast(half == nil ? 0 : 3)).components(separatedBy: ":")
-      let numbers = parts.compactMap { Int($0) }
-      guard numbers.count == parts.count, (2...3).contains(parts.count) else { return nil }
-      let hour = half.map { numbers[0] % 12 + 12 * $0 } ?? numbers[0]
-      return [hour, numbers[1], parts.count == 3 ? numbers[2] : 0]
-    }
-    return saved.count { $0 == ":" } == 2 && clock(text) != nil && clock(text) == clock(saved)
+    saved.count { $0 == ":" } == 2 && clock(text) != nil && clock(text) == clock(saved)
   }
 
-  /// Excel writes `2026-03-01` as its user's country does, and a year may lose its century.
+  fileprivate static func clock(_ text: String) -> [Int]? {
+    let half = [" AM", " PM"].firstIndex(where: text.hasSuffix)
+    let parts = String(text.dropLast(half == nil ? 0 : 3)).components(separatedBy: ":")
+    let numbers = parts.compactMap { Int($0) }
+    guard numbers.count == parts.count, (2...3).contains(parts.count) else { return nil }
+    let hour = half.map { numbers[0] % 12 + 12 * $0 } ?? numbers[0]
+    return [hour, numbers[1], parts.count == 3 ? numbers[2] : 0]
+  }
+
+  /// A date comes back in the user's own form, and `1-2` or `Mar 3` with a year.
   private static func isDate(_ text: String, savedAs saved: String) -> Bool {
-    let old = text.components(separatedBy: "-").map { Int($0) }
-    let new = saved.split { "/.".contains($0) }.map { Int($0) }
-    let local = text.components(separatedBy: "/").map { Int($0) }
-    if local.count == 3, let year = local[2], !local.contains(nil) {
-      return new == [local[0], local[1], year % 100] || new == local
-    }
-    guard text.utf8.count == 10, old.count == 3, let year = old[0], year > 999, !old.contains(nil)
+    guard let old = WrittenDate(text), let new = WrittenDate(saved), new.isWhole,
+      old.clock == new.clock
     else { return false }
-    return new == old
-      || [year, year % 100].contains {
-        new == [old[2], old[1], $0] || new == [old[1], old[2], $0]
-      }
+    // Only a person turns `Mar 3` into `March 3`.
+    guard !old.hasName || !new.hasName || old.form != new.form else { return false }
+    // In the same form, another order is another date.
+    if old.form == new.form, old.hasName == new.hasName { return old.parts == new.parts }
+    var rest = new.parts
+    return old.parts.allSatisfy { part in
+      rest.firstIndex(of: part).map { rest.remove(at: $0) } != nil
+    }
+  }
+}
+
+/// Text that a spreadsheet may take for a date, in whichever order its user's country has.
+private struct WrittenDate {
+  /// Without the century.
+  let parts: [Int]
+  /// What stands between them.
+  let form: String
+  /// Hours, minutes and seconds.
+  let clock: [Int]
+  /// Whether it has a year or a month's name, as a date that a spreadsheet writes does.
+  let isWhole: Bool
+  let hasName: Bool
+
+  private static let months =
+    "january february march april may june july august september october november december"
+    .components(separatedBy: " ")
+
+  init?(_ text: String) {
+    guard text.utf8.count <= 40 else { return nil }
+    var day = text
+    if let colon = text.firstIndex(of: ":") {
+      guard let gap = text[..<colon].lastIndex(where: { $0 == " " || $0 == "T" }),
+        let clock = SpreadsheetText.clock(text[gap...].dropFirst().filter { $0 != "Z" })
+      else { return nil }
+      day = String(text[..<gap])
+      self.clock = clock
+    } else {
+      clock = [0, 0, 0]
+    }
+    let marks = "-/., "
+    let words = day.components(separatedBy: CharacterSet(charactersIn: marks)).filter {
+      !$0.isEmpty
+    }
+    parts = words.compactMap { word in
+      Int(word).map { (1900..<2100).contains($0) ? $0 % 100 : $0 }
+        ?? Self.months.firstIndex(where: { word.count >= 3 && $0.hasPrefix(word.lowercased()) }).map
+      { $0 + 1 }
+    }
+    let between = day.filter { marks.contains($0) }
+    form = between
+    let isNamed = words.contains { Int($0) == nil }
+    hasName = isNamed
+    let hasYear = words.count == 3 && (between == "--" ? words[0].count == 4 : words[2].count >= 2)
+    isWhole = isNamed || hasYear
+    // `1.2` is a number, and `1 2` is text.
+    let isShort = words.count == 2 && (isNamed || ["-", "/"].contains(between))
+    guard parts.count == words.count, words.count == 3 || isShort else { return nil }
   }
 }
