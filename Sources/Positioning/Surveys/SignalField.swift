@@ -17,6 +17,7 @@ struct SignalField: Sendable {
   }
 
   struct Device {
+    /// In the order of their cells.
     var expectations: [Expectation]
     /// The strongest mean signal in any cell of its map.
     let loudest: Double

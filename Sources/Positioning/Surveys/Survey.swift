@@ -5,7 +5,7 @@ package struct Transmitter: Hashable, Comparable, Sendable {
   /// A hash of the address, below 2^40, or zero for none.
   package var address: UInt64
 
-  package init(identity: some Sequence<UInt8>, mac: UInt64?) {
+  package init(identity: [UInt8], mac: UInt64?) {
     let identity = stableHash(of: identity)
     self.init(hashed: identity, address: mac.map { max(scrambled($0 ^ identity) >> 24, 1) } ?? 0)
   }

@@ -28,6 +28,18 @@ struct WalkFilter: Sendable {
       scores = [Float](repeating: 0, count: field.grid.cells.count)
       chances = [Float](repeating: 0, count: field.grid.cells.count)
     }
+
+    fileprivate mutating func add(
+      _ gains: [Float], at expectations: [SignalField.Expectation], noting touched: inout [Int]
+    ) {
+      scores.withUnsafeMutableBufferPointer { scores in
+        for (expectation, gain) in zip(expectations, gains) {
+          let cell = Int(expectation.cell)
+          if scores[cell] == 0 { touched.append(cell) }
+          scores[cell] = max(scores[cell], 1) + gain
+        }
+      }
+    }
   }
 
   private struct Signal {
@@ -113,10 +125,12 @@ struct WalkFilter: Sendable {
 
   private mutating func walk(_ grid: CellGrid, _ chances: inout [Float]) {
     var reached: [Int] = []
-    for (cell, chance) in belief where chance > 1e-9 {
-      for move in grid.moves[cell] {
-        if chances[Int(move.cell)] == 0 { reached.append(Int(move.cell)) }
-        chances[Int(move.cell)] += chance * move.chance
+    chances.withUnsafeMutableBufferPointer { [belief] chances in
+      for (cell, chance) in belief where chance > 1e-9 {
+        for move in grid.moves[cell] {
+          if chances[Int(move.cell)] == 0 { reached.append(Int(move.cell)) }
+          chances[Int(move.cell)] += chance * move.chance
+        }
       }
     }
     belief = reached.map { ($0, chances[$0]) }
@@ -132,20 +146,19 @@ struct WalkFilter: Sendable {
     for signal in signals {
       let rssi = Float((signal.rssi ?? 0) - surplus)
       let sharpness: Float = signal.rssi == nil ? 0 : 1 / 330
-      // Most of a request's time is here, and two plain loops take less of it than one.
-      let (expectations, weight) = (signal.device.expectations, signal.weight)
-      for index in expectations.indices {
-        let miss = rssi - expectations[index].rssi
-        let fit = 1 / (1 + miss * miss * sharpness)
-        let odds = expectations[index].share * fit * fit * fit * (1 / Self.stray)
-        gains[index] = weight * roughLog2(1 + odds)
+      // Most of a request's time is here. With no bounds to check, the first loop is vectorized.
+      let weight = signal.weight
+      signal.device.expectations.withUnsafeBufferPointer { expectations in
+        gains.withUnsafeMutableBufferPointer { gains in
+          for index in 0..<expectations.count {
+            let miss = rssi - expectations[index].rssi
+            let fit = 1 / (1 + miss * miss * sharpness)
+            let odds = expectations[index].share * fit * fit * fit * (1 / Self.stray)
+            gains[index] = weight * roughLog2(1 + odds)
+          }
+        }
       }
-      for index in expectations.indices {
-        let cell = Int(expectations[index].cell)
-        let score = scratch.scores[cell]
-        if score == 0 { touched.append(cell) }
-        scratch.scores[cell] = max(score, 1) + gains[index]
-      }
+      scratch.add(gains, at: signal.device.expectations, noting: &touched)
     }
     var best: Float = 0
     for cell in touched {
@@ -164,11 +177,17 @@ struct WalkFilter: Sendable {
 
   /// Phones and pockets differ by several decibels, which would otherwise pass for distance.
   private mutating func learnLoudness(from signals: [Signal], _ chances: inout [Float]) {
-    for (cell, chance) in belief { chances[cell] = chance }
+    var (first, last) = (Int.max, Int.min)
+    for (cell, chance) in belief {
+      chances[cell] = chance
+      (first, last) = (min(first, cell), max(last, cell))
+    }
     for signal in signals {
       guard let rssi = signal.rssi else { continue }
       var (expected, weight): (Float, Float) = (0, 0)
-      for expectation in signal.device.expectations {
+      let all = signal.device.expectations
+      for expectation in all[all.partitionPoint { $0.cell >= first }...] {
+        if expectation.cell > last { break }
         expected += chances[Int(expectation.cell)] * expectation.rssi
         weight += chances[Int(expectation.cell)]
       }
