@@ -84,8 +84,9 @@ def schema_breaks(old: Node, new: Node, place: str, is_request: bool) -> Iterato
 def content_breaks(old: Node, new: Node, place: str, is_request: bool) -> Iterator[str]:
     for kind in ["headers", "content"]:
         for name, part in old.get(kind, {}).items():
-            if kept := new.get(kind, {}).get(name):
-                yield from schema_breaks(part["schema"], kept["schema"], place, is_request)
+            if name in new.get(kind, {}):
+                before, after = (side.get("schema", {}) for side in (part, new[kind][name]))
+                yield from schema_breaks(before, after, place, is_request)
             else:
                 yield f"{place}: {name} is gone"
 
