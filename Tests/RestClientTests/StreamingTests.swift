@@ -36,8 +36,7 @@ struct DownloadTests {
       try await Client(server.url).download("large", to: folder["file"]) {
         if $0.received == 0 { sleep(2) }
       }
-      // URLSession itself holds up to 25 MiB a gigabyte while the server outpaces it.
-      #expect(try peakMebibytes() - before < 40)
+      #expect(try peakMebibytes() - before < 16)
       #expect(try FileHandle(forReadingFrom: folder["file"]).seekToEnd() == 1 << 30)
     }
   }

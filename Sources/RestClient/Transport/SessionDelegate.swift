@@ -146,27 +146,6 @@ extension HTTPResponse {
   }
 }
 
-#if canImport(FoundationNetworking)
-  /// A delegate's queue that makes the session wait when it is full. Nothing else pauses a transfer
-  /// here, so a download would pile up in memory whenever the disk is slower than the network.
-  final class BoundedOperationQueue: OperationQueue, @unchecked Sendable {
-    private let room = DispatchSemaphore(value: 64)
-
-    override init() {
-      super.init()
-      maxConcurrentOperationCount = 1
-    }
-
-    override func addOperation(_ block: @escaping @Sendable () -> Void) {
-      room.wait()
-      super.addOperation { [room] in
-        block()
-        room.signal()
-      }
-    }
-  }
-#endif
-
 extension URLSessionTask {
   /// On Linux `cancel()` waits for the session's own queue. Called from that queue, or under a lock
   /// that the queue needs, it would stop every request of the session for good.
