@@ -90,7 +90,7 @@ private struct Whereabouts {
     guard let largest = haunts.max(by: { $0.samples.count < $1.samples.count }) else { return nil }
     let confirmed = (haunts.count > 1 ? haunts : [])
       .map { Stay(haunt: $0, hearings: $0.samples.hearings) }
-      .filter { $0.hearings.count >= Haunt.confirmingHearings }
+      .filter { $0.haunt.isConfirmed(by: $0.hearings) }
     var stays = confirmed.filter { !confirmed.contains(where: $0.isOutweighed) }
       .sorted { ($0.confirmedSlot, $0.hearings.count) < ($1.confirmedSlot, $1.hearings.count) }
     guard let stay = stays.popLast() else {

@@ -5,6 +5,8 @@ struct Haunt {
 
   private static let radius = 250.0
   private static let link = 100.0
+  /// What an honest fix may be out by, beyond what it admits.
+  private static let fixError = 25.0
 
   let plane: Plane
   /// Sorted, and never empty.
@@ -35,6 +37,19 @@ struct Haunt {
     let isInReach = zip(samples, offsets).map { $1.length <= radius + min($0.signal.reach, radius) }
     let outside = offsets.indices.filter { !isNear[$0] && !isInReach[$0] }.map { offsets[$0] }
     return offsets.indices.map { isNear[$0] || isInReach[$0] && !links(offsets[$0], to: outside) }
+  }
+
+  /// Whether enough of the hearings could be of a beacon on that spot.
+  func confirms(_ spot: Offset, by hearings: [Sample]) -> Bool {
+    let agreeing = hearings.count {
+      (plane.offset(of: $0) - spot).length <= Self.fixError + 2 * $0.accuracy + $0.signal.reach
+    }
+    return agreeing >= Self.confirmingHearings
+  }
+
+  /// Wild fixes that happen to fall in one place are still scattered within it.
+  func isConfirmed(by hearings: [Sample]) -> Bool {
+    hearings.contains { confirms(plane.offset(of: $0), by: hearings) }
   }
 }
 

@@ -29,8 +29,12 @@ enum ShortMove {
     guard let (index, before, _) = best, samples[index].slot <= latestStart else { return nil }
     let after = whole - before
     let meters = (before.mean - after.mean).length
-    let hearings = min(samples[..<index].hearings.count, samples[index...].hearings.count)
-    guard hearings >= Haunt.confirmingHearings else { return nil }
+    let (earlier, later) = (samples[..<index].hearings, samples[index...].hearings)
+    // One strong wild fix can drag a mean to where nothing else was heard.
+    guard haunt.confirms(before.mean, by: earlier), haunt.confirms(after.mean, by: later) else {
+      return nil
+    }
+    let hearings = min(earlier.count, later.count)
     // The fainter side sets the doubt for both, since the beacon's power is unknown, and the
     // fewer the hearings, the wider the gap must be.
     let doubt = 2 * max(before.doubt, after.doubt) * (1 + 3 / Double(hearings))

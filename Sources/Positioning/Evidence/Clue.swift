@@ -13,8 +13,10 @@ enum Clue: CaseIterable {
   private static let mostCompared = 64
   private static let (rowHeight, columnWidth, columns) = (40_000, 80_000, 45_000)
 
-  /// How often each of two sources must be heard. Wrong fixes are commoner than wrong addresses.
+  /// How often each source must be heard. Wrong fixes are commoner than wrong addresses.
   private var turns: Int { self == .address ? 3 : 5 }
+  /// The same for two sources alone, to which two wrong clocks could give three turns.
+  private var turnsOfPair: Int { max(turns, 4) }
 
   /// Among this many sources, two are rivals. Four areas can touch one another.
   var followed: Int { self == .address ? 2 : 5 }
@@ -66,11 +68,11 @@ enum Clue: CaseIterable {
     return spans.indices.contains { index in
       let span = spans[index]
       let partners = spans[(index + 1)...].prefix(Self.mostCompared).filter {
-        $0.first <= span.last && areRivals($0.source, span.source)
-          && (takeTurns(span.times, $0.times) || takeTurns($0.times, span.times))
+        $0.first <= span.last && areRivals($0.source, span.source) && span.takes(turns, with: $0)
       }
       let isLong = partners.contains {
         min($0.last, span.last) - $0.first > Self.clockErrorMilliseconds
+          && span.takes(turnsOfPair, with: $0)
       }
       return isLong
         || self == .address && zip(partners, partners.dropFirst()).contains { $1.first < $0.last }
@@ -95,6 +97,21 @@ enum Clue: CaseIterable {
 
     var first: Int { times[0] }
     var last: Int { times[times.count - 1] }
+
+    func takes(_ turns: Int, with other: Span) -> Bool {
+      leads(other, for: turns) || other.leads(self, for: turns)
+    }
+
+    private func leads(_ other: Span, for turns: Int) -> Bool {
+      var (leader, follower, now) = (times[...], other.times[...], Int.min)
+      func hear(_ times: inout ArraySlice<Int>) -> Bool {
+        times = times.drop { $0 < now }
+        guard let next = times.popFirst() else { return false }
+        now = next
+        return true
+      }
+      return (0..<turns).allSatisfy { _ in hear(&leader) && hear(&follower) }
+    }
   }
 
   /// In the order of their starts, and empty if there is only one source.
@@ -105,16 +122,5 @@ enum Clue: CaseIterable {
     return Dictionary(grouping: heard) { $0.0 }
       .map { Span(source: $0, times: Set($1.map { $0.1 }).sorted()) }
       .sorted { ($0.first, $0.source) < ($1.first, $1.source) }
-  }
-
-  private func takeTurns(_ leader: [Int], _ follower: [Int]) -> Bool {
-    var (leader, follower, now) = (leader[...], follower[...], Int.min)
-    func hear(_ times: inout ArraySlice<Int>) -> Bool {
-      times = times.drop { $0 < now }
-      guard let next = times.popFirst() else { return false }
-      now = next
-      return true
-    }
-    return (0..<turns).allSatisfy { _ in hear(&leader) && hear(&follower) }
   }
 }
