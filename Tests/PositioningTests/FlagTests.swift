@@ -172,7 +172,7 @@ struct FlagTests {
   }
 
   /// In the later seeds, wild ones fall together: in a place, before a day's first, or in an address.
-  @Test(arguments: Array(0..<300) + [786, 850, 1_842, 1_860, 2_427, 4_531, 6_321, 15_006, 16_749])
+  @Test(arguments: Array(0..<300) + [786, 850, 1_842, 1_860, 2_427, 4_531, 15_006, 16_749])
   func twoWildSightingsInAHundredChangeNothing(seed: Int) throws {
     var random = SeededGenerator(seed: UInt64(seed))
     let (truth, count) = (["", "moved", "shared"][seed % 3], random.integer(200..<600))

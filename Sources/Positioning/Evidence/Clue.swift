@@ -15,7 +15,7 @@ enum Clue: CaseIterable {
 
   /// How often each source must be heard. Wrong fixes are commoner than wrong addresses.
   private var turns: Int { self == .address ? 3 : 5 }
-  /// The same for two sources alone, to which two wrong clocks could give three turns.
+  /// The same for two alone within a day, to which two wrong clocks could give three turns.
   private var turnsOfPair: Int { max(turns, 4) }
 
   /// Among this many sources, two are rivals. Four areas can touch one another.
@@ -71,8 +71,9 @@ enum Clue: CaseIterable {
         $0.first <= span.last && areRivals($0.source, span.source) && span.takes(turns, with: $0)
       }
       let isLong = partners.contains {
-        min($0.last, span.last) - $0.first > Self.clockErrorMilliseconds
-          && span.takes(turnsOfPair, with: $0)
+        let overlap = min($0.last, span.last) - $0.first
+        return overlap > Self.clockErrorMilliseconds
+          && (overlap > Sample.millisecondsPerDay || span.takes(turnsOfPair, with: $0))
       }
       return isLong
         || self == .address && zip(partners, partners.dropFirst()).contains { $1.first < $0.last }
