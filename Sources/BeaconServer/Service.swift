@@ -35,7 +35,7 @@ package final class Service: Sendable {
     )
     .failure(.unavailable("The server is overloaded."))
     let server = try Server(configuration: configuration) { await self.respond(to: $0) }
-    registry.follower.waitForDatabase(with: server.inputWait)
+    registry.follower.waitForDatabase(with: server.inputWait, after: server.lull)
     return server
   }
 

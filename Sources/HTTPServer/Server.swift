@@ -40,7 +40,17 @@ package final class Server: Sendable {
     { [loops] socket, timeout in
       await withCheckedContinuation { waiter in
         let loop = loops.first(where: \.executor.isCurrentThread) ?? loops[0]
-        loop.watch(Watch(socket: socket, deadline: .now + timeout, waiter: waiter))
+        loop.add(Wait(event: .input(socket: socket), deadline: .now + timeout, waiter: waiter))
+      }
+    }
+  }
+
+  /// On a handlers' thread, waits until that has nothing else to do, or for the time given.
+  package var lull: @Sendable (Duration) async -> Void {
+    { [loops] patience in
+      guard let loop = loops.first(where: \.executor.isCurrentThread) else { return }
+      _ = await withCheckedContinuation {
+        loop.add(Wait(event: .lull, deadline: .now + patience, waiter: $0))
       }
     }
   }

@@ -21,6 +21,7 @@ package struct PostgresError: Error, Hashable, CustomStringConvertible {
   }
 
   package var isLockTimeout: Bool { sqlState == "55P03" }
+  package var isUniqueViolation: Bool { sqlState == "23505" }
 
   package var description: String {
     sqlState.map { "\(message) (SQLSTATE \($0))" } ?? message

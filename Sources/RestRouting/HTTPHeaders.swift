@@ -27,6 +27,8 @@ public struct HTTPHeaders: Hashable, Sendable, ExpressibleByDictionaryLiteral {
 
   /// Adds a field, keeping any others with its name.
   public mutating func append(_ name: String, _ value: String) {
+    // Growing by one, two and four would take three allocations for each request and each reply.
+    if fields.count < 2 { fields.reserveCapacity(8) }
     fields.append(Field(name: name, value: value))
   }
 

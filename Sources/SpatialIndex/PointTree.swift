@@ -21,6 +21,7 @@ package struct PointTree<Element: Indexable>: Sendable {
   @usableFromInline typealias Subtree = Node<Extent<Element>>
 
   @usableFromInline var root: Subtree
+  @usableFromInline var isDeferring = false
 
   @inlinable
   package init() {
@@ -35,15 +36,26 @@ package struct PointTree<Element: Indexable>: Sendable {
     order.sort {
       $0.key == $1.key ? entry($0.index).winsTie(with: entry($1.index)) : $0.key < $1.key
     }
-    root = Node(count: order.count) { entry(order[$0].index) }
+    root = Node(
+      count: order.count, prefetch: { Element.Marks.prefetch(items, at: order[$0].index) },
+      entry: { entry(order[$0].index) })
   }
 
   @inlinable
   package var count: Int { root.count }
 
+  /// Turn it on for a run of edits, so that what nodes know of their elements is worked out once,
+  /// when it is turned off. Nothing may rely on that meanwhile.
+  @inlinable
+  package mutating func deferSummaries(_ isOn: Bool) {
+    isDeferring = isOn
+    root.summarizeIfStale(unless: isOn)
+  }
+
   /// Adds an element, in place of an equal one at the same point if there is one.
   @inlinable
   package mutating func insert(_ element: Element, at point: Point) {
+    defer { root.summarizeIfStale(unless: isDeferring) }
     let (entry, key) = (Placed(element, at: point), Grid.hilbertKey(point))
     _ = root.update(entry, before: { entry.precedes($0, key: key) }, matches: { $0 == entry })
   }
@@ -51,6 +63,7 @@ package struct PointTree<Element: Indexable>: Sendable {
   /// Removes and returns the equal element at exactly this point, if there is one.
   @inlinable @discardableResult
   package mutating func remove(_ element: Element, at point: Point) -> Element? {
+    defer { root.summarizeIfStale(unless: isDeferring) }
     let (entry, key) = (Placed(element, at: point), Grid.hilbertKey(point))
     return root.remove(before: { entry.precedes($0, key: key) }, matches: { $0 == entry })?.element
   }
@@ -77,7 +90,10 @@ package struct PointTree<Element: Indexable>: Sendable {
     walk(in: box) { node in
       !opens(node.pointee.totals.marks, node.pointee.count)
     } leaf: { entries in
-      entries.indices.allSatisfy { !box.contains(entries[$0].point) || body(entries[$0].element) }
+      Element.Marks.prefetch(objectsOf: .init(entries))
+      return entries.indices.allSatisfy {
+        !box.contains(entries[$0].point) || body(entries[$0].element)
+      }
     }
   }
 

@@ -11,6 +11,7 @@ package protocol Keyed: Sendable {
 @usableFromInline
 package struct SortedTree<Element: Keyed>: Sendable {
   @usableFromInline var root: Node<Element.Digest>
+  @usableFromInline var isDeferring = false
 
   @inlinable
   package init() {
@@ -26,14 +27,20 @@ package struct SortedTree<Element: Keyed>: Sendable {
   @inlinable
   package static func sorting(_ elements: [Element]) -> [Element] {
     // Asking an element for its key may be a cache miss, so each is asked once.
-    var order = elements.indices.map { (key: elements[$0].key, index: $0) }
+    func element(_ rank: Int, at index: (Int) -> Int) -> Element {
+      if rank + 16 < elements.count { Element.Digest.prefetch(elements, at: index(rank + 16)) }
+      return elements[index(rank)]
+    }
+    var order = elements.indices.map { (key: element($0) { $0 }.key, index: $0) }
     order.sort { $0.key < $1.key }
-    return order.map { elements[$0.index] }
+    return order.indices.map { element($0) { order[$0].index } }
   }
 
   @inlinable
   package init(sorted elements: [Element]) {
-    root = Node(count: elements.count) { elements[$0] }
+    root = Node(
+      count: elements.count, prefetch: { Element.Digest.prefetch(elements, at: $0) },
+      entry: { elements[$0] })
   }
 
   @inlinable
@@ -51,16 +58,26 @@ package struct SortedTree<Element: Keyed>: Sendable {
     root.last(before: { key < $0.key })
   }
 
+  /// Turn it on for a run of edits, so that what nodes know of their elements is worked out once,
+  /// when it is turned off. Nothing may rely on that meanwhile.
+  @inlinable
+  package mutating func deferSummaries(_ isOn: Bool) {
+    isDeferring = isOn
+    root.summarizeIfStale(unless: isOn)
+  }
+
   /// Adds an element, or replaces and returns the one with the same key.
   @inlinable @discardableResult
   package mutating func update(_ element: Element) -> Element? {
+    defer { root.summarizeIfStale(unless: isDeferring) }
     let key = element.key
     return root.update(element, before: { key < $0.key }, matches: { key == $0.key })
   }
 
   @inlinable @discardableResult
   package mutating func remove(_ key: Element.Key) -> Element? {
-    root.remove(before: { key < $0.key }, matches: { key == $0.key })
+    defer { root.summarizeIfStale(unless: isDeferring) }
+    return root.remove(before: { key < $0.key }, matches: { key == $0.key })
   }
 
   /// Visits the elements with a key above `key`, or all for nil, until `body` returns false.

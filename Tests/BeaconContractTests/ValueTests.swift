@@ -26,7 +26,7 @@ import Testing
       #expect(id.description == "\(id.uuid.uuidString.lowercased()):\(id.major):\(id.minor)")
       var bytes = Array(id.description.utf8)
       if random.flip() {
-        bytes[random.integer(0...bytes.count - 1)] = random.pick(Array("09afg:-+ /`".utf8))
+        bytes[random.integer(0...bytes.count - 1)] = random.pick(Array("09afg:-+ /`@GqP".utf8))
       }
       let text = String(decoding: bytes, as: UTF8.self)
       #expect(BeaconID(text) == BeaconID(text.uppercased()), "\(text)")

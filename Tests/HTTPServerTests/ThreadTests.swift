@@ -47,6 +47,32 @@ import Testing
     await server.stop(grace: .zero)
   }
 
+  @Test(arguments: [(50, Duration.seconds(3_600), "true"), (.max, .milliseconds(1), "false")])
+  func aLullComesOnceOtherWorkIsDoneOrPatienceHasRunOut(
+    turns: Int, patience: Duration, isDone: String
+  ) async throws {
+    let (lulls, lend) = AsyncStream<@Sendable (Duration) async -> Void>.makeStream()
+    let server = try Server.start { _ in
+      let lull = await lulls.first { _ in true }
+      return await withTaskGroup { group in
+        group.addTask {
+          var left = turns
+          while left > 0, !Task.isCancelled {
+            await Task.yield()
+            left -= 1
+          }
+          return left == 0
+        }
+        await lull?(patience)
+        group.cancelAll()
+        return Response(text: "\(await group.next() == true)")
+      }
+    }
+    lend.yield(server.lull)
+    #expect(try await server.connect(sending: get).readReply().text == isDone)
+    await server.stop(grace: .zero)
+  }
+
   @Test func aWaitForInputEndsByInputByDeadlineOrWithTheServer() async throws {
     let server = try Server.start { _ in Response() }
     let (wait, pipe) = (server.inputWait, Pipe())

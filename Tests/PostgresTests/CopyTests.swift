@@ -7,7 +7,7 @@ import Testing
   private func rows(of select: SQL, in pool: Pool) async throws -> [(Int, String?)] {
     try await pool.withConnection(timeout: .seconds(60)) { connection in
       let found = Found()
-      try connection.copy(select) { stream in
+      try connection.copy("(\(select))") { stream in
         DispatchQueue.concurrentPerform(iterations: 3) { _ in
           try? stream.forEachRow { row in
             let number = try Int(field: row.next())

@@ -51,6 +51,16 @@ import Testing
     #expect(try await pool.value("SELECT array_agg(n ORDER BY n) FROM t") == [10, 21, 52])
   }
 
+  @Test func eachQueuedStatementHasItsOwnRowsWhateverItsTypes() async throws {
+    let pool = try await Pool.empty(size: 1)
+    let texts = try await pool.withTransaction(timeout: minute) { connection in
+      let statements: [SQL] = ["SELECT \(1)::text", "SELECT \([2, 3])::text", "SELECT \(4)::text"]
+      let answers = try statements.map { try connection.enqueue($0, preparedAs: "spell") }
+      return try answers.reversed().map { try $0.rows()[0].get(0) as String }
+    }
+    #expect(texts == ["4", "{2,3}", "1"])
+  }
+
   @Test(arguments: [("off", "on"), ("remote_apply", "remote_apply")])
   func overridesWeakDefaultsForItselfAlone(configured: String, used: String) async throws {
     let defaults =

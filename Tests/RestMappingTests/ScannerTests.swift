@@ -53,6 +53,9 @@ struct ScannerTests {
     let text = "\u{FEFF}" + #" { "a" : 1, "b\u0041" : [ true, null, "x \" y", {} ], "a" : 2.50 } "#
     let node = try JSONNode(parsing: Array(text.utf8))
     #expect(node.members.map(\.key) == ["a", "bA", "a"])
+    var named: [(Int, JSONValue)] = []
+    node.forEachMember(named: MemberNames(["b", "bA", "a"])) { named.append(($0, $1.value)) }
+    #expect(named.map(\.0) == [2, 1, 2] && named.map(\.1) == node.members.map(\.value.value))
     #expect(node["a"]?.double == 2.5 && node["a"]?.int == nil && node["a"]?.byteCount == 4)
     #expect(node["bA"]?.elements.map(\.kind) == [.bool, .null, .string, .object])
     #expect(node["none"] == nil && node["bA"]?["a"] == nil && node.elements.map(\.kind) == [])

@@ -65,6 +65,16 @@ import Testing
     #expect(try await fleet.list().minors == [2])
   }
 
+  /// A poor fix is in no evidence, so its repeat is later than all of that, and seems to be new.
+  @Test func aRepeatThatSeemsNewIsCountedOnceAndCostsItsNeighboursNothing() async throws {
+    let fleet = try await Fleet()
+    let poor = fleet.item(1, at: here, #""accuracy":500,"# + observed(minutes: 5))
+    try await fleet.report([fleet.item(1, at: here, observed(minutes: 0)), poor])
+    let receipt = try await fleet.report([poor, fleet.item(2, at: here, observed(minutes: 5))])
+    #expect([receipt.at("accepted"), receipt.at("duplicates")] == [1, 1])
+    #expect(try await fleet.list().at("rows").list.map { $0.at("value.sightings") } == [2, 1])
+  }
+
   @Test func aPoorFixIsCountedButPlacesNothing() async throws {
     let fleet = try await Fleet()
     try await fleet.report([fleet.item(1, at: here, #""accuracy":100.5"#)])

@@ -4,13 +4,14 @@ import Testing
 @testable import SpatialIndex
 
 struct PointTreeTests {
-  @Test(arguments: [1, 2] as [UInt64])
-  func agreesWithAScanWhileItGrowsAndShrinks(seed: UInt64) {
+  @Test(arguments: [1, 2] as [UInt64], [false, true])
+  func agreesWithAScanWhileItGrowsAndShrinks(seed: UInt64, defersSummaries: Bool) {
     var random = SeededGenerator(seed: seed)
     var tree = PointTree<Item>()
     var model: [Int: Item] = [:]
     var snapshots: [(PointTree<Item>, [Item])] = []
     for removals in [0, 0, 0, 3, 3, 9, 10, 10] {
+      tree.deferSummaries(defersSummaries)
       for _ in 0..<900 {
         let key = Int.random(in: 0..<2000, using: &random)
         let draw = Int.random(in: 0..<10, using: &random)
@@ -29,6 +30,8 @@ struct PointTreeTests {
         tree.insert(new, at: new.point)
         model[key] = new
       }
+      #expect(tree.count == model.count)
+      tree.deferSummaries(false)
       snapshots.append((tree, Array(model.values)))
     }
     for item in model.values { tree.remove(item, at: item.point) }

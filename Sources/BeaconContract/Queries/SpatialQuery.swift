@@ -103,12 +103,17 @@ extension SpatialQuery: EndpointInput {
     var reason: String {
       "\(parameter.name) \(text.quoted) is not four numbers: west,south,east,north"
     }
-    guard let list = try? JSONNode(parsing: Array("[\(text)]".utf8)) else {
-      throw APIError.badRequest(reason)
-    }
-    let edges = list.elements.compactMap(\.double)
-    guard list.count == 4, edges.count == 4 else { throw APIError.badQuery(reason) }
-    return Rectangle(west: edges[0], south: edges[1], east: edges[2], north: edges[3])
+    var json = JSONWriter()
+    json.bytes.reserveCapacity(text.utf8.count + 2)
+    json.raw("[")
+    json.raw(text.utf8)
+    json.raw("]")
+    guard let list = try? JSONNode(parsing: json.bytes) else { throw APIError.badRequest(reason) }
+    var edges = list.elements
+    guard list.count == 4, let west = edges.next()?.double, let south = edges.next()?.double,
+      let east = edges.next()?.double, let north = edges.next()?.double
+    else { throw APIError.badQuery(reason) }
+    return Rectangle(west: west, south: south, east: east, north: north)
   }
 
   private static func range(in query: Query) throws(InvalidValue) -> Rectangle? {

@@ -48,13 +48,8 @@ extension BeaconID {
   }
 
   package var bytes: [UInt8] {
-    var bytes = [UInt8](repeating: 0, count: 20)
-    let numbers = UInt64(major) << 48 | UInt64(minor) << 32
-    for offset in bytes.indices {
-      let word = offset < 8 ? high : offset < 16 ? low : numbers
-      bytes[offset] = UInt8(truncatingIfNeeded: word >> UInt64(56 - 8 * (offset % 8)))
-    }
-    return bytes
+    let words = (high.bigEndian, low.bigEndian, major.bigEndian, minor.bigEndian)
+    return withUnsafeBytes(of: words) { Array($0.prefix(20)) }
   }
 
   /// The first identity under the same UUID.
@@ -105,19 +100,21 @@ extension BeaconID: LosslessStringConvertible, Codable {
   }
 
   /// A short cut for the spelling that `description` writes, which is nearly every id ever read.
-  private init?(usual text: UnsafeBufferPointer<UInt8>) {
+  package init?(usual text: UnsafeBufferPointer<UInt8>) {
     guard (40...48).contains(text.count) else { return nil }
-    var (high, low, index): (UInt64, UInt64, Int) = (0, 0, 0)
-    while index < 36 {
-      if Self.isDash(at: index) {
-        guard text[index] == UInt8(ascii: "-") else { return nil }
-      } else {
-        let digit = text[index] & 15 &+ (text[index] >> 6) &* 9
-        guard digit < 16, text[index] == hexDigit(digit) else { return nil }
-        (high, low) = (high << 4 | low >> 60, low << 4 | UInt64(digit))
+    let dash = UInt8(ascii: "-")
+    func digits(_ first: Int, _ second: Int) -> UInt64? {
+      func four(_ offset: Int) -> UInt64 {
+        let word = UnsafeRawBufferPointer(text).loadUnaligned(
+          fromByteOffset: offset, as: UInt32.self)
+        return UInt64(UInt32(bigEndian: word))
       }
-      index += 1
+      return UInt32(hexDigits: four(first) << 32 | four(second)).map(UInt64.init)
     }
+    guard text[8] == dash, text[13] == dash, text[18] == dash, text[23] == dash,
+      let a = digits(0, 4), let b = digits(9, 14), let c = digits(19, 24), let d = digits(28, 32)
+    else { return nil }
+    var index = 36
     func part() -> UInt16? {
       guard index < text.count, text[index] == UInt8(ascii: ":") else { return nil }
       var value: Int?
@@ -128,11 +125,7 @@ extension BeaconID: LosslessStringConvertible, Codable {
       return value.flatMap { UInt16(exactly: $0) }
     }
     guard let major = part(), let minor = part(), index == text.count else { return nil }
-    self.init(high: high, low: low, major: major, minor: minor)
-  }
-
-  private static func isDash(at index: Int) -> Bool {
-    index == 8 || index == 13 || index == 18 || index == 23
+    self.init(high: a << 32 | b, low: c << 32 | d, major: major, minor: minor)
   }
 
   /// Reads `uuid:major:minor`.
@@ -142,13 +135,28 @@ extension BeaconID: LosslessStringConvertible, Codable {
 
   /// `uuid:major:minor`, with the UUID in lower case.
   public var description: String {
-    String(unsafeUninitializedCapacity: 48) { text in
-      var (high, low, index) = (high, low, 0)
-      while index < 36 {
-        text[index] = Self.isDash(at: index) ? UInt8(ascii: "-") : hexDigit(UInt8(high >> 60))
-        if !Self.isDash(at: index) { (high, low) = (high << 4 | low >> 60, low << 4) }
-        index += 1
+    var text = ""
+    withText { text = String(decoding: $0, as: UTF8.self) }
+    return text
+  }
+
+  /// Lends the bytes of `description`.
+  package func withText(_ body: (UnsafeBufferPointer<UInt8>) -> Void) {
+    withUnsafeTemporaryAllocation(of: UInt8.self, capacity: 48) { text in
+      func put(_ word: UInt64, _ first: Int, _ second: Int) {
+        let (digits, raw) = (
+          UInt32(truncatingIfNeeded: word).hexDigits, UnsafeMutableRawBufferPointer(text)
+        )
+        raw.storeBytes(of: UInt32(digits >> 32).bigEndian, toByteOffset: first, as: UInt32.self)
+        raw.storeBytes(
+          of: UInt32(truncatingIfNeeded: digits).bigEndian, toByteOffset: second, as: UInt32.self)
       }
+      text.initialize(repeating: UInt8(ascii: "-"))
+      put(high >> 32, 0, 4)
+      put(high, 9, 14)
+      put(low >> 32, 19, 24)
+      put(low, 28, 32)
+      var index = 36
       func append(_ part: UInt16) {
         if part >= 10 {
           append(part / 10)
@@ -159,7 +167,7 @@ extension BeaconID: LosslessStringConvertible, Codable {
       }
       append(major)
       append(minor)
-      return index
+      body(UnsafeBufferPointer(rebasing: text[..<index]))
     }
   }
 

@@ -43,6 +43,28 @@ func hexDigit(_ value: UInt8) -> UInt8 {
   return value &+ UInt8(ascii: "0") &+ isLetter &* 39
 }
 
+/// Eight lower-case digits at a time, each in a byte of a word, the first in the highest.
+extension UInt32 {
+  private static var ones: UInt64 { 0x0101_0101_0101_0101 }
+
+  init?(hexDigits digits: UInt64) {
+    var word = ((digits & (15 * Self.ones)) &+ (digits >> 6 & Self.ones) &* 9) & (15 * Self.ones)
+    word = (word | word >> 4) & 0x00FF_00FF_00FF_00FF
+    word = (word | word >> 8) & 0x0000_FFFF_0000_FFFF
+    self.init(truncatingIfNeeded: word | word >> 16)
+    guard hexDigits == digits else { return nil }
+  }
+
+  var hexDigits: UInt64 {
+    var word = UInt64(self)
+    word = (word | word << 16) & 0x0000_FFFF_0000_FFFF
+    word = (word | word << 8) & 0x00FF_00FF_00FF_00FF
+    word = (word | word << 4) & (15 * Self.ones)
+    let letters = (word &+ 6 * Self.ones) >> 4 & Self.ones
+    return word &+ 0x30 * Self.ones &+ letters &* 39
+  }
+}
+
 extension UUID {
   /// Reads 32 hexadecimal digits in either case, with or without dashes.
   package init(parsing text: some StringProtocol) throws(InvalidValue) {

@@ -10,20 +10,23 @@ import SpatialIndex
 /// `storage` after `init`.
 package struct BeaconEntry: @unchecked Sendable {
   fileprivate struct Header {
+    // The first three are what trees read, and lie beside the count of references.
+    let id: BeaconID
+    let kinds: Kinds
+    let lastSeen: Double
     let longitude: Double
     let latitude: Double
-    let lastSeen: Double
     /// Of the record's revision.
     let fingerprint: Int
     let seq: Int
-    let id: BeaconID
     let parts: RowParts
-    let kinds: Kinds
 
     var point: Point? { longitude.isNaN ? nil : Point(x: longitude, y: latitude) }
   }
 
   private let storage: ManagedBuffer<Header, UInt8>
+  /// The buffer's own property would check for a writer at each read.
+  private var header: Header { storage.withUnsafeMutablePointerToHeader { $0.pointee } }
 
   /// An entry that has no memory of its own yet. Its bytes lie in a writer's.
   struct Draft {
@@ -39,12 +42,12 @@ package struct BeaconEntry: @unchecked Sendable {
     fileprivate init(_ beacon: Beacon, of state: BeaconState?, writingTo writer: inout JSONWriter) {
       start = writer.bytes.count
       header = Header(
+        id: beacon.id, kinds: Kinds(of: beacon, isRegistered: state?.isAuthored ?? false),
+        lastSeen: beacon.lastSeen?.timeIntervalSince1970 ?? .nan,
         longitude: beacon.coordinate?.longitude ?? .nan,
         latitude: beacon.coordinate?.latitude ?? .nan,
-        lastSeen: beacon.lastSeen?.timeIntervalSince1970 ?? .nan,
-        fingerprint: state?.revision.fingerprint ?? 0, seq: state?.seq ?? 0, id: beacon.id,
-        parts: RowParts(of: beacon, record: state?.record, writingTo: &writer),
-        kinds: Kinds(of: beacon, isRegistered: state?.isAuthored ?? false))
+        fingerprint: state?.revision.fingerprint ?? 0, seq: state?.seq ?? 0,
+        parts: RowParts(of: beacon, record: state?.record, writingTo: &writer))
     }
   }
 
@@ -68,7 +71,9 @@ package struct BeaconEntry: @unchecked Sendable {
   }
 
   package func appendRow(to output: inout [UInt8]) {
-    storage.withUnsafeMutablePointers { $0.pointee.parts.expand($1, to: &output) }
+    withExtendedLifetime(storage) { [row = borrowedRow] in
+      output.append(room: row.room) { row.write(at: $0) }
+    }
   }
 
   /// A row that is valid only while its entry lives. Retaining an entry waits for its memory,
@@ -76,17 +81,26 @@ package struct BeaconEntry: @unchecked Sendable {
   struct BorrowedRow {
     fileprivate let storage: Unmanaged<ManagedBuffer<Header, UInt8>>
 
+    /// How many bytes `write` may touch.
     @inline(__always)
-    func append(to output: inout [UInt8]) {
+    var room: Int {
       storage._withUnsafeGuaranteedRef {
-        $0.withUnsafeMutablePointers { $0.pointee.parts.expand($1, to: &output) }
+        $0.withUnsafeMutablePointerToHeader { $0.pointee.parts.room }
+      }
+    }
+
+    /// Returns where the row ends.
+    @inline(__always)
+    func write(at target: UnsafeMutablePointer<UInt8>) -> UnsafeMutablePointer<UInt8> {
+      storage._withUnsafeGuaranteedRef {
+        $0.withUnsafeMutablePointers { $0.pointee.parts.expand($1, to: target) }
       }
     }
 
     /// Starts to fetch as much as a usual entry takes.
     @inline(__always)
     func prefetch() {
-      for line in 1...5 { CPrefetch.prefetch(storage.toOpaque() + 64 * line) }
+      for line in 0...5 { CPrefetch.prefetch(storage.toOpaque() + 64 * line) }
     }
   }
 
@@ -105,7 +119,7 @@ package struct BeaconEntry: @unchecked Sendable {
 
   /// As much of the owner's record as shows in a row, provided that it is of that revision.
   func record(at revision: Revision?) -> BeaconRecord? {
-    guard revision?.fingerprint == storage.header.fingerprint else { return nil }
+    guard revision?.fingerprint == header.fingerprint else { return nil }
     var record = BeaconRecord()
     forEachSlot { slot in
       if slot.isOwners { record.fields[slot.field] = slot.value }
@@ -116,13 +130,13 @@ package struct BeaconEntry: @unchecked Sendable {
   }
 
   /// Of its last change.
-  var seq: Int { storage.header.seq }
-  var byteCount: Int { storage.header.parts.count }
-  var kinds: Kinds { storage.header.kinds }
+  var seq: Int { header.seq }
+  var byteCount: Int { header.parts.count }
+  var kinds: Kinds { header.kinds }
 
   /// It needs a visit for any time of silence after this, in seconds since 1970.
   var dueAfter: Double {
-    let (kinds, lastSeen) = (kinds, storage.header.lastSeen)
+    let (kinds, lastSeen) = (kinds, header.lastSeen)
     guard kinds.isDisjoint(with: .anyFlag) else { return -.infinity }
     guard kinds.contains(.active) else { return .infinity }
     return lastSeen.isNaN ? Date.distantPast.timeIntervalSince1970 : lastSeen
@@ -145,34 +159,33 @@ package struct BeaconEntry: @unchecked Sendable {
 
   /// Without reading them, which would be much of the cost of a sighting.
   func hasSameLabels(as other: BeaconEntry) -> Bool {
-    func spelling(_ entry: BeaconEntry) -> [UInt8] {
-      var bytes: [UInt8] = []
-      bytes.reserveCapacity(entry.byteCount)
-      entry.forEachSlot { slot in
-        if slot.isLabel { slot.append(to: &bytes) }
-        return true
-      }
-      return bytes
+    guard kinds.symmetricDifference(other.kinds).isDisjoint(with: [.retired, .placed]) else {
+      return false
     }
-    return kinds.symmetricDifference(other.kinds).isDisjoint(with: [.retired, .placed])
-      && spelling(self) == spelling(other)
+    return storage.withUnsafeMutablePointers { header, bytes in
+      other.storage.withUnsafeMutablePointers {
+        header.pointee.parts.labels(in: bytes).elementsEqual($0.pointee.parts.labels(in: $1)) {
+          $0.isSpelled(as: $1)
+        }
+      }
+    }
   }
 
-  var point: Point? { storage.header.point }
+  var point: Point? { header.point }
 
   private func forEachSlot(_ body: (Slot) -> Bool) {
-    storage.withUnsafeMutablePointers { $0.pointee.parts.forEachSlot(in: $1, body) }
+    storage.withUnsafeMutablePointers { _ = $0.pointee.parts.slots(in: $1).allSatisfy(body) }
   }
 }
 
 extension BeaconEntry: Filterable {
-  package var id: BeaconID { storage.header.id }
+  package var id: BeaconID { header.id }
   package var status: Beacon.Status { kinds.status }
   package var flags: [Beacon.Flag] { kinds.flags }
   package var isRegistered: Bool? { kinds.contains(.registered) }
 
   package var name: String {
-    let range = storage.header.parts.name
+    let range = header.parts.name
     return storage.withUnsafeMutablePointerToElements {
       String(quoted: UnsafeBufferPointer(start: $0 + range.lowerBound, count: range.count))
     }
@@ -183,7 +196,7 @@ extension BeaconEntry: Filterable {
   }
 
   package var lastSeen: Date? {
-    storage.header.lastSeen.isNaN ? nil : Date(timeIntervalSince1970: storage.header.lastSeen)
+    header.lastSeen.isNaN ? nil : Date(timeIntervalSince1970: header.lastSeen)
   }
 
   package subscript(field: BeaconField) -> FieldValue? {
@@ -211,4 +224,18 @@ extension BeaconEntry: Indexable, Keyed {
 
 extension Revision {
   fileprivate var fingerprint: Int { text.hashValue }
+}
+
+extension [UInt8] {
+  /// Lends that many bytes past the end to `write`, which returns where it has stopped.
+  @inline(__always)
+  mutating func append(
+    room: Int, _ write: (UnsafeMutablePointer<UInt8>) -> UnsafeMutablePointer<UInt8>
+  ) {
+    append(addingCapacity: room) { span in
+      span.withUnsafeMutableBufferPointer { target, written in
+        if let start = target.baseAddress { written = write(start) - start }
+      }
+    }
+  }
 }

@@ -19,6 +19,7 @@ package final class Follower: @unchecked Sendable {
 
   private let lock = NSLock()
   private var inputWait: InputWait?
+  private var lull: (@Sendable () async -> Void)?
   private var newest: Snapshot?
   /// When the last check that succeeded began.
   private var confirmedAt = ContinuousClock.now
@@ -49,9 +50,12 @@ package final class Follower: @unchecked Sendable {
     self.isAlone = isAlone
   }
 
-  /// Lets reads ask the database for news without leaving the event loop that serves them.
-  package func waitForDatabase(with wait: @escaping InputWait) {
-    lock.withLock { inputWait = wait }
+  /// Lets reads ask the database for news without leaving the event loop that serves them. They
+  /// ask in its next lull, so that one question serves more of them when it is busy.
+  package func waitForDatabase(
+    with wait: @escaping InputWait, after lull: @escaping @Sendable (Duration) async -> Void
+  ) {
+    lock.withLock { (inputWait, self.lull) = (wait, { await lull(.milliseconds(1)) }) }
   }
 
   /// The newest snapshot at hand, without asking the database. Nil until the first is read.
@@ -78,7 +82,9 @@ package final class Follower: @unchecked Sendable {
   /// Asks the database, even if there could be no news.
   @discardableResult
   package func checked(after moment: ContinuousClock.Instant = .now) async throws -> Snapshot {
-    try await checks.outcome(after: moment) { try await self.check() }
+    try await checks.outcome(after: moment, gathering: lock.withLock { lull }) {
+      try await self.check()
+    }
   }
 
   private func trusted(at moment: ContinuousClock.Instant) -> Snapshot? {
@@ -119,7 +125,7 @@ package final class Follower: @unchecked Sendable {
   func close() async {
     endFeeds()
     // It holds the server, whose handlers hold this.
-    lock.withLock { inputWait = nil }
+    lock.withLock { (inputWait, lull) = (nil, nil) }
     probe.close()
     await pool.close()
   }

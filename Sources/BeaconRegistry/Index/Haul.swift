@@ -11,37 +11,47 @@ struct Haul: Sendable {
   /// Neighbours on the map are neighbours in memory, which spares a large query most of its cache
   /// misses.
   private(set) var beacons: [BeaconEntry] = []
+  private(set) var onMap: [(Point, BeaconEntry)] = []
+  private(set) var retiredOnMap: [(Point, BeaconEntry)] = []
   private(set) var places: [PlaceEntry] = []
 
   /// The database cannot keep more busy.
   static let threads = min(ProcessInfo.processInfo.activeProcessorCount, 4)
 
   init(reading connection: Connection, expecting count: Int) throws {
-    var shares: [Result<Haul, any Error>] = []
+    let lock = NSLock()
+    nonisolated(unsafe) var whole = Haul()
+    whole.beacons.reserveCapacity(count)
+    whole.onMap.reserveCapacity(count)
     try Document.streamAll(on: connection) { stream in
-      // A beacon exists twice while it is moved into place, so only a sixth of them do at a time.
-      shares = concurrently(Self.threads) { _ in
-        Result { try Haul(from: stream, batchSize: count / (6 * Self.threads) + 100) }
+      let outcomes = concurrently(Self.threads) { _ in
+        Result {
+          // A beacon exists twice while it is moved into place, so only a sixth of them do at a time.
+          try Self.read(stream, batchSize: count / (6 * Self.threads) + 100) { add in
+            lock.withLock { add(&whole) }
+          }
+        }
       }
-      for share in shares { _ = try share.get() }
+      for outcome in outcomes { try outcome.get() }
     }
-    beacons.reserveCapacity(count)
-    for case .success(let share) in shares {
-      (seq, spatialSeq) = (max(seq, share.seq), max(spatialSeq, share.spatialSeq))
-      beacons += share.beacons
-      places += share.places
-    }
+    self = whole
   }
 
-  private init(from stream: CopyStream, batchSize: Int) throws {
+  private init() {}
+
+  /// - Parameter update: Lends the one haul that all threads add to.
+  private static func read(
+    _ stream: CopyStream, batchSize: Int, update: ((inout Haul) -> Void) -> Void
+  ) throws {
     var (drafts, writer) = ([BeaconEntry.Draft](), JSONWriter())
+    var (seq, spatialSeq) = (0, 0)
     // What is reserved costs nothing until it is used, while growing leaves holes in the heap.
     drafts.reserveCapacity(batchSize)
     writer.bytes.reserveCapacity(batchSize * 400)
     func pack() {
       var order = drafts.indices.map { (rank: drafts[$0].point?.rank ?? 0, index: $0) }
       order.sort { $0.rank < $1.rank }
-      for (_, index) in order { beacons.append(BeaconEntry(drafts[index], in: writer.bytes)) }
+      update { for (_, index) in order { $0.add(BeaconEntry(drafts[index], in: writer.bytes)) } }
       drafts.removeAll(keepingCapacity: true)
       writer.bytes.removeAll(keepingCapacity: true)
     }
@@ -52,10 +62,23 @@ struct Haul: Sendable {
         drafts.append(BeaconEntry.Draft(state, writingTo: &writer))
         if drafts.count == batchSize { pack() }
       } else if let place = try PlaceEntry(document.id, content) {
-        places.append(place)
+        update { $0.places.append(place) }
       }
     }
     pack()
+    update { haul in
+      (haul.seq, haul.spatialSeq) = (max(haul.seq, seq), max(haul.spatialSeq, spatialSeq))
+    }
+  }
+
+  private mutating func add(_ entry: BeaconEntry) {
+    beacons.append(entry)
+    guard let point = entry.point else { return }
+    if entry.status == .retired {
+      retiredOnMap.append((point, entry))
+    } else {
+      onMap.append((point, entry))
+    }
   }
 }
 

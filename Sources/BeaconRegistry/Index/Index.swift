@@ -33,14 +33,6 @@ struct Index: Sendable {
     let horizon = try PurgeHorizon(on: connection)
     let haul = try Haul(reading: connection, expecting: count)
     (seq, spatialSeq) = (max(horizon.seq, haul.seq), max(horizon.spatialSeq, haul.spatialSeq))
-    @Sendable func tree(retired: Bool) -> PointTree<BeaconEntry> {
-      var chosen: [(Point, BeaconEntry)] = []
-      if !retired { chosen.reserveCapacity(haul.beacons.count) }
-      for entry in haul.beacons where (entry.status == .retired) == retired {
-        if let point = entry.point { chosen.append((point, entry)) }
-      }
-      return PointTree(chosen)
-    }
     let halves = concurrently(2) { (half: Int) -> (Index, [BeaconEntry]) in
       var index = Index()
       guard half == 0 else {
@@ -48,8 +40,8 @@ struct Index: Sendable {
         index.beaconsByID = SortedTree(sorted: sorted)
         return (index, sorted)
       }
-      index.beacons = tree(retired: false)
-      index.retiredBeacons = tree(retired: true)
+      index.beacons = PointTree(haul.onMap)
+      index.retiredBeacons = PointTree(haul.retiredOnMap)
       return (index, [])
     }
     let sorted = halves[1].1
@@ -71,19 +63,33 @@ struct Index: Sendable {
 
   /// Takes changes that follow on from `seq`.
   mutating func apply(_ changes: [Change]) throws {
-    for change in changes {
-      seq = change.seq
-      if change.isSpatial { spatialSeq = change.seq }
-      try set(change.id, to: change.after)
+    try editing { index in
+      for change in changes {
+        index.seq = change.seq
+        if change.isSpatial { index.spatialSeq = change.seq }
+        try index.set(change.id, to: change.after)
+      }
     }
   }
 
   /// Reads the documents that have changed.
   mutating func catchUp(on connection: Connection) throws {
-    try Document.forEach(changedAfter: seq, on: connection) { document in
-      advance(to: document)
-      try set(document.id, to: document.content())
+    try editing { index in
+      try Document.forEach(changedAfter: index.seq, on: connection) { document in
+        index.advance(to: document)
+        try index.set(document.id, to: document.content())
+      }
     }
+  }
+
+  private mutating func editing(_ edit: (inout Index) throws -> Void) rethrows {
+    func deferSummaries(_ isOn: Bool) {
+      beaconsByID.deferSummaries(isOn)
+      beacons.deferSummaries(isOn)
+    }
+    deferSummaries(true)
+    defer { deferSummaries(false) }
+    try edit(&self)
   }
 
   private mutating func set(_ id: DocumentID, to content: Change.Content?) throws {

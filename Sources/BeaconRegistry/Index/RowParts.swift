@@ -21,6 +21,7 @@ struct RowParts {
   private static let uuidLength = 36
   /// More than all the fixed text of a row.
   private static let punctuation = 160
+  fileprivate static let longestPhrase = 100
 
   var count: Int { Int(textEnd) + Int(slotBytes) }
   /// A JSON string.
@@ -29,8 +30,7 @@ struct RowParts {
   /// Appends the compact form. Given the record, it notes which fields are its.
   init(of beacon: Beacon, record: BeaconRecord?, writingTo writer: inout JSONWriter) {
     let base = writer.bytes.count
-    var id = beacon.id.description
-    id.withUTF8 { id in
+    beacon.id.withText { id in
       writer.raw(id)
       (majorEnd, idEnd) = (UInt8(id.lastIndex(of: UInt8(ascii: ":")) ?? 0), UInt8(id.count))
     }
@@ -61,59 +61,85 @@ struct RowParts {
     }
   }
 
-  /// The fields that the row has, in order, until `body` returns false.
-  func forEachSlot(in bytes: UnsafePointer<UInt8>, _ body: (Slot) -> Bool) {
-    var offset = Int(textEnd)
-    while offset < count, body(Slot(at: &offset, in: bytes)) {}
+  /// The fields that the row has, in order.
+  func slots(in bytes: UnsafePointer<UInt8>) -> Slots {
+    Slots(bytes: bytes, offset: Int(textEnd), end: count)
   }
 
-  /// Appends the whole row, given the compact form.
+  func labels(in bytes: UnsafePointer<UInt8>) -> some Sequence<Slot> {
+    slots(in: bytes).lazy.filter(\.isLabel)
+  }
+
+  struct Slots: Sequence, IteratorProtocol {
+    fileprivate let bytes: UnsafePointer<UInt8>
+    fileprivate var offset: Int
+    fileprivate let end: Int
+
+    mutating func next() -> Slot? { offset < end ? Slot(at: &offset, in: bytes) : nil }
+  }
+
+  /// More than the whole row takes.
   @inline(__always)
-  func expand(_ bytes: UnsafePointer<UInt8>, to output: inout [UInt8]) {
-    let point = Int(idEnd)..<Int(pointEnd)
-    let phrase = Spelling.phrases[Int(self.phrase)]
-    let room = count + 2 * point.count + point.lowerBound + phrase.count + Self.punctuation
-    output.append(addingCapacity: room) { span in
-      span.withUnsafeMutableBufferPointer { target, written in
-        guard let target = target.baseAddress else { return }
-        var next = target
-        @inline(__always) func copy(_ source: UnsafePointer<UInt8>, _ count: Int) {
-          next.initialize(from: source, count: count)
-          next += count
-        }
-        @inline(__always) func text(_ text: StaticString) {
-          copy(text.utf8Start, text.utf8CodeUnitCount)
-        }
-        @inline(__always) func part(_ range: Range<Int>) {
-          copy(bytes + range.lowerBound, range.count)
-        }
-        text(#"{"id":""#)
-        part(0..<point.lowerBound)
-        if point.isEmpty {
-          text(#"","geometry":null,"value":{"name":"#)
-        } else {
-          text(#"","bbox":["#)
-          part(point)
-          text(",")
-          part(point)
-          text(#"],"geometry":{"type":"Point","coordinates":["#)
-          part(point)
-          text(#"]},"value":{"name":"#)
-        }
-        part(name)
-        text(#","uuid":""#)
-        part(0..<Self.uuidLength)
-        text(#"","major":"#)
-        part(Self.uuidLength + 1..<Int(majorEnd))
-        text(#","minor":"#)
-        part(Int(majorEnd) + 1..<point.lowerBound)
-        if let start = phrase.baseAddress { copy(start, phrase.count) }
-        part(name.upperBound..<Int(textEnd))
-        written = next - target
-      }
+  var room: Int {
+    count + 2 * Int(pointEnd) + Self.punctuation + Self.longestPhrase + Block.scalarCount
+  }
+
+  /// Writes the whole row, given the compact form, and returns where it ends.
+  ///
+  /// Calling `memcpy` for its many short parts would cost more than copying them. So they go in whole
+  /// blocks, which read a little way into the parts that follow, and write where those will go.
+  @inline(__always)
+  func expand(_ bytes: UnsafePointer<UInt8>, to target: UnsafeMutablePointer<UInt8>)
+    -> UnsafeMutablePointer<UInt8>
+  {
+    var next = target
+    @inline(__always) func copy(_ source: UnsafePointer<UInt8>, _ count: Int) {
+      next.initialize(from: source, count: count)
+      next += count
     }
+    @inline(__always) func text(_ text: StaticString) {
+      copy(text.utf8Start, text.utf8CodeUnitCount)
+    }
+    @inline(__always) func blocks(_ source: UnsafeRawPointer, _ count: Int) {
+      var offset = 0
+      repeat {
+        let block = source.loadUnaligned(fromByteOffset: offset, as: Block.self)
+        UnsafeMutableRawPointer(next).storeBytes(of: block, toByteOffset: offset, as: Block.self)
+        offset &+= Block.scalarCount
+      } while offset < count
+      next += count
+    }
+    @inline(__always) func part(_ start: Int, _ end: Int) { blocks(bytes + start, end &- start) }
+    let (majorEnd, idEnd, pointEnd) = (Int(majorEnd), Int(idEnd), Int(pointEnd))
+    text(#"{"id":""#)
+    part(0, idEnd)
+    if idEnd == pointEnd {
+      text(#"","geometry":null,"value":{"name":"#)
+    } else {
+      text(#"","bbox":["#)
+      part(idEnd, pointEnd)
+      text(",")
+      part(idEnd, pointEnd)
+      text(#"],"geometry":{"type":"Point","coordinates":["#)
+      part(idEnd, pointEnd)
+      text(#"]},"value":{"name":"#)
+    }
+    part(pointEnd, Int(nameEnd))
+    text(#","uuid":""#)
+    copy(bytes, Self.uuidLength)
+    text(#"","major":"#)
+    part(Self.uuidLength + 1, majorEnd)
+    text(#","minor":"#)
+    part(majorEnd + 1, idEnd)
+    let phrase = Spelling.phrases[Int(phrase)]
+    if let start = phrase.baseAddress { blocks(start, phrase.count) }
+    copy(bytes + Int(nameEnd), Int(textEnd &- nameEnd))
+    return next
   }
 }
+
+/// No longer than the least that follows a name, which is `,"sightings":0}}`.
+private typealias Block = SIMD16<UInt8>
 
 /// How a field is written in a row. These are never freed, so no thread need count references.
 private struct Spelling {
@@ -147,7 +173,9 @@ private struct Spelling {
         writer.raw(spelling.key)
         writer.value(value)
       }
-      return kept(writer.bytes)
+      precondition(writer.bytes.count <= RowParts.longestPhrase)
+      let padded = kept(writer.bytes + [UInt8](repeating: 0, count: Block.scalarCount))
+      return padded.extracting(..<writer.bytes.count)
     })
 
   private static func kept<Value>(_ values: [Value]) -> UnsafeBufferPointer<Value> {
@@ -227,11 +255,7 @@ struct Slot {
     .init(start: bytes + Int(first), count: Int(second))
   }
 
-  /// Appends what tells one label from another.
-  func append(to output: inout [UInt8]) {
-    output.append(tag)
-    output += json
-  }
+  func isSpelled(as other: Slot) -> Bool { tag == other.tag && json.elementsEqual(other.json) }
 
   var value: FieldValue? {
     switch field.kind {

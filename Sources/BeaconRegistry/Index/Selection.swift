@@ -40,9 +40,10 @@ struct Selection {
       }
       if isDone { return found }
     }
-    var found = Least<BeaconEntry>(limit)
+    var found = Least<BeaconID, BeaconEntry>(limit)
     forEachByPlace { entry in
-      if after.map({ $0 < entry.id }) ?? true { found.add(entry) }
+      guard after.map({ $0 < entry.id }) ?? true, found.add(entry, by: entry.id) else { return }
+      entry.borrowedRow.prefetch()
     }
     return found.sorted()
   }
@@ -86,10 +87,11 @@ struct Selection {
     if isNarrowed, let found = walk(reading: limit + 16 * Self.nodeCost) { return found }
     if let found = walk(reading: candidates(ifFewerThan: tree.count) ?? .max) { return found }
 
-    var found = Least<Match>(limit)
+    var found = Least<Match, Match>(limit)
     forEachByID { entry in
       if let meters = entry.point.map(origin.meters(to:)), meters <= radius, isPast(entry, meters) {
-        found.add(Match(entry: entry, meters: meters))
+        let match = Match(entry: entry, meters: meters)
+        found.add(match, by: match)
       }
       return true
     }
@@ -201,23 +203,34 @@ struct Selection {
 }
 
 /// Keeps the least few of many values, without holding or sorting them all.
-private struct Least<Value: Comparable> {
+private struct Least<Key: Comparable, Value> {
   private let limit: Int
   private var values: [Value] = []
+  /// Apart from the values, so that sorting neither reads nor retains those.
+  private var keys: [(key: Key, index: Int)] = []
   /// Nothing above it can be among the least.
-  private var bar: Value?
+  private var bar: Key?
 
   init(_ limit: Int) {
     self.limit = limit
   }
 
-  mutating func add(_ value: Value) {
-    guard bar.map({ value < $0 }) ?? true else { return }
+  /// False if it is ruled out already.
+  @discardableResult
+  mutating func add(_ value: Value, by key: Key) -> Bool {
+    guard bar.map({ key < $0 }) ?? true else { return false }
+    keys.append((key, values.count))
     values.append(value)
-    guard values.count / 2 > limit else { return }
-    values = sorted()
-    bar = values.last
+    if values.count / 2 > limit {
+      values = sorted()
+      keys = values.indices.map { (keys[$0].key, $0) }
+      bar = keys.last?.key
+    }
+    return true
   }
 
-  func sorted() -> [Value] { Array(values.sorted().prefix(limit)) }
+  mutating func sorted() -> [Value] {
+    keys.sort { $0.key < $1.key }
+    return keys.prefix(limit).map { values[$0.index] }
+  }
 }

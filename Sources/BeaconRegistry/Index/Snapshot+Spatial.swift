@@ -9,51 +9,82 @@ extension Snapshot {
     }
   }
 
-  /// Appends their rows, in an order that depends on the data alone, until `accept` returns false.
-  /// It is asked before each row, and may write what separates them.
+  /// Appends their rows, a line each, in an order that depends on the data alone. It stops early once
+  /// `output` has `bytes`.
+  ///
+  /// - Parameter page: How far it has come, which this advances.
   package func appendRows(
-    in rectangles: [SpatialQuery.Rectangle], skipping skip: Int, to output: inout [UInt8],
-    while accept: (inout [UInt8]) -> Bool
+    in rectangles: [SpatialQuery.Rectangle], page: inout SpatialPage, to output: inout [UInt8],
+    until bytes: Int
   ) {
-    var skip = skip
-    for box in rectangles.map(Box.init) {
-      guard appendBeacons(in: box, skipping: skip, to: &output, while: accept) else { return }
-      if skip > 0 { skip = max(0, skip - index.beacons.count(in: box)) }
-      var isWanted = true
-      index.places.forEach(in: box, skipping: skip) { place in
-        isWanted = accept(&output)
-        if isWanted { output += place.row }
-        return isWanted
+    var skip = page.skip + page.written
+    var isWanted: Bool { page.written < page.limit && output.count < bytes }
+    for box in rectangles.map(Box.init) where isWanted {
+      var rows: [BeaconEntry.BorrowedRow] = []
+      let most = min(page.limit - page.written, (bytes - output.count) / Self.shortestRow + 1)
+      rows.reserveCapacity(min(most, 120))
+      index.beacons.forEach(in: box, skipping: skip) {
+        $0.borrowedRow
+      } _: {
+        rows.append($0)
+        return rows.count < most
+      }
+      withExtendedLifetime(self) {
+        Self.append(rows, after: &page.written, to: &output, until: bytes)
       }
       guard isWanted else { return }
+      if skip > 0 { skip = max(0, skip - index.beacons.count(in: box)) }
+      index.places.forEach(in: box, skipping: skip) { place in
+        output += (page.written == 0 ? "\n" : ",\n").utf8
+        output += place.row
+        page.written += 1
+        return isWanted
+      }
       if skip > 0 { skip = max(0, skip - index.places.count(in: box)) }
     }
   }
 
-  /// Copies each row a while after finding it, so that it can be fetched meanwhile. False once
-  /// `accept` has been.
-  private func appendBeacons(
-    in box: Box, skipping skip: Int, to output: inout [UInt8], while accept: (inout [UInt8]) -> Bool
-  ) -> Bool {
-    let lead = 16
-    return withUnsafeTemporaryAllocation(of: BeaconEntry.BorrowedRow.self, capacity: lead) { ring in
-      var (found, copied, isWanted) = (0, 0, true)
-      func copyOldest() {
-        isWanted = accept(&output)
-        if isWanted { ring[copied % lead].append(to: &output) }
-        copied += 1
+  /// In bytes. No row on the map is as short as the first.
+  private static let shortestRow = 200, usualRow = 480
+
+  private static func append(
+    _ rows: [BeaconEntry.BorrowedRow], after written: inout Int, to output: inout [UInt8],
+    until bytes: Int
+  ) {
+    // Each row is fetched while those before it are copied.
+    let lead = 12
+    for row in rows.prefix(lead) { row.prefetch() }
+    var (index, isFirst) = (0, written == 0)
+    while index < rows.count, case let wanted = bytes - output.count, wanted > 0 {
+      let room = min((rows.count - index) * usualRow, wanted) + rows[index].room + 2
+      output.append(room: room) { start in
+        var next = start
+        while index < rows.count, next - start < wanted, next - start + rows[index].room + 2 <= room
+        {
+          if index + lead < rows.count { rows[index + lead].prefetch() }
+          if !exchange(&isFirst, with: false) {
+            next.pointee = UInt8(ascii: ",")
+            next += 1
+          }
+          next.pointee = UInt8(ascii: "\n")
+          next = rows[index].write(at: next + 1)
+          index += 1
+        }
+        return next
       }
-      index.beacons.forEach(in: box, skipping: skip, taking: { $0.borrowedRow }) { row in
-        row.prefetch()
-        ring[found % lead] = row
-        found += 1
-        if found - copied == lead { copyOldest() }
-        return isWanted
-      }
-      while isWanted, copied < found { copyOldest() }
-      withExtendedLifetime(self) {}
-      return isWanted
     }
+    written += index
+  }
+}
+
+/// Which rows of a spatial query are wanted, and how many of those have been written.
+package struct SpatialPage: Sendable {
+  fileprivate let skip: Int
+  fileprivate let limit: Int
+  package fileprivate(set) var written = 0
+
+  package init(of query: SpatialQuery) {
+    (skip, limit) = (query.skip, query.limit ?? .max)
   }
 }
 

@@ -1,4 +1,5 @@
 import BeaconContract
+import CPrefetch
 import Foundation
 import SpatialIndex
 
@@ -41,6 +42,10 @@ package struct Traits: Summary {
   fileprivate var ofAll = Kinds(rawValue: .max)
 
   package init() {}
+
+  package static func prefetch(objectsOf values: UnsafeRawBufferPointer) {
+    prefetch_objects(values.baseAddress, values.count)
+  }
 
   package mutating func add(_ entry: BeaconEntry) {
     let (exact, kinds) = (entry.dueAfter, entry.kinds)
@@ -115,6 +120,10 @@ package struct PlaceTraits: Summary {
   static func fingerprint(ofFleet id: BeaconID) -> UInt64 { id.fleetFingerprint(seed: seed) }
 
   package init() {}
+
+  package static func prefetch(objectsOf values: UnsafeRawBufferPointer) {
+    prefetch_objects(values.baseAddress, values.count)
+  }
 
   package mutating func add(_ entry: BeaconEntry) {
     traits.add(entry)

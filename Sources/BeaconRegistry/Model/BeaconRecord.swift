@@ -50,14 +50,21 @@ package struct FieldValues: Hashable, Sequence, Sendable {
 }
 
 extension BeaconRecord {
+  private static let names = MemberNames(BeaconField.owners.map(\.name) + Position.leadingNames)
+
   init(_ body: DocumentBody) throws {
     let members = try body.parsed()
-    for field in BeaconField.owners {
-      if let value = members[field.name].flatMap(field.value(stored:)) { fields[field] = value }
+    var mayHavePosition = false
+    members.forEachMember(named: Self.names) { place, node in
+      guard place < BeaconField.owners.count else {
+        mayHavePosition = true
+        return
+      }
+      fields[BeaconField.owners[place]] = BeaconField.owners[place].value(stored: node)
     }
     if (try? venue?.checkAsLabel("venue")) == nil { fields[.venue] = nil }
-    coordinate = try Position(in: members).map {
-      try Coordinate(longitude: $0.point.x, latitude: $0.point.y)
+    if mayHavePosition, let point = Position(in: members)?.point {
+      coordinate = try Coordinate(longitude: point.x, latitude: point.y)
     }
     if venue != nil {
       point = try? PlanPoint(optionalX: members["x"]?.double, y: members["y"]?.double)

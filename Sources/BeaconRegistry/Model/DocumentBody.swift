@@ -66,14 +66,18 @@ struct Position {
   /// The fields that gave it.
   let fields: [String]
 
+  private static let pointNames = ["loc", "geometry"], latitudeNames = ["latitude", "lat"]
+  /// A body with none of these has no position.
+  static let leadingNames = pointNames + latitudeNames
+
   init?(in body: JSONNode) {
-    for field in ["loc", "geometry"] {
+    for field in Self.pointNames {
       if let point = body[field].flatMap(Self.point) {
         (self.point, fields) = (point, [field])
         return
       }
     }
-    guard let y = Self.number(named: ["latitude", "lat"], in: body),
+    guard let y = Self.number(named: Self.latitudeNames, in: body),
       let x = Self.number(named: ["longitude", "lon", "lng", "long"], in: body)
     else { return nil }
     (point, fields) = (Point(x: x.value, y: y.value), [x.field, y.field])

@@ -2,15 +2,17 @@ package import BeaconContract
 
 /// A document's id. Ids are equal only byte for byte, unlike strings.
 package struct DocumentID: Hashable, Comparable, Sendable {
-  package let text: String
   /// The beacon whose record this is.
   package let beacon: BeaconID?
+  /// Empty for a beacon, whose id is spelled out only when that is needed.
+  private let plainText: String
+
+  package var text: String { beacon?.description ?? plainText }
 
   package static let designPrefix = "_design/"
 
   package init(_ beacon: BeaconID) {
-    text = beacon.description
-    self.beacon = beacon
+    (self.beacon, plainText) = (beacon, "")
   }
 
   /// Checks an id from a client. Every spelling of a beacon's id names the one record.
@@ -21,7 +23,7 @@ package struct DocumentID: Hashable, Comparable, Sendable {
     guard text.utf8.count <= Limits.documentIDBytes else {
       throw .badRequest("The id is longer than the limit of \(Limits.documentIDBytes) bytes.")
     }
-    self = BeaconID(text).map(DocumentID.init) ?? DocumentID(stored: text)
+    self.init(stored: text)
     if text.utf8.starts(with: "_local/".utf8) {
       throw .unsupported("Local documents serve replication, which is not supported.")
     }
@@ -31,8 +33,8 @@ package struct DocumentID: Hashable, Comparable, Sendable {
   }
 
   init(stored text: String) {
-    self.text = text
     beacon = BeaconID(text)
+    plainText = beacon == nil ? text : ""
   }
 
   package static func random() -> DocumentID {
@@ -40,12 +42,12 @@ package struct DocumentID: Hashable, Comparable, Sendable {
   }
 
   var isDesign: Bool {
-    text.utf8.starts(with: Self.designPrefix.utf8) && text != Self.designPrefix
+    plainText.utf8.starts(with: Self.designPrefix.utf8) && plainText != Self.designPrefix
   }
 
   package static func == (first: Self, second: Self) -> Bool {
     first.beacon == second.beacon
-      && (first.beacon != nil || first.text.utf8.elementsEqual(second.text.utf8))
+      && (first.beacon != nil || first.plainText.utf8.elementsEqual(second.plainText.utf8))
   }
 
   package static func < (first: Self, second: Self) -> Bool {
@@ -53,7 +55,7 @@ package struct DocumentID: Hashable, Comparable, Sendable {
   }
 
   package func hash(into hasher: inout Hasher) {
-    if let beacon { hasher.combine(beacon) } else { hasher.combine(text) }
+    if let beacon { hasher.combine(beacon) } else { hasher.combine(plainText) }
   }
 }
 

@@ -41,15 +41,21 @@ struct Reach: Hashable, Sendable {
 }
 
 extension Document {
-  /// Call with the change's sequence number known, and before the document takes it.
-  mutating func extendReach(by change: Change, forgettingPast: Bool) {
+  /// Takes the change's sequence number, and extends the reach by it.
+  mutating func take(_ change: Change, forgettingPast: Bool) {
     if forgettingPast {
       reach = Reach(from: change.seq)
     } else if reach.from == nil {
       reach.from = seq
       if let before = change.before?.beacon { reach.include(before) }
     }
-    if let after = change.after?.beacon { reach.include(after) }
-    if change.after?.beacon?.record.isMobile != false { reach.coarsen() }
+    if case .beacon(let after) = change.after {
+      reach.include(after)
+      if after.record.isMobile { reach.coarsen() }
+    } else {
+      reach.coarsen()
+    }
+    seq = change.seq
+    if change.isSpatial { spatialSeq = seq }
   }
 }

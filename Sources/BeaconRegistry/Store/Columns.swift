@@ -15,7 +15,7 @@ struct Column<Record>: Sendable {
   init<Value: PostgresValue>(_ name: String, _ path: WritableKeyPath<Record, Value>) {
     let property = StoredProperty(path)
     self.name = name
-    values = { "\(property.values(in: $0))" }
+    values = { Self.expression(property.values(in: $0)) }
     offset = property.offset
     read = { $0.assumingMemoryBound(to: Value.self).pointee = try Value(field: $1) }
   }
@@ -28,7 +28,7 @@ struct Column<Record>: Sendable {
     values = { records in
       let values = property.values(in: records)
       // `unnest` fills a shorter array up with nulls.
-      return "\(values.contains { $0 != nil } ? values : [])"
+      return Self.expression(values.count == 1 || values.contains { $0 != nil } ? values : [])
     }
     offset = property.offset
     read = { address, field in
@@ -44,7 +44,7 @@ struct Column<Record>: Sendable {
     set: @escaping @Sendable (inout Record, Value) throws -> Void
   ) {
     self.name = name
-    values = { "\($0.map(get))" }
+    values = { Self.expression($0.map(get)) }
     read = { try set(&$0.assumingMemoryBound(to: Record.self).pointee, Value(field: $1)) }
   }
 
@@ -54,11 +54,17 @@ struct Column<Record>: Sendable {
     set: @escaping @Sendable (inout Record, Value?) throws -> Void
   ) {
     self.name = name
-    values = { "\($0.map(get))" }
+    values = { Self.expression($0.map(get)) }
     read = { address, field in
       let value = field.isNull ? nil : Value?.some(try Value(field: field))
       try set(&address.assumingMemoryBound(to: Record.self).pointee, value)
     }
+  }
+
+  /// Arrays of one would be a tenth of the cost of a single sighting.
+  @inline(__always)
+  private static func expression<Value: PostgresValue>(_ values: [Value]) -> SQL {
+    values.count == 1 ? "\(Value?.some(values[0]))" : "unnest(\(values))"
   }
 }
 
@@ -90,10 +96,10 @@ struct Columns<Record>: Sendable, ExpressibleByArrayLiteral {
   func unnest(_ records: [Record]) -> SQL {
     var sql: SQL = "(select "
     for (offset, column) in columns.enumerated() {
-      sql.appendLiteral(offset > 0 ? "), unnest(" : "unnest(")
+      if offset > 0 { sql.appendLiteral(", ") }
       sql.appendInterpolation(column.values(records))
     }
-    sql.appendLiteral(")) as given")
+    sql.appendLiteral(") as given")
     return sql
   }
 
@@ -101,9 +107,10 @@ struct Columns<Record>: Sendable, ExpressibleByArrayLiteral {
   func read(_ row: Row, into blank: Record) throws -> Record {
     var record = blank
     try withUnsafeMutablePointer(to: &record) { record in
-      for index in columns.indices {
-        let address = UnsafeMutableRawPointer(record) + columns[index].offset
-        try row.withField(index) { try columns[index].read(address, $0) }
+      try columns.withUnsafeBufferPointer { columns in
+        try row.forEachField(first: columns.count) { index, field in
+          try columns[index].read(UnsafeMutableRawPointer(record) + columns[index].offset, field)
+        }
       }
     }
     return record

@@ -5,15 +5,31 @@ import Postgres
 ///
 /// Every write goes through one, so this is the only place that takes locks or sequence numbers.
 final class Ledger {
+  /// A class, since documents are large and a batch has thousands.
+  private final class Held {
+    /// Nil if it has no row.
+    var stored: Document?
+    var current: Document
+    var hasChanged = false
+    /// Of a stored beacon whose body was left unread.
+    var record: BeaconRecord?
+
+    init(_ document: Document, isStored: Bool) {
+      (stored, current) = (isStored ? document : nil, document)
+    }
+
+    func content(of document: Document) throws -> Change.Content? {
+      try document.content(record: document.body == .unread ? record : nil)
+    }
+  }
+
   let connection: Connection
   /// The newest at hand, which may be behind the database.
   private let snapshot: Snapshot?
   let rules: Rules
-  private var stored: [DocumentID: Document] = [:]
-  /// Of stored beacons whose bodies were left unread.
-  private var records: [DocumentID: BeaconRecord] = [:]
-  private var changed: [DocumentID: Document] = [:]
-  private var changeOrder: [DocumentID] = []
+  private var held: [DocumentID: Held] = [:]
+  /// In the order of their first changes.
+  private var changed: [Held] = []
   private var superseded: [Document] = []
   private var deletedBeacons: [BeaconID] = []
   /// Beacons that lose sightings, and with them any trace of where those put them.
@@ -38,38 +54,68 @@ final class Ledger {
   /// It locks in id order, so two transactions never wait for each other. So call it once, unless
   /// other writers are locked out.
   func lock(_ ids: [DocumentID]) throws {
-    for document in try Document.lock(ids, readingBodies: true, on: connection) {
-      stored[document.id] = document
+    for row in try Document.lock(ids, readingBodies: true, on: connection).rows() {
+      hold(try Document(row))
     }
   }
 
   /// As `lock`, for a write that leaves the owners' records as they are. These come from the index,
   /// and only one that the index has yet to hear of is fetched.
-  func lockToObserve(_ ids: [BeaconID], skippingLocked: Bool = false) throws {
+  func lockToObserve(_ ids: [BeaconID]) throws {
+    try hold(unread: Document.lock(ids.map(DocumentID.init), readingBodies: false, on: connection))
+  }
+
+  /// As `lockToObserve`, with the beacons' evidence in the same round trip.
+  ///
+  /// - Parameter patience: A longer wait for any of them, in milliseconds, fails the transaction.
+  ///   With none, those that another transaction holds are left out.
+  func lockWithEvidence(_ ids: [BeaconID], patience: Int?) throws -> (
+    evidence: [BeaconID: StoredEvidence], leftOut: Set<BeaconID>
+  ) {
+    if let patience {
+      try connection.enqueue("set local lock_timeout = \(unsafe: String(patience))")
+    }
+    let locked = try Document.lock(
+      ids.map(DocumentID.init), readingBodies: false, skippingLocked: patience == nil,
+      on: connection)
+    if patience != nil { try connection.enqueue("set local lock_timeout to default") }
+    let evidence = try StoredEvidence.ask(for: ids, on: connection)
+    try hold(unread: locked)
+    let missing = held.count < ids.count ? ids.filter { held[DocumentID($0)] == nil } : []
+    return try (StoredEvidence.read(evidence), Set(Document.existing(missing, on: connection)))
+  }
+
+  private func hold(unread answer: Answer) throws {
+    let rows = try answer.rows()
+    held.reserveCapacity(held.count + rows.count)
     var unknown: [DocumentID] = []
-    for document in try Document.lock(
-      ids.map(DocumentID.init), readingBodies: false, skippingLocked: skippingLocked, on: connection
-    ) {
-      stored[document.id] = document
+    for row in rows {
+      let document = try Document(row)
+      let new = hold(document)
       guard document.isAuthored, document.body != nil, let id = document.id.beacon else { continue }
-      let record = snapshot?.beacon(id)?.record(at: document.revision)
-      if let record { records[document.id] = record } else { unknown.append(document.id) }
+      new.record = snapshot?.beacon(id)?.record(at: document.revision)
+      if new.record == nil { unknown.append(document.id) }
     }
     if !unknown.isEmpty { try lock(unknown) }
   }
 
-  /// As `lockToObserve`, but it returns those that another transaction holds rather than wait.
-  func lockToObserve(unlessHeld ids: [BeaconID]) throws -> Set<BeaconID> {
-    try lockToObserve(ids, skippingLocked: true)
-    guard stored.count < ids.count else { return [] }
-    return Set(try Document.existing(ids.filter { stored[DocumentID($0)] == nil }, on: connection))
+  @discardableResult
+  private func hold(_ document: Document) -> Held {
+    if let known = held[document.id] {
+      known.stored = document
+      if !known.hasChanged { known.current = document }
+      return known
+    }
+    let new = Held(document, isStored: true)
+    held[document.id] = new
+    return new
   }
 
-  /// As `lockToObserve`, but a longer wait for any of them fails the transaction.
-  func lockToObserve(_ ids: [BeaconID], waitingMilliseconds limit: Int) throws {
-    try connection.enqueue("set local lock_timeout = \(unsafe: String(limit))")
-    try lockToObserve(ids)
-    try connection.enqueue("set local lock_timeout to default")
+  private func holding(_ id: DocumentID) -> Held {
+    if let known = held[id] { return known }
+    let new = Held(Document(absent: id), isStored: false)
+    held[id] = new
+    return new
   }
 
   /// Waits for every other writer of documents, and keeps new ones out until the commit. It is for
@@ -86,62 +132,68 @@ final class Ledger {
   // MARK: Documents
 
   subscript(id: DocumentID) -> Document {
-    changed[id] ?? stored[id] ?? Document(absent: id)
+    held[id]?.current ?? Document(absent: id)
   }
 
   /// Nil unless it is live.
   func beacon(_ id: BeaconID) throws -> BeaconState? {
-    try content(of: self[DocumentID(id)])?.beacon
+    try held[DocumentID(id)].flatMap { try $0.content(of: $0.current) }?.beacon
   }
 
   /// Cheaper than the whole beacon, which only an edit's transaction has to work out for this.
   func ownersRecord(_ id: BeaconID) throws -> BeaconRecord? {
-    try records[DocumentID(id)] ?? beacon(id)?.record
+    try held[DocumentID(id)]?.record ?? beacon(id)?.record
   }
 
-  func hasChanged(_ id: DocumentID) -> Bool { changed[id] != nil }
+  func hasChanged(_ id: DocumentID) -> Bool { held[id]?.hasChanged == true }
 
   /// - Parameter isNews: Tells feeds of it even if the row is the same, as after a new photo.
   func record(_ document: Document, isNews: Bool = false) {
-    let before = self[document.id]
+    let held = holding(document.id)
+    let before = held.current
     guard isNews || document != before else { return }
     if let beacon = document.id.beacon, before.body != nil, document.body == nil {
       deletedBeacons.append(beacon)
     } else if before.body != nil, before.revision != document.revision {
       superseded.append(before)
     }
-    if changed.updateValue(document, forKey: document.id) == nil { changeOrder.append(document.id) }
+    held.current = document
+    noteChange(of: held)
   }
 
   /// Changes what is observed of a beacon, which this brings into being if it is unknown.
   func observe(_ id: BeaconID, _ change: (inout Observation) throws -> Void) rethrows {
-    var document = self[DocumentID(id)]
-    if document.body == nil { document.revise(to: DocumentBody(identifying: id), authored: false) }
-    try change(&document.observation)
-    record(document)
+    let held = holding(DocumentID(id))
+    var observation = held.current.observation
+    try change(&observation)
+    if held.current.body == nil {
+      held.current.revise(to: DocumentBody(identifying: id), authored: false)
+    } else if observation == held.current.observation {
+      return
+    }
+    held.current.observation = observation
+    noteChange(of: held)
+  }
+
+  private func noteChange(of held: Held) {
+    if !exchange(&held.hasChanged, with: true) { changed.append(held) }
   }
 
   /// Works out again what follows from the rules and the catalogs, after one of those has changed.
   func reconsiderLockedBeacons() throws {
-    for id in stored.keys.sorted() {
-      var document = self[id]
-      _ = try settledContent(of: &document, isAnew: true)
-      record(document)
+    for (_, held) in held.filter({ $1.stored != nil }).sorted(by: { $0.key < $1.key }) {
+      guard var beacon = try held.content(of: held.current)?.beacon else { continue }
+      try settle(&beacon, isAnew: true)
+      observe(beacon.id) { $0 = beacon.observation }
     }
   }
 
-  private func settledContent(of document: inout Document, isAnew: Bool = false) throws -> Change
-    .Content?
-  {
-    let content = try content(of: document)
-    guard var beacon = content?.beacon else { return content }
-    try settle(&beacon, isAnew: isAnew)
-    document.observation = beacon.observation
+  private func settledContent(of held: Held) throws -> Change.Content? {
+    let content = try held.content(of: held.current)
+    guard case .beacon(var beacon) = content else { return content }
+    try settle(&beacon, isAnew: false)
+    held.current.observation = beacon.observation
     return .beacon(beacon)
-  }
-
-  private func content(of document: Document) throws -> Change.Content? {
-    try document.content(record: document.body == .unread ? records[document.id] : nil)
   }
 
   // MARK: Catalogs
@@ -175,37 +227,38 @@ final class Ledger {
   /// commit, every other writer waits.
   @discardableResult
   func save() throws -> Commit {
-    var documents = changeOrder.map { self[$0] }
-    guard !documents.isEmpty else {
+    guard !changed.isEmpty else {
       try announce([])
       return Commit(changes: [], state: try RegistryState(reading: connection))
     }
-    var changes = try documents.indices.map { offset in
-      let id = documents[offset].id
+    let saved = changed
+    var (live, deleted, new) = (0, 0, 0)
+    var changes = try saved.map { held in
+      if held.current.body == nil { deleted += 1 } else { live += 1 }
+      if held.stored == nil {
+        new += 1
+      } else if held.stored?.body == nil {
+        deleted -= 1
+      } else {
+        live -= 1
+      }
       return try Change(
-        of: id, from: stored[id].flatMap(content), to: settledContent(of: &documents[offset]))
+        of: held.current.id, from: held.stored.flatMap(held.content), to: settledContent(of: held))
     }
     try Document.archive(superseded, on: connection)
-    try discard(deletedBeacons.map { ($0, stored[DocumentID($0)]?.observation.sightings ?? 0) })
+    try discard(
+      deletedBeacons.map { ($0, held[DocumentID($0)]?.stored?.observation.sightings ?? 0) })
     if !deletedBeacons.isEmpty { try unlearn(deletedBeacons) }
     try announce(changes)
-    let before = documents.compactMap { stored[$0.id] }
     let state = try RegistryState.advance(
-      by: documents.count,
-      live: documents.count { $0.body != nil } - before.count { $0.body != nil },
-      deleted: documents.count { $0.body == nil } - before.count { $0.body == nil }, on: connection)
-    for offset in documents.indices {
-      let seq = state.updateSeq - documents.count + offset + 1
-      changes[offset].number(seq)
-      documents[offset].extendReach(
-        by: changes[offset], forgettingPast: erased.contains(changes[offset].id))
-      documents[offset].seq = seq
-      if changes[offset].isSpatial { documents[offset].spatialSeq = seq }
+      by: saved.count, live: live, deleted: deleted, on: connection)
+    let documents = saved.enumerated().map { offset, held in
+      changes[offset].number(state.updateSeq - saved.count + offset + 1)
+      held.current.take(changes[offset], forgettingPast: erased.contains(held.current.id))
+      return held.current
     }
     // An absent document has no row to lock, so a rival shows up only now.
-    guard try Document.save(documents, newCount: documents.count - before.count, on: connection)
-    else { throw CreationRace() }
-    for document in documents { changed[document.id] = document }
+    guard try Document.save(documents, newCount: new, on: connection) else { throw CreationRace() }
     let commit = Commit(changes: changes, state: state)
     self.commit = commit
     return commit
@@ -256,11 +309,11 @@ extension APIError {
   /// What a client may be told of any failure. Nil for one that is the server's own fault.
   package init?(_ error: any Error) {
     let missingTableOrFunction: [String?] = ["42P01", "42883"]
-    let (uniqueViolation, foreignKeyViolation) = ("23505", "23503")
+    let foreignKeyViolation = "23503"
     switch error {
     case let error as APIError: self = error
     case let error as InvalidValue: self = .badRequest(error.reason)
-    case let error as PostgresError where error.sqlState == uniqueViolation:
+    case let error as PostgresError where error.isUniqueViolation:
       self.init(status: 409, name: "conflict", reason: "That exists already.")
     case let error as PostgresError where error.sqlState == foreignKeyViolation:
       self.init(status: 409, name: "conflict", reason: "That is still in use, or is gone.")

@@ -128,9 +128,10 @@ final class SharedCheck<Outcome: Sendable>: @unchecked Sendable {
   }
 
   /// Every caller passes the same `check`. It runs on whichever thread wakes it, so it must hand
-  /// any real work to another.
+  /// any real work to another. Before each, `gathering` may let more callers arrive.
   func outcome(
-    after arrival: ContinuousClock.Instant, of check: @escaping @Sendable () async throws -> Outcome
+    after arrival: ContinuousClock.Instant, gathering: (@Sendable () async -> Void)? = nil,
+    of check: @escaping @Sendable () async throws -> Outcome
   ) async throws -> Outcome {
     try await withCheckedThrowingContinuation { continuation in
       let mustStart = lock.withLock {
@@ -144,7 +145,7 @@ final class SharedCheck<Outcome: Sendable>: @unchecked Sendable {
       }
       if mustStart {
         Task.detached(executorPreference: CallingThread.executor) {
-          while await self.serve(check) {}
+          repeat { await gathering?() } while await self.serve(check)
         }
       }
     }

@@ -14,8 +14,7 @@ extension CouchDBHandlers {
       }
       let tag = tag(of: call.query, in: snapshot)
       if let unchanged = call.notModified(tag) { return unchanged }
-      let count = min(query.limit ?? .max, snapshot.count(in: query.rectangles))
-      return await call.json(rows(query, about: count, from: snapshot), headers: ["ETag": tag])
+      return await call.json(rows(query, from: snapshot), headers: ["ETag": tag])
     },
 
     Handler(replying: Routes.spatialInfo) { call, _ in
@@ -29,36 +28,44 @@ extension CouchDBHandlers {
     },
   ]
 
-  private static func rows(_ query: SpatialQuery, about count: Int, from snapshot: Snapshot) async
+  private static func rows(_ query: SpatialQuery, from snapshot: Snapshot) async
     -> Response.Body
   {
     let rectangles = query.rectangles
-    let limit = query.limit ?? .max
-    return await .pieces(from: 0) { written, piece in
-      // Room for usual rows, since growing would copy them all again.
-      piece.reserveCapacity(min(count * 480, Call.pieceBytes) + 1_000)
-      if written == 0 { piece += #"{"update_seq":\#(snapshot.spatialSeq),"rows":["#.utf8 }
-      var isFull = false
-      snapshot.appendRows(in: rectangles, skipping: query.skip + written, to: &piece) { piece in
-        isFull = piece.count >= Call.pieceBytes
-        guard !isFull, written < limit else { return false }
-        piece.beginRow(isFirst: written == 0)
-        written += 1
-        return true
+    return await .pieces(from: SpatialPage(of: query)) { page, piece in
+      if page.written == 0 {
+        var opening = JSONWriter()
+        opening.bytes.reserveCapacity(64)
+        opening.raw(#"{"update_seq":"#)
+        opening.number(snapshot.spatialSeq)
+        opening.raw(#","rows":["#)
+        piece = opening.bytes
       }
-      if !isFull { piece += "\n]}\n".utf8 }
-      return isFull
+      snapshot.appendRows(in: rectangles, page: &page, to: &piece, until: Call.pieceBytes)
+      guard piece.count < Call.pieceBytes else { return true }
+      piece += "\n]}\n".utf8
+      return false
     }
   }
 
   /// The same on every server and after a restart, since it depends on the database alone.
   private static func tag(of query: Query, in snapshot: Snapshot) -> String {
-    var content = snapshot.epoch.bytes
-    for item in query.items where SpatialQuery.parameters.contains(where: { $0.name == item.name })
-    {
-      content += item.name.utf8
-      content += item.value.utf8
+    var content = JSONWriter()
+    content.bytes.reserveCapacity(200)
+    withUnsafeBytes(of: snapshot.epoch.uuid) { content.raw($0) }
+    for item in query.items where parameterNames.contains(item.name) {
+      content.raw(item.name.utf8)
+      content.raw(item.value.utf8)
     }
-    return "\"\(snapshot.spatialSeq)-\(UInt(bitPattern: Hashing.fingerprint(content)))\""
+    let hash = Hashing.fingerprint(content.bytes)
+    content.bytes.removeAll(keepingCapacity: true)
+    content.raw("\"")
+    content.number(snapshot.spatialSeq)
+    content.raw("-")
+    content.number(hash & .max)
+    content.raw("\"")
+    return String(decoding: content.bytes, as: UTF8.self)
   }
+
+  private static let parameterNames = SpatialQuery.parameters.map(\.name)
 }

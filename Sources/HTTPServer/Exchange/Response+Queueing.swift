@@ -14,7 +14,10 @@ extension Response {
     guard let response = makeHandle(isHead: isHead, exchange: exchange) else { return false }
     defer { MHD_destroy_response(response) }
     for field in headers.fields where Self.isSendable(name: field.name) {
-      MHD_add_response_header(response, field.name, Self.onOneLine(field.value))
+      // Passed as they are, short strings would each be copied to the heap.
+      field.name.withCString { name in
+        _ = Self.onOneLine(field.value).withCString { MHD_add_response_header(response, name, $0) }
+      }
     }
     return MHD_queue_response(connection, UInt32(status), response) == .YES
   }

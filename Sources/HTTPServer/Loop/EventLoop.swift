@@ -6,7 +6,7 @@ import Foundation
 final class EventLoop: @unchecked Sendable {
   private static let sweepMilliseconds: Int32 = 250
   /// Replies are sent once this much is ready, while they are still in the processor's cache.
-  private static let bytesPerTurn = 512 << 10
+  private static let bytesPerTurn = 64 << 10
 
   /// What the loops of one server have in common.
   struct Common {
@@ -32,7 +32,7 @@ final class EventLoop: @unchecked Sendable {
   private var unreadElsewhere = 0
   /// The requests that were parked in this turn.
   var parkedCount = 0
-  private var watches: [Watch] = []
+  private let waits = Waits()
   private var hasProgressed = false
   private var isAdding = false
   private var nextSweep = ContinuousClock.now
@@ -82,7 +82,7 @@ final class EventLoop: @unchecked Sendable {
     for peer in peers.values where peer.isServing { peer.disconnect() }
     self.daemon.take()?.stop()
     drain.closeAll()
-    while let watch = watches.popLast() { watch.waiter.resume(returning: false) }
+    waits.endAll()
     executor.retire()
   }
 
@@ -104,27 +104,19 @@ final class EventLoop: @unchecked Sendable {
     return now >= stopDeadline || runningHandlers == 0 && !peers.values.contains(where: \.isServing)
   }
 
-  /// Sleeps until there is something to do. With work in hand it only looks at the watches.
+  /// Sleeps until there is something to do. With work in hand it only looks at its tasks' sockets.
   private func sleep(watching daemon: Daemon) {
     let limit = parkedCount > 0 ? 1 : min(daemon.patienceMilliseconds, Self.sweepMilliseconds)
+    if waits.endLulls(at: now, isIdle: { !hasProgressed && limit > 0 && executor.isIdle }) {
+      noteProgress()
+    }
     let sleeps = !hasProgressed && limit > 0 && executor.beginSleepIfIdle()
-    guard sleeps || !watches.isEmpty else { return }
-    let own = sleeps ? [daemon.descriptor, drain.descriptor, executor.alarm] : []
-    var polled = (watches.map(\.socket) + own).map {
-      pollfd(fd: $0, events: Int16(POLLIN), revents: 0)
-    }
-    poll(&polled, nfds_t(polled.count), sleeps ? limit : 0)
-    if sleeps { executor.endSleep(didAlarmRing: polled.last?.revents != 0) }
-    // A waiter may add a watch as soon as it is resumed.
-    let earlier = watches
-    watches = []
-    for (watch, outcome) in zip(earlier, polled) {
-      if outcome.revents != 0 || watch.deadline < now {
-        watch.waiter.resume(returning: outcome.revents != 0)
-      } else {
-        watches.append(watch)
-      }
-    }
+    waits.noteWork(.now - now)
+    let ready = waits.poll(
+      sleeps ? [daemon.descriptor, drain.descriptor, executor.alarm] : [],
+      milliseconds: sleeps ? limit : 0, lingers: sleeps && parkedCount > 0)
+    if sleeps { executor.endSleep(didAlarmRing: ready.contains(executor.alarm)) }
+    waits.endWatches(ready: ready, at: now)
   }
 
   private func sweep() {
@@ -162,21 +154,13 @@ extension EventLoop {
     }
   }
 
-  func watch(_ watch: Watch) {
+  func add(_ wait: Wait) {
     executor.perform { [self] in
-      if daemon == nil { watch.waiter.resume(returning: false) } else { watches.append(watch) }
+      if daemon == nil { wait.waiter.resume(returning: false) } else { waits.add(wait) }
     }
   }
 
   func stop(grace: Duration) {
     executor.perform { [self] in stopDeadline = min(stopDeadline ?? now + grace, now + grace) }
   }
-}
-
-/// A task's wait for input on a socket that is not a client's.
-struct Watch {
-  let socket: Int32
-  let deadline: ContinuousClock.Instant
-  /// Told whether there is input.
-  let waiter: CheckedContinuation<Bool, Never>
 }

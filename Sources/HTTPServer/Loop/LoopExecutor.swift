@@ -69,6 +69,8 @@ final class LoopExecutor: TaskExecutor, @unchecked Sendable {
     batch.removeAll(keepingCapacity: true)
   }
 
+  var isIdle: Bool { lock.withLock { queue.isEmpty } }
+
   /// False if there is work. Otherwise new work rings the alarm, until ``endSleep(didAlarmRing:)``.
   func beginSleepIfIdle() -> Bool {
     lock.withLock {

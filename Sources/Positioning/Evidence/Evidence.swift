@@ -33,6 +33,11 @@ package struct Evidence: Hashable, Sendable {
     }
   }
 
+  /// Whether it has been placed, and only by readings from before that time.
+  package func ends(before milliseconds: Int) -> Bool {
+    samples.last.map { $0.slot < milliseconds / Sample.millisecondsPerSlot } == true
+  }
+
   /// Takes readings into account. Those at 0/0, off the globe or worse than 100 m are ignored.
   package mutating func add(_ readings: [Reading]) {
     let new = readings.compactMap(Sample.init).sorted()

@@ -2,6 +2,7 @@ import Foundation
 
 /// A usable reading, rounded to what is stored.
 struct Sample: Hashable, Comparable {
+  static let millisecondsPerSlot = 10_000
   static let slotsPerDay = 8640
   static let millisecondsPerDay = 86_400_000
 
@@ -59,7 +60,7 @@ struct Sample: Hashable, Comparable {
     self.signal = signal
     self.device = device
     self.contributor = contributor
-    slot = milliseconds / 10_000
+    slot = milliseconds / Self.millisecondsPerSlot
     quality = Int16(100 * signal.strength) - Self.penalties[Int(halfMeters)]
   }
 

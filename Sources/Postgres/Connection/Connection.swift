@@ -9,7 +9,7 @@ package final class Connection {
   private var keepsSession: Bool?
   private var preparedNames: Set<String> = []
   private var lastPlanned = ContinuousClock.now
-  private var queued: [(sql: SQL, name: String?)] = []
+  private var queued: [(sql: SQL, name: String?, answer: Answer)] = []
 
   init(to options: ConnectionOptions) throws(PostgresError) {
     self.options = options
@@ -29,18 +29,21 @@ package final class Connection {
   /// Runs one statement and returns all of its rows.
   ///
   /// - Parameter name: For a frequent statement, which is then not planned every time, except
-  ///   behind a pooler. A name stands for one text.
+  ///   behind a pooler. A name stands for one text, for each list of parameter types.
   @discardableResult
   package func query(_ sql: SQL, preparedAs name: String? = nil) throws -> Rows {
-    try enqueue(sql, preparedAs: name)
-    return try runQueued()
+    try enqueue(sql, preparedAs: name).rows()
   }
 
-  /// For a statement of a transaction whose rows are not wanted. It travels with the next that is
-  /// run, which saves a round trip, and its failure is thrown there.
-  package func enqueue(_ sql: SQL, preparedAs name: String? = nil) throws {
+  /// For a statement of a transaction whose rows are not wanted yet. It travels with the next that
+  /// is run, which saves a round trip, and its failure is thrown there.
+  @discardableResult
+  package func enqueue(_ sql: SQL, preparedAs name: String? = nil) throws -> Answer {
     try sql.check()
-    queued.append((sql, try name.flatMap { try prepare(sql, as: $0) ? $0 : nil }))
+    let answer = Answer(connection: self)
+    queued.append(
+      (sql, try name.map(sql.variant).flatMap { try prepare(sql, as: $0) ? $0 : nil }, answer))
+    return answer
   }
 
   /// False behind a pooler, which keeps no session.
@@ -48,28 +51,31 @@ package final class Connection {
     if preparedNames.contains(name) { return true }
     if keepsSession == nil { keepsSession = try !isPooled() }
     guard keepsSession == true else { return false }
-    if !queued.isEmpty { try runQueued() }
+    try runQueued()
     try link.prepare(sql, as: name)
     try receive()
     preparedNames.insert(name)
     return true
   }
 
-  /// Returns the rows of the last.
-  @discardableResult
-  private func runQueued() throws -> Rows {
+  fileprivate func runQueued() throws {
     let statements = exchange(&queued, with: [])
     guard statements.count > 1 else {
-      try link.send(statements[0].sql, preparedAs: statements[0].name)
-      return try receive()
+      for (sql, name, answer) in statements {
+        try link.send(sql, preparedAs: name)
+        answer.result = try receive()
+      }
+      return
     }
-    try link.send(pipeline: statements)
+    try link.send(pipeline: statements.map { ($0.sql, $0.name) })
     var outcomes: [Result<Rows, any Error>] = []
     while outcomes.count < statements.count, !link.isBroken {
       outcomes.append(Result { try receive() })
     }
     if !link.isBroken { try link.endPipeline() }
-    return try outcomes.map { try $0.get() }[statements.count - 1]
+    for (statement, outcome) in zip(statements, outcomes) {
+      statement.answer.result = try outcome.get()
+    }
   }
 
   /// Runs one statement and passes on each row as it arrives, in constant memory.
@@ -78,7 +84,7 @@ package final class Connection {
   /// throws, gives up the connection and its transaction.
   package func forEachRow(_ sql: SQL, _ body: (Row) throws -> Void) throws {
     try sql.check()
-    if !queued.isEmpty { try runQueued() }
+    try runQueued()
     try link.send(sql, rowByRow: true)
     try receive { row in
       if isCancelled { throw CancellationError() }
@@ -86,20 +92,24 @@ package final class Connection {
     }
   }
 
-  /// Lends the rows of a `select` that has no parameters. `body` must read them all, or throw.
-  /// Stopping is as for ``forEachRow(_:_:)``.
-  package func copy(_ select: SQL, _ body: @escaping (CopyStream) throws -> Void) throws {
-    let stream = CopyStream(types: try query("\(select) limit 0").types) { [self] chunk in
+  /// Lends the rows of a table, or of a `select` in brackets that has no parameters. `body` must read
+  /// them all, or throw. Stopping is as for ``forEachRow(_:_:)``.
+  package func copy(
+    _ source: SQL, columns: SQL? = nil, _ body: @escaping (CopyStream) throws -> Void
+  ) throws {
+    let types = try query("select \(columns ?? "*") from \(source) as source limit 0").types
+    let stream = CopyStream(types: types) { [self] chunk in
       if chunk.isEmpty, isCancelled { throw CancellationError() }
       return try link.receiveCopiedRow(appendingTo: &chunk)
     }
-    try link.send(script: "copy (\(select.text)) to stdout (format binary)")
+    let list = columns.map { "(\($0.text))" } ?? ""
+    try link.send(script: "copy \(source.text) \(list) to stdout (format binary)")
     try receive(copying: { try body(stream) })
   }
 
   /// Runs statements that are separated by semicolons, stopping at the first that fails.
   package func execute(script: String) throws {
-    if !queued.isEmpty { try runQueued() }
+    try runQueued()
     try link.send(script: script)
     try receive()
   }
@@ -136,6 +146,23 @@ package final class Connection {
   }
 }
 
+/// The rows of a statement that has been enqueued. It must not outlive the loan of its connection.
+package final class Answer {
+  private unowned let connection: Connection
+  fileprivate var result: Rows?
+
+  fileprivate init(connection: Connection) {
+    self.connection = connection
+  }
+
+  /// Runs all that is enqueued, unless the rows have come already.
+  package func rows() throws -> Rows {
+    if result == nil { try connection.runQueued() }
+    guard let result else { throw PostgresError("the statement, or one before it, has failed") }
+    return result
+  }
+}
+
 // MARK: - Asking without blocking
 
 extension Connection {
@@ -143,6 +170,7 @@ extension Connection {
   /// rows will arrive. From now on, a call that would have to wait fails.
   func begin(_ statement: SQL, preparedAs name: String) throws -> Int32 {
     link.timeout = .zero
+    let name = statement.variant(of: name)
     try link.send(statement, preparedAs: preparedNames.contains(name) ? name : nil)
     return link.socket
   }
@@ -208,14 +236,14 @@ extension Connection {
 }
 
 extension Connection {
-  /// Runs a statement that finds rows by their keys, and passes it the keys as an array of `type`.
+  /// Enqueues a statement that finds rows by their keys, and passes it the keys as an array of `type`.
   ///
   /// For a few keys, planning costs more than running. One plan then serves them all, since the
   /// subquery hides their number from the planner.
   package func lookUp<Key: PostgresValue>(
     _ keys: [Key], of type: String, preparedAs name: String, _ statement: (SQL) -> SQL
-  ) throws -> Rows {
-    guard keys.count <= 100 else { return try query(statement("\(keys)")) }
-    return try query(statement("(select \(keys))::\(unsafe: type)[]"), preparedAs: name)
+  ) throws -> Answer {
+    guard keys.count <= 100 else { return try enqueue(statement("\(keys)")) }
+    return try enqueue(statement("(select \(keys))::\(unsafe: type)[]"), preparedAs: name)
   }
 }

@@ -113,10 +113,7 @@ final class Link {
 
   /// The next result, or nil when the server is ready for another statement.
   func receive() throws(PostgresError) -> Rows? {
-    while PQisBusy(handle) == 1 {
-      try wait(for: POLLIN)
-      guard PQconsumeInput(handle) == 1 else { throw failure() }
-    }
+    while PQisBusy(handle) == 1 { try takeInput(after: POLLIN) }
     return PQgetResult(handle).map(Rows.init)
   }
 
@@ -130,8 +127,7 @@ final class Link {
         return true
       }
       guard count == 0 else { throw failure() }
-      try wait(for: POLLIN)
-      guard PQconsumeInput(handle) == 1 else { throw failure() }
+      try takeInput(after: POLLIN)
     }
     return false
   }
@@ -154,9 +150,13 @@ final class Link {
     while case let state = PQflush(handle), state != 0 {
       guard state == 1 else { throw failure() }
       // The server may be unable to read until what it has written is taken.
-      try wait(for: POLLIN | POLLOUT)
-      guard PQconsumeInput(handle) == 1 else { throw failure() }
+      try takeInput(after: POLLIN | POLLOUT)
     }
+  }
+
+  private func takeInput(after events: Int32) throws(PostgresError) {
+    try wait(for: events)
+    guard PQconsumeInput(handle) == 1 else { throw failure() }
   }
 
   private func wait(for events: Int32) throws(PostgresError) {

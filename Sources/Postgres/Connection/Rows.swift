@@ -51,25 +51,47 @@ package struct Row: Sendable {
 
   /// The value in a column, counted from 0.
   package func get<Value: PostgresValue>(_ column: Int) throws(PostgresError) -> Value {
-    try withField(column) { try Value(field: $0) }
+    defer { withExtendedLifetime(rows) {} }
+    try require(column)
+    do {
+      return try Value(field: field(column))
+    } catch {
+      throw failure(error, in: column)
+    }
   }
 
-  package func withField<Value>(_ column: Int, _ read: (ResultField) throws -> Value)
-    throws(PostgresError) -> Value
+  /// Lends the leading fields in turn.
+  package func forEachField(first count: Int, _ read: (Int, ResultField) throws -> Void)
+    throws(PostgresError)
   {
     defer { withExtendedLifetime(rows) {} }
-    let result = rows.result
-    guard let number = Int32(exactly: column), (0..<PQnfields(result)).contains(number) else {
-      throw PostgresError("there is no column \(column) among \(PQnfields(result))")
+    try require(count - 1)
+    for column in 0..<count {
+      do {
+        try read(column, field(column))
+      } catch {
+        throw failure(error, in: column)
+      }
     }
-    let bytes = UnsafeRawBufferPointer(
-      start: PQgetvalue(result, index, number), count: Int(PQgetlength(result, index, number)))
-    let isNull = PQgetisnull(result, index, number) == 1
-    do {
-      return try read(ResultField(oid: PQftype(result, number), bytes: isNull ? nil : bytes))
-    } catch {
-      throw PostgresError("column \(String(cString: PQfname(result, number))): \(error)")
+  }
+
+  private func require(_ column: Int) throws(PostgresError) {
+    guard case let count = Int(PQnfields(rows.result)), (0..<count).contains(column) else {
+      throw PostgresError("there is no column \(column) among \(PQnfields(rows.result))")
     }
+  }
+
+  private func field(_ column: Int) -> ResultField {
+    let (result, number) = (rows.result, Int32(column))
+    let oid = PQftype(result, number)
+    guard PQgetisnull(result, index, number) == 0 else { return ResultField(oid: oid, bytes: nil) }
+    let count = Int(PQgetlength(result, index, number))
+    return ResultField(
+      oid: oid, bytes: .init(start: PQgetvalue(result, index, number), count: count))
+  }
+
+  private func failure(_ error: any Error, in column: Int) -> PostgresError {
+    PostgresError("column \(String(cString: PQfname(rows.result, Int32(column)))): \(error)")
   }
 
   /// The leading columns as a tuple: `let (id, name) = try row.decode((Int, String?).self)`.

@@ -5,6 +5,10 @@ extension Optional: PostgresValue where Wrapped: PostgresValue {
     if let self { self.encode(into: &parameter) } else { parameter.append(Int32(-1)) }
   }
 
+  package static func encode(each values: [Self], into parameter: inout BoundValue) {
+    Wrapped.encode(eachOptional: values, into: &parameter)
+  }
+
   package init(field: ResultField) throws(PostgresError) {
     self = field.bytes == nil ? .none : .some(try Wrapped(field: field))
   }
@@ -19,11 +23,12 @@ extension Array: PostgresValue where Element: PostgresValue {
 
   package func encode(into parameter: inout BoundValue) {
     if Self.postgresType.oid == 0 { parameter.refusal = "an array cannot hold arrays" }
+    parameter.reserve(24 + 12 * count)
     parameter.appendField { parameter in
       for word in [1, 0, Element.postgresType.oid, UInt32(clamping: count), 1] {
         parameter.append(word)
       }
-      for element in self { element.encode(into: &parameter) }
+      Element.encode(each: self, into: &parameter)
     }
   }
 

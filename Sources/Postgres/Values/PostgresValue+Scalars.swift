@@ -64,17 +64,11 @@ extension String: PostgresValue {
 
   package func encode(into parameter: inout BoundValue) {
     var text = self
-    text.withUTF8 { bytes in
-      if bytes.contains(0) { parameter.refusal = "PostgreSQL's text cannot hold a NUL character" }
-      parameter.append(field: UnsafeRawBufferPointer(bytes))
-    }
+    text.withUTF8 { parameter.append(text: $0) }
   }
 
   package init(field: ResultField) throws(PostgresError) {
-    let usual = field.oid == PostgresType.text.oid ? field.bytes : nil
-    let bytes =
-      if let usual { usual } else { try field.content(of: PostgresType.textual, as: Self.self) }
-    self.init(decoding: bytes, as: UTF8.self)
+    self.init(decoding: try field.text(), as: UTF8.self)
   }
 }
 

@@ -6,6 +6,20 @@ package protocol PostgresValue: Sendable {
   func encode(into parameter: inout BoundValue)
   /// Reads a field, refusing one of another type.
   init(field: ResultField) throws(PostgresError)
+
+  // As requirements, these two are compiled for each type, and an array is encoded in one call.
+  static func encode(each values: [Self], into parameter: inout BoundValue)
+  static func encode(eachOptional values: [Self?], into parameter: inout BoundValue)
+}
+
+extension PostgresValue {
+  package static func encode(each values: [Self], into parameter: inout BoundValue) {
+    for value in values { value.encode(into: &parameter) }
+  }
+
+  package static func encode(eachOptional values: [Self?], into parameter: inout BoundValue) {
+    for value in values { value.encode(into: &parameter) }
+  }
 }
 
 /// A built-in type, by the fixed OIDs of `pg_type`.
@@ -54,6 +68,15 @@ package struct BoundValue: Sendable {
     append(number)
   }
 
+  package mutating func append(text: UnsafeBufferPointer<UInt8>) {
+    if text.contains(0) { refusal = "PostgreSQL's text cannot hold a NUL character" }
+    append(field: UnsafeRawBufferPointer(text))
+  }
+
+  mutating func reserve(_ count: Int) {
+    bytes.reserveCapacity(bytes.count + count)
+  }
+
   mutating func append(field content: UnsafeRawBufferPointer) {
     append(length(content.count))
     bytes.append(contentsOf: content)
@@ -82,6 +105,13 @@ package struct ResultField {
   let bytes: UnsafeRawBufferPointer?
 
   package var isNull: Bool { bytes == nil }
+
+  package func text() throws(PostgresError) -> UnsafeBufferPointer<UInt8> {
+    let usual = oid == PostgresType.text.oid ? bytes : nil
+    let text =
+      if let usual { usual } else { try content(of: PostgresType.textual, as: String.self) }
+    return text.assumingMemoryBound(to: UInt8.self)
+  }
 
   /// The bytes, provided that the field has one of the types that `value` reads.
   func content(

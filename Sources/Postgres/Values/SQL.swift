@@ -1,3 +1,5 @@
+import Foundation
+
 /// A statement in which every interpolated value is a bound parameter.
 ///
 /// ```swift
@@ -43,6 +45,12 @@ package struct SQL: ExpressibleByStringInterpolation, StringInterpolationProtoco
     parameters += other.parameters
   }
 
+  /// The name to prepare it under, given that of its kind.
+  func variant(of name: String) -> String {
+    parameters.isEmpty
+      ? name : "\(name)_\(parameters.reduce(0 as UInt32) { $0 &* 31 &+ $1.type.oid })"
+  }
+
   /// Throws if it cannot be sent.
   func check() throws(PostgresError) {
     guard parameters.count <= UInt16.max else {
@@ -51,7 +59,7 @@ package struct SQL: ExpressibleByStringInterpolation, StringInterpolationProtoco
     for (index, parameter) in parameters.enumerated() {
       if let refusal = parameter.refusal { throw PostgresError("$\(index + 1): \(refusal)") }
     }
-    guard !pieces.contains(where: { $0.utf8.contains(0) }) else {
+    guard !pieces.contains(where: { strlen($0) < $0.utf8.count }) else {
       throw PostgresError("the statement holds a NUL character")
     }
   }

@@ -6,7 +6,8 @@ import Foundation
 final class JSONDocument: @unchecked Sendable {
   private let bytes: UnsafeMutablePointer<UInt8>
   private let tokens: UnsafeMutablePointer<JSONToken>
-  private let lock = NSLock()
+  /// One for all, since only errors take it, and making one costs as much as a short text.
+  private static let lock = NSLock()
   private var childLists: [Int: [UInt32]] = [:]
   /// Where this text came from, if it was cut or computed from another document.
   private let origin: [PathKey]
@@ -184,7 +185,7 @@ final class JSONDocument: @unchecked Sendable {
 
   /// Long lists are kept, so that an error in each of many rows does not take quadratic time.
   private func children(of container: Int) -> [UInt32] {
-    lock.withLock {
+    Self.lock.withLock {
       if let known = childLists[container] { return known }
       let keyWidth = firstByte(container) == "{" ? 1 : 0
       var cursor = container + 1

@@ -27,11 +27,22 @@ package struct JSONNode: Sendable {
     return key.withUTF8 { document.member($0, of: index, from: index + 1) }.map(node)
   }
 
+  /// Passes on the members that have one of the names, with its place among them. It is several times
+  /// as fast as asking for each.
+  package func forEachMember(named names: MemberNames, _ body: (Int, JSONNode) -> Void) {
+    guard kind == .object else { return }
+    var key = index + 1
+    for _ in 0..<count {
+      if let place = document.withUTF8(key, names.place(of:)) { body(place, node(key + 1)) }
+      key = document.next(after: key + 1)
+    }
+  }
+
   /// The number of elements or members; zero for a scalar.
   package var count: Int { document.count(index) }
 
   /// An array's elements; none for any other value.
-  package var elements: some Sequence<JSONNode> & Sendable {
+  package var elements: Children {
     Children(next: node(index + 1), remaining: kind == .array ? count : 0, keyWidth: 0)
   }
 
@@ -104,18 +115,18 @@ package struct JSONNode: Sendable {
 
   func node(_ index: Int) -> JSONNode { JSONNode(document: document, index: index) }
 
-  private struct Children: Sequence, IteratorProtocol, Sendable {
+  package struct Children: Sequence, IteratorProtocol, Sendable {
     private var upcoming: JSONNode
     private var remaining: Int
     private let keyWidth: Int
 
-    init(next: JSONNode, remaining: Int, keyWidth: Int) {
+    fileprivate init(next: JSONNode, remaining: Int, keyWidth: Int) {
       (upcoming, self.remaining, self.keyWidth) = (next, remaining, keyWidth)
     }
 
-    var underestimatedCount: Int { remaining }
+    package var underestimatedCount: Int { remaining }
 
-    mutating func next() -> JSONNode? {
+    package mutating func next() -> JSONNode? {
       guard remaining > 0 else { return nil }
       remaining -= 1
       defer { upcoming = upcoming.node(upcoming.document.next(after: upcoming.index) + keyWidth) }
@@ -137,5 +148,27 @@ extension JSONNode {
       }
     }
     self.init(document: try result.get(), index: 0)
+  }
+}
+
+/// Names to look for among the members of many objects.
+package struct MemberNames: Sendable {
+  private let bytes: [UInt8]
+  private let ranges: [Range<Int>]
+
+  package init(_ names: [String]) {
+    var bytes: [UInt8] = []
+    ranges = names.map { name in
+      bytes += name.utf8
+      return bytes.count - name.utf8.count..<bytes.count
+    }
+    self.bytes = bytes
+  }
+
+  fileprivate func place(of name: UnsafeBufferPointer<UInt8>) -> Int? {
+    ranges.firstIndex { range in
+      range.count == name.count
+        && name.indices.allSatisfy { name[$0] == bytes[range.lowerBound + $0] }
+    }
   }
 }

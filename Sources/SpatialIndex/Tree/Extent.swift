@@ -48,6 +48,11 @@ struct Extent<Element: Indexable>: Summary {
   }
 
   @inlinable
+  static func prefetch(objectsOf values: UnsafeRawBufferPointer) {
+    Element.Marks.prefetch(objectsOf: values)
+  }
+
+  @inlinable
   mutating func add(point: Point) {
     bounds.formUnion(Box(minX: point.x, minY: point.y, maxX: point.x, maxY: point.y))
     unitsX &+= Self.units(point.x)

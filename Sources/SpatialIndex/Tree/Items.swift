@@ -3,10 +3,10 @@
 ///
 /// Unchecked because the items are written only by the one value that holds their `Owner`.
 @usableFromInline
-struct Items<Element: Sendable>: RandomAccessCollection, @unchecked Sendable {
+struct Items<Element: Sendable, Totals: Summary>: RandomAccessCollection, @unchecked Sendable {
   @usableFromInline
   final class Owner {
-    @usableFromInline let memory: UnsafeMutableBufferPointer<Element>
+    @usableFromInline var memory: UnsafeMutableBufferPointer<Element>
 
     @inlinable
     init(_ memory: UnsafeMutableBufferPointer<Element>) {
@@ -15,6 +15,7 @@ struct Items<Element: Sendable>: RandomAccessCollection, @unchecked Sendable {
 
     @inlinable
     deinit {
+      Totals.prefetch(objectsOf: .init(memory))
       memory.deinitialize().deallocate()
     }
   }
@@ -49,9 +50,22 @@ struct Items<Element: Sendable>: RandomAccessCollection, @unchecked Sendable {
     precondition(range.lowerBound >= 0 && range.upperBound <= count)
     let new = UnsafeMutableBufferPointer<Element>.allocate(
       capacity: count - range.count + elements.count)
-    var end = new.initialize(from: memory.extracting(..<range.lowerBound)).index
-    end += new.extracting(end...).initialize(from: elements).index
-    _ = new.extracting(end...).initialize(from: memory.extracting(range.upperBound...))
-    (memory, owner) = (new, Owner(new))
+    let (head, tail) = (
+      memory.extracting(..<range.lowerBound), memory.extracting(range.upperBound...)
+    )
+    let rest = new.extracting((head.count + elements.count)...)
+    _ = new.extracting(head.count...).initialize(fromContentsOf: elements)
+    if isKnownUniquelyReferenced(&owner) {
+      // A copy would wait for the memory of all that the items refer to.
+      _ = (new.moveInitialize(fromContentsOf: head), rest.moveInitialize(fromContentsOf: tail))
+      memory.extracting(range).deinitialize()
+      memory.deallocate()
+      owner?.memory = new
+    } else {
+      Totals.prefetch(objectsOf: .init(memory))
+      _ = (new.initialize(fromContentsOf: head), rest.initialize(fromContentsOf: tail))
+      owner = Owner(new)
+    }
+    memory = new
   }
 }

@@ -1,3 +1,4 @@
+/// An edit leaves the totals of the branches above it stale, until `summarize`.
 extension Node {
   /// Replaces the entry that `matches`, or else adds one. Returns the entry that was replaced.
   @inlinable
@@ -25,7 +26,7 @@ extension Node {
   }
 
   /// Changes a leaf, given the index of its first entry that is past.
-  @usableFromInline typealias Change = (inout Items<Entry>, Int) -> Entry?
+  @usableFromInline typealias Change = (inout Items<Entry, Totals>, Int) -> Entry?
 
   @inlinable
   mutating func editRoot(_ isPast: (Entry) -> Bool, _ change: Change) -> Entry? {
@@ -40,11 +41,18 @@ extension Node {
 
   @inlinable
   mutating func edit(_ isPast: (Entry) -> Bool, _ change: Change) -> Entry? {
-    defer { summarize() }
-    guard !isLeaf else { return change(&entries, entryIndex(isPast)) }
+    guard !isLeaf else {
+      Totals.prefetch(objectsOf: .init(entries.memory))
+      defer { summarize() }
+      return change(&entries, entryIndex(isPast))
+    }
     let index = childIndex(isPast)
+    count -= children.memory[index].count
     let result = children[index].edit(isPast, change)
+    count += children.memory[index].count
     rebalanceChild(at: index)
+    if index == 0 { first = children.memory[0].first }
+    isStale = true
     return result
   }
 
@@ -62,6 +70,11 @@ extension Node {
     if children[index].width > Self.maximumWidth {
       children.replaceSubrange(index..<index + 1, with: children[index].halves())
     }
+  }
+
+  @inlinable
+  mutating func summarizeIfStale(unless isDeferred: Bool) {
+    if isStale, !isDeferred { summarize() }
   }
 
   @inlinable

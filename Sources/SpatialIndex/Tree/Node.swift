@@ -7,12 +7,14 @@ struct Node<Totals: Summary>: Sendable {
   @usableFromInline typealias Entry = Totals.Entry
 
   @usableFromInline var totals = Totals()
+  /// Whether `totals` has yet to take in an edit.
+  @usableFromInline var isStale = false
   @usableFromInline var count = 0
   @usableFromInline var first: Entry?
   /// Empty in a branch.
-  @usableFromInline var entries: Items<Entry>
+  @usableFromInline var entries: Items<Entry, Totals>
   /// Empty in a leaf.
-  @usableFromInline var children: Items<Node>
+  @usableFromInline var children: Items<Node, Totals>
 
   @inlinable static var maximumWidth: Int { 32 }
   @inlinable static var minimumWidth: Int { 12 }
@@ -28,8 +30,11 @@ struct Node<Totals: Summary>: Sendable {
 
   /// Packs entries, given in order by their rank, into as few nodes as can hold them.
   @inlinable
-  init(count: Int, entry: (Int) -> Entry) {
-    var level = Self.runs(count).map { Node(entries: $0.map(entry)) }
+  init(count: Int, prefetch: (Int) -> Void, entry: (Int) -> Entry) {
+    var level = Self.runs(count).map { run in
+      for rank in run { prefetch(rank) }
+      return Node(entries: run.map(entry))
+    }
     while level.count > 1 {
       level = Self.runs(level.count).map { Node(children: Array(level[$0])) }
     }
@@ -46,13 +51,13 @@ struct Node<Totals: Summary>: Sendable {
   mutating func summarize() {
     var totals = Totals()
     var count = entries.count
-    for index in entries.indices { totals.add(entries[index]) }
+    for index in entries.indices { totals.add(entries.memory[index]) }
     for index in children.indices {
-      totals.merge(children[index].totals)
-      count += children[index].count
+      if children.memory[index].isStale { children[index].summarize() }
+      totals.merge(children.memory[index].totals)
+      count += children.memory[index].count
     }
-    self.totals = totals
-    self.count = count
+    (self.totals, self.count, isStale) = (totals, count, false)
     first = isLeaf ? entries.first : children[0].first
   }
 }
@@ -64,6 +69,7 @@ extension Node {
   @inlinable
   func last(before isPast: (Entry) -> Bool) -> Entry? {
     guard isLeaf else { return children[childIndex(isPast)].last(before: isPast) }
+    Totals.prefetch(objectsOf: .init(entries.memory))
     let index = entryIndex(isPast)
     return index > 0 ? entries[index - 1] : nil
   }
@@ -95,7 +101,7 @@ extension Node {
 
   @inlinable
   func childIndex(_ isPast: (Entry) -> Bool) -> Int {
-    Self.bisect(1..<children.count) { children[$0].first.map(isPast) ?? false } - 1
+    Self.bisect(1..<children.count) { children.memory[$0].first.map(isPast) ?? false } - 1
   }
 
   /// The first index that is past, or the end of the range.
@@ -119,6 +125,19 @@ package protocol Summary: Sendable {
   init()
   mutating func add(_ entry: Entry)
   mutating func merge(_ other: Self)
+  /// Starts to fetch the objects that some values refer to, which would otherwise be waited for one
+  /// by one. That takes C, which apps do not link, so by default it does nothing.
+  static func prefetch(objectsOf values: UnsafeRawBufferPointer)
+}
+
+extension Summary {
+  @inlinable
+  package static func prefetch(objectsOf values: UnsafeRawBufferPointer) {}
+
+  @inlinable
+  static func prefetch<Value>(_ values: [Value], at index: Int) {
+    values.withUnsafeBufferPointer { prefetch(objectsOf: .init($0.extracting(index...index))) }
+  }
 }
 
 /// For trees that need order alone.

@@ -11,6 +11,7 @@ extension Registry {
   {
     let now = Date()
     var submission = Submission(keyID: key.id, isKnownOnly: key.isKnownOnly)
+    submission.sightings.reserveCapacity(items.count)
     for (index, item) in items.enumerated() {
       do throws(InvalidValue) {
         let sighting = try item.get()
@@ -74,7 +75,12 @@ struct Submission: Sendable {
 /// The transaction that turns sightings into positions.
 enum Ingest {
   /// Their beacons must be locked.
-  static func store(_ submissions: [Submission], in ledger: Ledger) throws -> [Receipt] {
+  ///
+  /// - Parameter isHasty: Takes for new the sightings that are later than their beacons' evidence.
+  static func store(
+    _ submissions: [Submission], beside stored: [BeaconID: StoredEvidence], isHasty: Bool,
+    in ledger: Ledger
+  ) throws -> [Receipt] {
     let connection = ledger.connection
     var gateways = try Roster(
       of: Set(submissions.flatMap { $0.sightings.compactMap(\.row.sighting.gateway) }),
@@ -82,26 +88,42 @@ enum Ingest {
     let submissions = try submissions.map {
       try $0.withoutStrangers(in: ledger).placed(by: ledger, and: gateways)
     }
-    let offered = submissions.flatMap { $0.sightings.lazy.map { $0.row } }
-    let byBeacon = Dictionary(grouping: offered) { $0.sighting.beacon }.sorted { $0.key < $1.key }
-    let stored = try StoredEvidence.load(byBeacon.map(\.key), on: connection)
-    func refusal(_ row: StoredSighting) -> String? { stored[row.sighting.beacon]?.refusal(of: row) }
-
-    let inserted = try StoredSighting.insert(
-      byBeacon.flatMap { id, rows in
-        let evidence = stored[id]
-        return rows.filter { evidence?.refusal(of: $0) == nil }.map {
-          $0.stored(in: evidence?.life)
+    var receipts = submissions.map { Receipt(rejected: $0.rejected, updateSeq: 0) }
+    // Sorting these rather than the rows, which are large, puts each beacon's together.
+    var taken: [(beacon: BeaconID, sender: Int, offset: Int, life: Life?)] = []
+    var seemNew = isHasty
+    for (sender, submission) in submissions.enumerated() {
+      for (offset, (index, row)) in submission.sightings.enumerated() {
+        let evidence = stored[row.sighting.beacon]
+        if let reason = evidence?.refusal(of: row) {
+          receipts[sender].rejected.append(Receipt.Rejection(index: index, reason: reason))
+        } else {
+          taken.append((row.sighting.beacon, sender, offset, evidence?.life))
+          seemNew = seemNew && row.seemsNew(beside: evidence?.evidence)
         }
-      }, on: connection)
+      }
+    }
+    taken.sort { $0.beacon < $1.beacon }
+    let rows = taken.map { submissions[$0.sender].sightings[$0.offset].row.stored(in: $0.life) }
+    var uncounted = try StoredSighting.insert(rows, seemNew: seemNew, on: connection)
 
-    var uncounted = inserted
     var changedEvidence: [(id: BeaconID, evidence: Evidence)] = []
     var contributions: [Contribution] = []
     var indoors: [StoredSighting] = []
     var tags: [(id: BeaconID, rows: [StoredSighting])] = []
-    for (id, rows) in byBeacon {
-      let new = rows.filter { uncounted.remove($0.digest) != nil }
+    var next = 0
+    while next < taken.count {
+      let id = taken[next].beacon
+      var new: [StoredSighting] = []
+      while next < taken.count, taken[next].beacon == id {
+        if uncounted.remove(rows[next].digest) == nil {
+          receipts[taken[next].sender].duplicates += 1
+        } else {
+          receipts[taken[next].sender].accepted += 1
+          new.append(rows[next])
+        }
+        next += 1
+      }
       guard !new.isEmpty else { continue }
       contributions += Contribution.summing(new, of: id)
       gateways.hear(new)
@@ -133,21 +155,17 @@ enum Ingest {
     let updateSeq = try ledger.save().state.updateSeq
     try ledger.requireUnrevoked(submissions.map(\.keyID))
 
-    uncounted = inserted
-    return submissions.map { submission in
-      var receipt = Receipt(rejected: submission.rejected, updateSeq: updateSeq)
-      for (index, row) in submission.sightings {
-        if let reason = refusal(row) {
-          receipt.rejected.append(Receipt.Rejection(index: index, reason: reason))
-        } else if uncounted.remove(row.digest) != nil {
-          receipt.accepted += 1
-        } else {
-          receipt.duplicates += 1
-        }
-      }
-      receipt.rejected.sort { $0.index < $1.index }
-      return receipt
+    for index in receipts.indices {
+      receipts[index].updateSeq = updateSeq
+      receipts[index].rejected.sort { $0.index < $1.index }
     }
+    return receipts
+  }
+}
+
+extension StoredSighting {
+  fileprivate func seemsNew(beside evidence: Evidence?) -> Bool {
+    !sighting.isUntimed && time == statedTime && evidence?.ends(before: time.milliseconds) != false
   }
 }
 

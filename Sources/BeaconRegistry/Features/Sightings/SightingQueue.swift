@@ -9,7 +9,8 @@ struct SightingQueue: Sendable {
     let beacons: Set<BeaconID>
   }
 
-  /// It never waits for a beacon, and answers nil to a request that would have to.
+  /// It never waits for a beacon, and answers nil to a request that would have to, or that has
+  /// a repeat where none was expected.
   private let prompt: Coalescer<Job, Receipt?>
   /// It waits briefly, and otherwise sends all back to be sorted again. Without it, another server
   /// that keeps writing a beacon could keep this one out.
@@ -20,22 +21,17 @@ struct SightingQueue: Sendable {
       weight: { $0.submission.sightings.count },
       areIndependent: { $0.beacons.isDisjoint(with: $1.beacons) },
       perform: { jobs in
-        try await writer.write { ledger in
-          let held = try ledger.lockToObserve(unlessHeld: Self.beacons(of: jobs))
-          let areFree = jobs.map { held.isDisjoint(with: $0.beacons) }
-          let free = zip(jobs, areFree).compactMap { $1 ? $0.submission : nil }
-          var receipts = (free.isEmpty ? [] : try Ingest.store(free, in: ledger)).makeIterator()
-          return areFree.map { $0 ? receipts.next() : nil }
+        do {
+          return try await writer.write { try Self.store(jobs, patience: nil, in: $0) }
+        } catch let error as PostgresError where error.isUniqueViolation {
+          return jobs.map { _ in nil }
         }
       })
     patient = Coalescer(
       weight: { $0.submission.sightings.count },
       perform: { jobs in
         do {
-          return try await writer.write { ledger in
-            try ledger.lockToObserve(Self.beacons(of: jobs), waitingMilliseconds: 200)
-            return try Ingest.store(jobs.map(\.submission), in: ledger)
-          }
+          return try await writer.write { try Self.store(jobs, patience: 200, in: $0) }
         } catch let error as PostgresError where error.isLockTimeout {
           return jobs.map { _ in nil }
         }
@@ -54,7 +50,16 @@ struct SightingQueue: Sendable {
     throw APIError.unavailable("A beacon is locked by other work; try again shortly.")
   }
 
-  private static func beacons(of jobs: [Job]) -> [BeaconID] {
-    Array(jobs.dropFirst().reduce(into: jobs[0].beacons) { $0.formUnion($1.beacons) })
+  /// Nil for a job that names a beacon which could not be locked.
+  private static func store(_ jobs: [Job], patience: Int?, in ledger: Ledger) throws -> [Receipt?] {
+    let beacons = jobs.dropFirst().reduce(into: jobs[0].beacons) { $0.formUnion($1.beacons) }
+    // In order, neighbours share the pages of the database's indexes and the nodes of ours.
+    let (evidence, leftOut) = try ledger.lockWithEvidence(beacons.sorted(), patience: patience)
+    let areFree = jobs.map { leftOut.isDisjoint(with: $0.beacons) }
+    let free = zip(jobs, areFree).compactMap { $1 ? $0.submission : nil }
+    var receipts =
+      (free.isEmpty
+      ? [] : try Ingest.store(free, beside: evidence, isHasty: patience == nil, in: ledger))[...]
+    return areFree.map { $0 ? receipts.popFirst() : nil }
   }
 }

@@ -13,11 +13,13 @@ struct Contribution {
   var reported = Reported()
 
   static func summing(_ rows: [StoredSighting], of beacon: BeaconID) -> [Contribution] {
-    var byKey: [Int32: Contribution] = [:]
+    var sums: [Contribution] = []
     for row in rows {
-      byKey[row.keyID, default: Contribution(beacon: beacon, keyID: row.keyID)].count(row.time)
+      let index = sums.firstIndex { $0.keyID == row.keyID } ?? sums.count
+      if index == sums.count { sums.append(Contribution(beacon: beacon, keyID: row.keyID)) }
+      sums[index].count(row.time)
     }
-    return Array(byKey.values)
+    return sums
   }
 
   private mutating func count(_ time: Date) {

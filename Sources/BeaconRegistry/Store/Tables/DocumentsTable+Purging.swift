@@ -36,7 +36,7 @@ extension Document {
       where id > \(after) and body is null and seq <= \(seq) and \(chosen ?? "true")
       order by id limit \(limit)
       """
-    ).map { DocumentID(stored: try $0.get(0)) }
+    ).map { try $0.get(0) }
   }
 
   /// Removes the rows of deleted documents, which must be locked.

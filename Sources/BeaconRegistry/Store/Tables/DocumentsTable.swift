@@ -4,11 +4,9 @@ import Postgres
 
 extension Document {
   private static let columns: Columns<Document> = [
-    Column("id", get: \.id.text, set: { $0.id = DocumentID(stored: $1) }),
-    Column(
-      "rev", get: \.revision?.text, set: { $0.revision = try $1.map(Revision.init(parsing:)) }),
-    Column(
-      "body", get: \.body?.text, set: { $0.body = $1.map { DocumentBody(stored: Array($0.utf8)) } }),
+    Column("id", \.id),
+    Column("rev", \.revision),
+    Column("body", \.body),
     Column("seq", \.seq),
     Column("spatial_seq", \.spatialSeq),
     Column("authored", \.isAuthored),
@@ -72,31 +70,34 @@ extension Document {
     }
   }
 
-  private static let withoutReach = columns.filter { !$0.hasPrefix("reach_") }
+  private static let shown = columns.filter {
+    !$0.hasPrefix("reach_") && !$0.hasPrefix("home_") && !unshown.contains($0)
+  }
+  private static let unshown = [
+    "battery_seen", "voltage_seen", "weak_battery", "silent", "strays", "moved_at",
+  ]
 
-  /// Lends all of them, as of one moment and without their reach, for `forEach(in:)` to share out.
+  /// Lends as much of each as the index needs, as of one moment, for `forEach(in:)` to share out.
   static func streamAll(on connection: Connection, _ body: @escaping (CopyStream) throws -> Void)
     throws
   {
-    try connection.copy("select \(withoutReach.names) from documents", body)
+    try connection.copy("documents", columns: shown.names, body)
   }
 
   static func forEach(in stream: CopyStream, _ body: (Document) throws -> Void) throws {
-    try withoutReach.forEachRecord(in: stream, blank: { blank }, body)
+    try shown.forEachRecord(in: stream, blank: { blank }, body)
   }
 
   static func lock(
     _ ids: [DocumentID], readingBodies: Bool, skippingLocked: Bool = false,
     on connection: Connection
-  ) throws -> [Document] {
-    try connection.lookUp(
-      ids.map(\.text), of: "text", preparedAs: "lock_\(readingBodies)_\(skippingLocked)"
-    ) {
+  ) throws -> Answer {
+    try connection.lookUp(ids, of: "text", preparedAs: "lock_\(readingBodies)_\(skippingLocked)") {
       """
       select \(readingBodies ? names : withoutBody) from documents where id = any(\($0))
       order by id for update \(unsafe: skippingLocked ? "skip locked" : "")
       """
-    }.map(Document.init)
+    }
   }
 
   /// Those of the beacons that have a row.
@@ -104,15 +105,20 @@ extension Document {
     guard !ids.isEmpty else { return [] }
     return try connection.lookUp(ids.map(\.description), of: "text", preparedAs: "existing") {
       "select id from documents where id = any(\($0))"
-    }.compactMap { try BeaconID($0.get(0)) }
+    }.rows().compactMap { try BeaconID($0.get(0)) }
   }
 
   /// Beacons whose voltage was judged by another limit.
   static func beacons(misjudgedByLowVoltage limit: Double, on connection: Connection) throws
     -> [BeaconID]
   {
-    try connection.query("select id from documents where low_voltage <> (voltage <= \(limit))")
-      .compactMap { try BeaconID($0.get(0)) }
+    try connection.query(
+      """
+      select id from documents
+      where low_voltage and voltage > \(limit) or not low_voltage and voltage <= \(limit)
+      """
+    )
+    .compactMap { try BeaconID($0.get(0)) }
   }
 
   static func lockTable(on connection: Connection) throws {
@@ -181,19 +187,4 @@ extension Document {
       beacons.filter { !lasting.contains($0) }, from: ["sightings", "evidence"], on: connection)
     try connection.query("delete from revisions where id = any(\(beacons.map(\.description)))")
   }
-}
-
-extension BeaconID {
-  /// The value of a `beacon` column.
-  var column: Bytes { Bytes(bytes) }
-
-  init(column: Bytes) throws {
-    guard let id = BeaconID(bytes: column.bytes) else {
-      throw Migrations.Refusal(description: "a beacon column does not hold 20 bytes")
-    }
-    self = id
-  }
-
-  /// For a record to read a row into.
-  static let blank = BeaconID(uuid: UUID(), major: 0, minor: 0)
 }

@@ -19,14 +19,21 @@ struct StoredEvidence {
   }
 
   static func load(_ ids: [BeaconID], on connection: Connection) throws -> [BeaconID: Self] {
-    let rows = try connection.lookUp(ids.map(\.column), of: "bytea", preparedAs: "load_evidence") {
+    try read(ask(for: ids, on: connection))
+  }
+
+  static func ask(for ids: [BeaconID], on connection: Connection) throws -> Answer {
+    try connection.lookUp(ids.map(\.column), of: "bytea", preparedAs: "load_evidence") {
       "select beacon, state, pruned_through, life, afresh_at from evidence where beacon = any(\($0))"
     }
-    var found: [BeaconID: Self] = [:]
+  }
+
+  static func read(_ answer: Answer) throws -> [BeaconID: Self] {
+    let rows = try answer.rows()
+    var found = [BeaconID: Self](minimumCapacity: rows.count)
     for row in rows {
-      let (id, state, prunedThrough) = try row.decode((Bytes, Bytes, Date?).self)
-      found[try BeaconID(column: id)] = Self(
-        evidence: try Evidence(bytes: state.bytes), prunedThrough: prunedThrough,
+      found[try BeaconID(column: row.get(0))] = Self(
+        evidence: try Evidence(bytes: (row.get(1) as Bytes).bytes), prunedThrough: try row.get(2),
         life: try Life(number: row.get(3), afreshAt: row.get(4)))
     }
     return found

@@ -6,7 +6,7 @@ import Postgres
 enum History {
   private static let written: Columns<HistoryEntry> = [
     Column("key_id", \.keyID),
-    Column("document", get: \.document.text, set: { $0.document = DocumentID(stored: $1) }),
+    Column("document", \.document),
     Column("batch", \.batch),
     Column("before", get: \.before?.text, set: { $0.before = body($1) }),
     Column("after", get: \.after?.text, set: { $0.after = body($1) }),

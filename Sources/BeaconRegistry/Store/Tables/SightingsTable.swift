@@ -160,12 +160,18 @@ extension StoredSighting {
   }
 
   /// Returns the digests of those that were not there yet.
-  static func insert(_ rows: [Self], on connection: Connection) throws -> Set<Int> {
+  ///
+  /// - Parameter seemNew: Saves a round trip and a search for each. If one is there after all, the
+  ///   transaction fails with a unique violation.
+  static func insert(_ rows: [Self], seemNew: Bool, on connection: Connection) throws -> Set<Int> {
+    let insert: SQL =
+      "insert into sightings (\(columns.names)) select * from \(columns.unnest(rows))"
+    if seemNew, case let digests = Set(rows.lazy.map { $0.digest }), digests.count == rows.count {
+      try connection.enqueue(insert, preparedAs: "insert_new_sightings")
+      return digests
+    }
     let inserted = try connection.query(
-      """
-      insert into sightings (\(columns.names)) select * from \(columns.unnest(rows))
-      on conflict do nothing returning digest
-      """, preparedAs: "insert_sightings")
+      "\(insert) on conflict do nothing returning digest", preparedAs: "insert_sightings")
     return Set(try inserted.map { try $0.get(0) })
   }
 
