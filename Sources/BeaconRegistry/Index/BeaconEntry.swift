@@ -164,9 +164,11 @@ package struct BeaconEntry: @unchecked Sendable {
     }
     return storage.withUnsafeMutablePointers { header, bytes in
       other.storage.withUnsafeMutablePointers {
-        header.pointee.parts.labels(in: bytes).elementsEqual($0.pointee.parts.labels(in: $1)) {
-          $0.isSpelled(as: $1)
+        var (ours, theirs) = (header.pointee.parts.slots(in: bytes), $0.pointee.parts.slots(in: $1))
+        while let label = ours.nextLabel() {
+          guard theirs.nextLabel()?.isSpelled(as: label) == true else { return false }
         }
+        return theirs.nextLabel() == nil
       }
     }
   }

@@ -66,16 +66,19 @@ struct RowParts {
     Slots(bytes: bytes, offset: Int(textEnd), end: count)
   }
 
-  func labels(in bytes: UnsafePointer<UInt8>) -> some Sequence<Slot> {
-    slots(in: bytes).lazy.filter(\.isLabel)
-  }
-
   struct Slots: Sequence, IteratorProtocol {
     fileprivate let bytes: UnsafePointer<UInt8>
     fileprivate var offset: Int
     fileprivate let end: Int
 
     mutating func next() -> Slot? { offset < end ? Slot(at: &offset, in: bytes) : nil }
+
+    mutating func nextLabel() -> Slot? {
+      while let slot = next() {
+        if slot.isLabel { return slot }
+      }
+      return nil
+    }
   }
 
   /// More than the whole row takes.

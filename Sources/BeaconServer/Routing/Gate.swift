@@ -82,7 +82,7 @@ struct Gate: Sendable {
     }
     let parts = header.split(separator: " ", maxSplits: 1)
     let scheme = parts.first?.lowercased()
-    let value = parts.count == 2 ? parts[1].trimmingCharacters(in: .whitespaces) : ""
+    let value = parts.count == 2 ? String(parts[1].drop(while: \.isWhitespace)) : ""
     if scheme == "bearer" { return value }
     if scheme == "basic", let pair = Data(base64Encoded: value),
       let colon = pair.firstIndex(of: UInt8(ascii: ":"))

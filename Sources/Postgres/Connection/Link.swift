@@ -8,6 +8,8 @@ final class Link {
   var timeout: Duration
   /// Set once the conversation cannot go on, after which the link must be dropped.
   var isBroken = false
+  /// Whether the server is on this machine.
+  private var isLocal = false
 
   /// Connects to a single host.
   init(to options: ConnectionOptions) throws(PostgresError) {
@@ -29,6 +31,7 @@ final class Link {
       step = PQconnectPoll(handle)
     }
     guard PQsetnonblocking(handle, 1) == 0 else { throw failure() }
+    isLocal = ["", "127.0.0.1", "::1"].contains(String(cString: PQhostaddr(handle)))
   }
 
   deinit {
@@ -161,6 +164,7 @@ final class Link {
 
   private func wait(for events: Int32) throws(PostgresError) {
     guard socket >= 0 else { throw failure() }
+    if isLocal, linger(for: events) { return }
     let deadline = ContinuousClock.now + timeout
     var remaining = timeout
     while poll(for: events, milliseconds: remaining.milliseconds) <= 0 {
@@ -170,6 +174,17 @@ final class Link {
         throw .unavailable("the database did not answer within \(timeout)")
       }
     }
+  }
+
+  /// A server on this machine often answers in less time than it takes to wake a core that has gone
+  /// idle, which was a quarter of the time of a small transaction.
+  private func linger(for events: Int32) -> Bool {
+    let end = ContinuousClock.now + min(timeout, .milliseconds(1))
+    while .now < end {
+      if poll(for: events, milliseconds: 0) > 0 { return true }
+      sched_yield()
+    }
+    return false
   }
 
   private func poll(for events: Int32, milliseconds: Int32) -> Int32 {

@@ -129,19 +129,18 @@ extension Document {
   /// those meanwhile. A body that is not revised stays as it is, so it may be unread.
   static func save(_ documents: [Document], newCount: Int, on connection: Connection) throws -> Bool
   {
-    let statement: SQL = """
-      with saved as (
-        insert into documents as old (\(names)) select * from \(columns.unnest(documents))
-        on conflict (id) do update set \(assignments),
-          body = case when old.rev = excluded.rev then old.body else excluded.body end
-        returning xmax = 0 as is_new)
-      select count(*) from saved where is_new
+    let upsert: SQL = """
+      insert into documents as old (\(names)) select * from \(columns.unnest(documents))
+      on conflict (id) do update set \(assignments),
+        body = case when old.rev = excluded.rev then old.body else excluded.body end
       """
     guard newCount > 0 else {
-      try connection.enqueue(statement, preparedAs: "save_documents")
+      try connection.enqueue(upsert, preparedAs: "save_documents")
       return true
     }
-    return try connection.query(statement, preparedAs: "save_documents")[0].get(0) == newCount
+    let counting: SQL =
+      "with saved as (\(upsert) returning xmax = 0 as is_new) select count(*) from saved where is_new"
+    return try connection.query(counting, preparedAs: "save_new_documents")[0].get(0) == newCount
   }
 
   /// Keeps the last few revisions of each document.
