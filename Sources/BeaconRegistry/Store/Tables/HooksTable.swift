@@ -92,7 +92,7 @@ package struct Delivery: Sendable {
       where hooks.id = \(hook) and hook = \(hook) and holder = \(holder) and not gone
         and paused_until <= now() and postponed_until <= now()
       order by postponed_until, event limit 1
-      """
+      """, preparedAs: "next_delivery"
     ).first.map { row in
       try Self(
         event: StoredEvent.event(in: row), hook: hook, url: row.get(4),
@@ -103,8 +103,11 @@ package struct Delivery: Sendable {
   }
 
   func noteSuccess(on connection: Connection) throws {
-    try connection.query("update hooks set delivered_at = now(), failing = 0 where id = \(hook)")
-    try connection.query("delete from deliveries where event = \(eventID) and hook = \(hook)")
+    try connection.enqueue(
+      "update hooks set delivered_at = now(), failing = 0 where id = \(hook)",
+      preparedAs: "hook_succeeded")
+    try connection.enqueue(
+      "delete from deliveries where event = \(eventID) and hook = \(hook)", preparedAs: "delivered")
   }
 
   func noteFailure(_ reason: String, then retry: Retry, on connection: Connection) throws {
