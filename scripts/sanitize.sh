@@ -9,9 +9,10 @@ rm -rf "$reports" && mkdir -p "$reports"
 export ASAN_OPTIONS="detect_leaks=0 log_path=$reports/address"
 export TSAN_OPTIONS="log_path=$reports/thread"
 status=0
-# One at a time, since a sanitizer slows servers whose deadlines run on the clock. LongReplyTests
-# bound the memory of the server, which a sanitizer inflates.
-swift test --no-parallel --skip LongReplyTests --sanitize="$1" --scratch-path "$work" || status=1
+# One at a time, since a sanitizer slows servers whose deadlines run on the clock. Those left out
+# bound the memory of a process, which a sanitizer inflates.
+swift test --no-parallel --skip 'LongReplyTests|TakesLittleMemory' --sanitize="$1" \
+  --scratch-path "$work" || status=1
 BEACON_BIN=$work/debug BEACON_SANITIZED=1 pytest -q -p no:cacheprovider \
   Tests/Acceptance/test_{faults,crowds,limits,monitoring}.py || status=1
 if grep -rH SUMMARY "$reports"; then status=1; fi
