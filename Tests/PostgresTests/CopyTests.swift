@@ -1,6 +1,5 @@
 import Foundation
 import Postgres
-import Synchronization
 import Testing
 
 @Suite struct CopyTests {
@@ -12,16 +11,18 @@ import Testing
           try? stream.forEachRow { row in
             let number = try Int(field: row.next())
             let text = try String?(field: row.next())
-            found.rows.withLock { $0.append((number, text)) }
+            found.lock.withLock { found.rows.append((number, text)) }
           }
         }
       }
-      return found.rows.withLock { $0 }.sorted { $0.0 < $1.0 }
+      return found.rows.sorted { $0.0 < $1.0 }
     }
   }
 
-  private final class Found: Sendable {
-    let rows = Mutex<[(Int, String?)]>([])
+  /// Unchecked because `lock` guards `rows`. Thread Sanitizer misreports a `Mutex`.
+  private final class Found: @unchecked Sendable {
+    let lock = NSLock()
+    var rows: [(Int, String?)] = []
   }
 
   @Test func eachRowGoesToOneThreadWhateverItsSize() async throws {
