@@ -57,17 +57,24 @@ extension Ledger {
       return job.finish()
     }
 
+    if let begun = bookmark.current, begun.phase == .rereading {
+      // The first search to pass the erased rows is slow, so it is made before the beacon is locked.
+      _ = try SightingWindow(
+        where: begun.life.rows(of: begun.id), after: begun.position, on: connection)
+    }
     try lock(ids.map(DocumentID.init))
     var step = ErasureStep(selection: selection, ledger: self)
     let clock = StepClock()
     var waiting = ids[...]
     while let id = waiting.first {
-      bookmark.current = try step.advance(bookmark.current, of: id)
+      let begun = bookmark.current
+      bookmark.current = try step.advance(begun, of: id)
       if bookmark.current == nil {
         bookmark.after = waiting.removeFirst()
         job.info.beaconsDone += 1
       }
-      guard clock.hasTime else { break }
+      let hasRemovedMany = begun?.phase == .removing && bookmark.current?.phase == .rereading
+      guard clock.hasTime, !hasRemovedMany else { break }
     }
     job.info.removed += step.removed
     job.info.reread += step.reread
