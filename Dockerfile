@@ -12,8 +12,9 @@ FROM debian:bookworm-slim AS runtime
 # postgresql-client is for backup and restore, and curl for the health check.
 RUN apt-get update \
   && apt-get install -y --no-install-recommends \
-    ca-certificates curl libarchive13 libcurl4 libexpat1 libjs-leaflet libmicrohttpd12 libpq5 \
-    libmosquitto1 libpng16-16 libsodium23 libstdc++6 libturbojpeg0 postgresql-client tzdata zlib1g \
+    ca-certificates curl libarchive13 libcurl4 libexpat1 libjemalloc2 libjs-leaflet libmicrohttpd12 \
+    libmosquitto1 libpng16-16 libpq5 libsodium23 libstdc++6 libturbojpeg0 postgresql-client tzdata \
+    zlib1g \
   && rm -rf /var/lib/apt/lists/* \
   && useradd --uid 10001 --create-home beacond
 COPY --from=build /opt/beacon/bin/ /usr/local/bin/

@@ -13,7 +13,14 @@ let clientTargets: [Target] = [
 // Those link these too, which are no libraries for apps.
 let sharedTargets: [Target] = [.target(name: "Positioning"), .target(name: "SpatialIndex")]
 
+#if arch(x86_64)
+  let allocator: [LinkerSetting] = [.linkedLibrary("jemalloc")]
+#else
+  let allocator: [LinkerSetting] = []
+#endif
+
 let systemTargets: [Target] = [
+  .target(name: "CAllocator", publicHeadersPath: ".", linkerSettings: allocator),
   .systemLibrary(name: "CArchive", pkgConfig: "libarchive", providers: [.apt(["libarchive-dev"])]),
   .systemLibrary(name: "CCurl", pkgConfig: "libcurl", providers: [.apt(["libcurl4-openssl-dev"])]),
   .systemLibrary(name: "CExpat", pkgConfig: "expat", providers: [.apt(["libexpat1-dev"])]),
@@ -51,7 +58,8 @@ let serverTargets: [Target] = [
     dependencies: [
       "BeaconFiles", "BeaconRegistry", "HTTPServer", "PlanImage", "MapPage", "Webhooks",
     ]),
-  .executableTarget(name: "beacond", dependencies: ["Arguments", "BeaconServer", "LocalFiles"]),
+  .executableTarget(
+    name: "beacond", dependencies: ["Arguments", "BeaconServer", "CAllocator", "LocalFiles"]),
 ]
 
 let commandTargets: [Target] = [

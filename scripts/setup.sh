@@ -7,7 +7,7 @@ for job in "$@"; do
   case $job in
     build)
       packages+=(pkg-config libpq-dev libmicrohttpd-dev libsodium-dev zlib1g-dev libjs-leaflet curl)
-      packages+=(libarchive-dev libexpat1-dev libmosquitto-dev)
+      packages+=(libarchive-dev libexpat1-dev libjemalloc-dev libmosquitto-dev)
       # To check uploaded plans.
       packages+=(libpng-dev libturbojpeg0-dev)
       packages+=(libcurl4-openssl-dev)
@@ -26,7 +26,7 @@ done
 
 if ! command -v apt-get >/dev/null; then
   echo "This is not Debian or Ubuntu, so install what it calls: ${packages[*]}" >&2
-  pkg-config --exists libpq libmicrohttpd libsodium zlib libarchive expat libmosquitto
+  pkg-config --exists libpq libmicrohttpd libsodium zlib libarchive expat jemalloc libmosquitto
   exit
 fi
 

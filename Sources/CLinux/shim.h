@@ -1,5 +1,4 @@
 // What Swift's Glibc leaves out.
-#include <malloc.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>

@@ -16,7 +16,6 @@ package final class Server: Sendable {
   package init(
     configuration: Configuration, handler: @escaping @Sendable (Request) async -> Response
   ) throws {
-    Allocator.keepReplyPages()
     let listener = try Socket(listeningOn: configuration.host, port: configuration.port)
     port = listener.localPort
     // A quarter of the descriptors is left for the drains, the database and files.

@@ -29,7 +29,9 @@ extension Array where Element: Mark {
     guard count > 2 else { return self }
     let middle = Offset(median { $0.offset.x }, median { $0.offset.y })
     let allowance = median { 2 * ($0.offset - middle).length + $0.signal.reach }
-    return filter { ($0.offset - middle).length <= allowance + $0.signal.reach + 2 * $0.accuracy }
+    var kept = self
+    kept.removeAll { ($0.offset - middle).length > allowance + $0.signal.reach + 2 * $0.accuracy }
+    return kept
   }
 
   private func median(_ value: (Element) -> Double) -> Double {

@@ -57,7 +57,19 @@ package struct PointTree<Element: Indexable>: Sendable {
   package mutating func insert(_ element: Element, at point: Point) {
     defer { root.summarizeIfStale(unless: isDeferring) }
     let (entry, key) = (Placed(element, at: point), Grid.hilbertKey(point))
-    _ = root.update(entry, before: { entry.precedes($0, key: key) }, matches: { $0 == entry })
+    _ = root.update(entry, at: key, { entry.precedes($0, key: key) }, matches: { $0 == entry })
+  }
+
+  /// Puts an element in place of the equal one at `old`. There must be no other at `new`.
+  @inlinable
+  package mutating func move(_ element: Element, from old: Point, to new: Point) {
+    defer { root.summarizeIfStale(unless: isDeferring) }
+    let (before, oldKey) = (Placed(element, at: old), Grid.hilbertKey(old))
+    let (after, newKey) = (Placed(element, at: new), Grid.hilbertKey(new))
+    let isPlaced = root.replace(
+      at: oldKey, { before.precedes($0, key: oldKey) }, matches: { $0 == before }, with: after,
+      before: { after.precedes($0, key: newKey) })
+    if !isPlaced { insert(element, at: new) }
   }
 
   /// Removes and returns the equal element at exactly this point, if there is one.
@@ -65,7 +77,7 @@ package struct PointTree<Element: Indexable>: Sendable {
   package mutating func remove(_ element: Element, at point: Point) -> Element? {
     defer { root.summarizeIfStale(unless: isDeferring) }
     let (entry, key) = (Placed(element, at: point), Grid.hilbertKey(point))
-    return root.remove(before: { entry.precedes($0, key: key) }, matches: { $0 == entry })?.element
+    return root.remove(at: key, { entry.precedes($0, key: key) }, matches: { $0 == entry })?.element
   }
 
   @inlinable

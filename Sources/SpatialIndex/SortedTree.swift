@@ -1,7 +1,7 @@
 /// A value that a ``SortedTree`` can find again.
 @usableFromInline
 package protocol Keyed: Sendable {
-  associatedtype Key: Comparable
+  associatedtype Key: Comparable & Sendable
   /// What each node knows of the elements beneath it, so that a walk can pass it by.
   associatedtype Digest: Summary = NoSummary<Self> where Digest.Entry == Self
   var key: Key { get }
@@ -55,7 +55,7 @@ package struct SortedTree<Element: Keyed>: Sendable {
   /// The element with this key, or else the one before it.
   @inlinable
   package func last(upTo key: Element.Key) -> Element? {
-    root.last(before: { key < $0.key })
+    root.last(upTo: key) { key < $0.key }
   }
 
   /// Turn it on for a run of edits, so that what nodes know of their elements is worked out once,
@@ -71,20 +71,21 @@ package struct SortedTree<Element: Keyed>: Sendable {
   package mutating func update(_ element: Element) -> Element? {
     defer { root.summarizeIfStale(unless: isDeferring) }
     let key = element.key
-    return root.update(element, before: { key < $0.key }, matches: { key == $0.key })
+    return root.update(element, at: key, { key < $0.key }, matches: { key == $0.key })
   }
 
   @inlinable @discardableResult
   package mutating func remove(_ key: Element.Key) -> Element? {
     defer { root.summarizeIfStale(unless: isDeferring) }
-    return root.remove(before: { key < $0.key }, matches: { key == $0.key })
+    return root.remove(at: key, { key < $0.key }, matches: { key == $0.key })
   }
 
   /// Visits the elements with a key above `key`, or all for nil, until `body` returns false.
   @inlinable
   package func forEach(after key: Element.Key?, _ body: (Element) -> Bool) {
-    forEach(
-      from: { element in key.map { $0 < element.key } ?? true }, opening: { _, _ in true }, body)
+    _ = root.forEach(
+      from: key, { element in key.map { $0 < element.key } ?? true }, opening: { _, _ in true },
+      body)
   }
 
   /// Visits the elements from the first that `isReached`, until `body` returns false. It passes by
@@ -94,6 +95,6 @@ package struct SortedTree<Element: Keyed>: Sendable {
     from isReached: (Element) -> Bool, opening opens: (Element.Digest, Int) -> Bool,
     _ body: (Element) -> Bool
   ) {
-    _ = root.forEach(from: isReached, opening: opens, body)
+    _ = root.forEach(from: nil, isReached, opening: opens, body)
   }
 }

@@ -24,7 +24,6 @@ struct Serve: Command {
     let settings = try options.settings()
     let rules = try options.rules()
     let configuration = try options.configuration()
-    Allocator.limitArenas(servingThreads: configuration.threads)
     let log = Log(format: options.logFormat)
     defer { log.flush() }
     do {

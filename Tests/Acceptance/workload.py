@@ -222,9 +222,9 @@ class Workload:
         assert self.ledger.accepted <= len(acknowledged), "a repeat was called new"
 
         counts = Counter(minor for minor, _ in found)
-        shares = select(
-            f"select {minor}, sum(sightings) from contributions {heard} group by beacon"
-        )
+        sent = """(select beacon, sightings from contributions
+            union all select beacon, sent from evidence where sender is not null) as sent"""
+        shares = select(f"select {minor}, sum(sightings) from {sent} {heard} group by beacon")
         assert {int(minor): int(count) for minor, count in shares} == counts, "miscounted"
 
         rows = self.server.json("GET", POINTS)["rows"]

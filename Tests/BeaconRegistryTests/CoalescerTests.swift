@@ -28,6 +28,29 @@ import Testing
     #expect(await begun.reduce(into: []) { $0.append($1) } == [1, -1_000, 2])
   }
 
+  @Test func largeJobsRunSideBySideUnlessTheyOverlap() async throws {
+    let (begun, begin) = AsyncStream<[Int]>.makeStream()
+    let (ends, end) = AsyncStream<Void>.makeStream()
+    let coalescer = Coalescer<Int, Int>(
+      weight: { $0 }, areIndependent: { $0 % 2 != $1 % 2 },
+      perform: { jobs in
+        begin.yield(jobs)
+        if jobs == [1] { for await _ in ends {} }
+        return jobs
+      })
+    try await withThrowingTaskGroup { group in
+      // The rest queue up behind the first, which is too light to have company.
+      for job in [1, 1_000, 1_002, 1_001] {
+        group.addTask { try await coalescer.submit(job) }
+        try await Task.sleep(for: .milliseconds(200))
+      }
+      end.finish()
+      try await group.waitForAll()
+    }
+    begin.finish()
+    #expect(await begun.reduce(into: Set()) { $0.insert($1) } == [[1], [1_000, 1_002], [1_001]])
+  }
+
   @Test func oneBadJobFailsNoneOfThoseServedWithIt() async {
     let coalescer = Coalescer<Int, Int> { jobs in
       // Taking a moment lets the others queue up into one group.

@@ -70,6 +70,16 @@ struct InMemoryServer {
     try await registry.pool.withConnection { try $0.execute(script: script) }
   }
 
+  /// The rows of each table, in order.
+  func text(of tables: [String]) async throws -> [[String]] {
+    try await registry.pool.withConnection { connection in
+      try tables.map { table in
+        try connection.query("select t::text from (select * from \(unsafe: table)) t order by 1")
+          .map { try $0.get(0) }
+      }
+    }
+  }
+
   struct Unsuccessful: Error {
     let status: Int
     let reply: JSONValue

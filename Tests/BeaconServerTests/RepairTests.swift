@@ -292,22 +292,13 @@ import Testing
 }
 
 extension InMemoryServer {
-  /// The rows of each table, in order.
-  fileprivate func text(of tables: [String]) async throws -> [[String]] {
-    try await registry.pool.withConnection { connection in
-      try tables.map { table in
-        try connection.query("select t::text from (select * from \(unsafe: table)) t order by 1")
-          .map { try $0.get(0) }
-      }
-    }
-  }
-
   /// All that sightings leave.
   fileprivate func observed() async throws -> [[String]] {
     let rows = try await send(.get, "/v1/beacons")["rows"]?.array ?? []
     return try await [rows.map(\.description)]
       + text(of: [
-        "(select count(*), sum(digest) from sightings) s", "evidence", "contributions",
+        "(select count(*), sum(digest) from sightings) s", Contribution.whole.text,
+        "(select beacon, state, pruned_through, life, afresh_at from evidence) e",
         "(select beacon, key_id, map from radio_maps) m", "survey_cells", "survey_trials",
         "(select beacon, key_id, floor, sightings, loudest from heard_floors) f",
       ])

@@ -21,6 +21,13 @@ struct PointTreeTests {
           model[key] = new
           continue
         }
+        if let old = model[key], draw == 8, removals < 8 {
+          let step = Point(x: old.point.x + random.number(-0.1...0.1), y: old.point.y)
+          let new = Item(key, at: [old.point, step, random.point()][key % 3])
+          tree.move(new, from: old.point, to: new.point)
+          model[key] = new
+          continue
+        }
         if let old = model.removeValue(forKey: key) {
           let removed = tree.remove(Item(key), at: old.point)
           #expect(removed === old)

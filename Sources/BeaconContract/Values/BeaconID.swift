@@ -12,22 +12,28 @@ public struct BeaconID: Hashable, Sendable {
 
   /// Makes an identity from its three parts.
   public init(uuid: UUID, major: UInt16, minor: UInt16) {
-    (high, low) = withUnsafeBytes(of: uuid.uuid) {
-      ($0.prefix(8).bigEndianValue, $0.suffix(8).bigEndianValue)
-    }
+    (high, low) = Self.words(of: uuid)
     self.major = major
     self.minor = minor
   }
 
   /// Checks the three parts. The UUID may be in either case, with or without dashes.
   public init(uuid: String, major: Int, minor: Int) throws(InvalidValue) {
-    self.init(
-      uuid: try UUID(parsing: uuid), major: try Self.part("major", major),
-      minor: try Self.part("minor", minor))
+    let usual = uuid.utf8.withContiguousStorageIfAvailable(Self.words(ofUsualUUID:)) ?? nil
+    if let usual, uuid.utf8.count == 36 {
+      (high, low) = usual
+    } else {
+      (high, low) = Self.words(of: try UUID(parsing: uuid))
+    }
+    (self.major, self.minor) = (try Self.part("major", major), try Self.part("minor", minor))
   }
 
   /// The proximity UUID.
   public var uuid: UUID { UUID(bytes: bytes) }
+
+  private static func words(of uuid: UUID) -> (UInt64, UInt64) {
+    withUnsafeBytes(of: uuid.uuid) { ($0.prefix(8).bigEndianValue, $0.suffix(8).bigEndianValue) }
+  }
 
   static func part(_ name: String, _ value: Int) throws(InvalidValue) -> UInt16 {
     guard let part = UInt16(exactly: value) else {
@@ -101,19 +107,9 @@ extension BeaconID: LosslessStringConvertible, Codable {
 
   /// A short cut for the spelling that `description` writes, which is nearly every id ever read.
   package init?(usual text: UnsafeBufferPointer<UInt8>) {
-    guard (40...48).contains(text.count) else { return nil }
-    let dash = UInt8(ascii: "-")
-    func digits(_ first: Int, _ second: Int) -> UInt64? {
-      func four(_ offset: Int) -> UInt64 {
-        let word = UnsafeRawBufferPointer(text).loadUnaligned(
-          fromByteOffset: offset, as: UInt32.self)
-        return UInt64(UInt32(bigEndian: word))
-      }
-      return UInt32(hexDigits: four(first) << 32 | four(second)).map(UInt64.init)
+    guard (40...48).contains(text.count), let (high, low) = Self.words(ofUsualUUID: text) else {
+      return nil
     }
-    guard text[8] == dash, text[13] == dash, text[18] == dash, text[23] == dash,
-      let a = digits(0, 4), let b = digits(9, 14), let c = digits(19, 24), let d = digits(28, 32)
-    else { return nil }
     var index = 36
     func part() -> UInt16? {
       guard index < text.count, text[index] == UInt8(ascii: ":") else { return nil }
@@ -125,7 +121,25 @@ extension BeaconID: LosslessStringConvertible, Codable {
       return value.flatMap { UInt16(exactly: $0) }
     }
     guard let major = part(), let minor = part(), index == text.count else { return nil }
-    self.init(high: a << 32 | b, low: c << 32 | d, major: major, minor: minor)
+    self.init(high: high, low: low, major: major, minor: minor)
+  }
+
+  /// Nil unless the text begins with a UUID in lower case, with its dashes.
+  @inline(__always)
+  private static func words(ofUsualUUID text: UnsafeBufferPointer<UInt8>) -> (UInt64, UInt64)? {
+    let dash = UInt8(ascii: "-")
+    func digits(_ first: Int, _ second: Int) -> UInt64? {
+      func four(_ offset: Int) -> UInt64 {
+        let word = UnsafeRawBufferPointer(text).loadUnaligned(
+          fromByteOffset: offset, as: UInt32.self)
+        return UInt64(UInt32(bigEndian: word))
+      }
+      return UInt32(hexDigits: four(first) << 32 | four(second)).map(UInt64.init)
+    }
+    guard text.count >= 36, text[8] == dash, text[13] == dash, text[18] == dash, text[23] == dash,
+      let a = digits(0, 4), let b = digits(9, 14), let c = digits(19, 24), let d = digits(28, 32)
+    else { return nil }
+    return (a << 32 | b, c << 32 | d)
   }
 
   /// Reads `uuid:major:minor`.

@@ -24,6 +24,9 @@ package struct BeaconEntry: @unchecked Sendable {
     var point: Point? { longitude.isNaN ? nil : Point(x: longitude, y: latitude) }
   }
 
+  /// Room for most rows.
+  package static let usualRowBytes = 480
+
   private let storage: ManagedBuffer<Header, UInt8>
   /// The buffer's own property would check for a writer at each read.
   private var header: Header { storage.withUnsafeMutablePointerToHeader { $0.pointee } }

@@ -14,7 +14,7 @@ package final class Follower: @unchecked Sendable {
   private let log: @Sendable (String) -> Void
   private let checks = SharedCheck<Snapshot>()
   private let isAlone: Bool
-  /// Lets a commit wait for the one before it, and so follow on.
+  /// Held while this server's own commits are applied. Take it before `lock`.
   private let applying = NSLock()
 
   private let lock = NSLock()
@@ -25,11 +25,12 @@ package final class Follower: @unchecked Sendable {
   private var confirmedAt = ContinuousClock.now
   /// When this server last wrote something that only a check can bring in.
   private var wroteAt = ContinuousClock.now
-  private var isChecking = false
+  /// Whether a check is making the next snapshot, to which commits then give way.
+  private var isReading = false
   private var hasFailed = false
   private var hasStopped = false
-  /// This server's own writes that did not follow on, which the next check applies.
-  private var commits: [Commit] = []
+  /// This server's own writes that are yet to be applied, by the sequence number that each follows.
+  private var commits: [Int: Commit] = [:]
   private var committedChanges = 0
   private var feeds: [Int: (seq: Int, signal: AsyncStream<Void>.Continuation)] = [:]
   private var nextFeed = 0
@@ -40,6 +41,9 @@ package final class Follower: @unchecked Sendable {
   /// A server that is alone with its database trusts a check for this long. So a command that joins
   /// it on the same machine, and thus the same clock, is seen by the time that it has waited as long.
   package static let lease = Duration.milliseconds(500)
+  /// A commit of so many is left to the next check, where reads must wait for one anyway. Applied
+  /// together, such commits copy each of the index's nodes once rather than once each.
+  private static let manyChanges = 100
   /// Any more are read back from the database instead.
   private static let mostWaitingChanges = 100_000
 
@@ -51,11 +55,12 @@ package final class Follower: @unchecked Sendable {
   }
 
   /// Lets reads ask the database for news without leaving the event loop that serves them. They
-  /// ask in its next lull, so that one question serves more of them when it is busy.
+  /// ask in its next lull, so that one question serves more of them when it is busy. They wait for
+  /// that no longer than an answer takes, or the loop would run out of work meanwhile.
   package func waitForDatabase(
     with wait: @escaping InputWait, after lull: @escaping @Sendable (Duration) async -> Void
   ) {
-    lock.withLock { (inputWait, self.lull) = (wait, { await lull(.milliseconds(1)) }) }
+    lock.withLock { (inputWait, self.lull) = (wait, { await lull(.microseconds(100)) }) }
   }
 
   /// The newest snapshot at hand, without asking the database. Nil until the first is read.
@@ -96,30 +101,35 @@ package final class Follower: @unchecked Sendable {
   /// Takes a write of this server's before it is acknowledged; nil for one that a commit does not
   /// describe. Waiting feeds are told now rather than at the next poll.
   func hear(of commit: Commit?) {
-    if let commit, applying.withLock({ apply(commit) }) { return }
+    // A check that comes between need not read it back.
+    lock.withLock {
+      guard let commit, newest != nil, committedChanges < Self.mostWaitingChanges else { return }
+      commits[commit.state.updateSeq - commit.changes.count] = commit
+      committedChanges += commit.changes.count
+    }
+    if isAlone || commit?.changes.count ?? 0 < Self.manyChanges {
+      applying.withLock { while applyNextCommit() {} }
+    }
     let isAwaited = lock.withLock {
+      if let commit, newest?.includes(commit.state) == true { return false }
       wroteAt = .now
-      guard let commit else { return false }
-      if newest != nil, committedChanges < Self.mostWaitingChanges {
-        commits.append(commit)
-        committedChanges += commit.changes.count
-      }
-      return !feeds.isEmpty
+      return commit != nil && !feeds.isEmpty
     }
     if isAwaited { Task { try? await current() } }
   }
 
-  /// It gives way to a check, which would otherwise publish an older snapshot over this one.
-  private func apply(_ commit: Commit) -> Bool {
-    guard let base = lock.withLock({ isChecking ? nil : newest }), let next = base.applying(commit)
-    else { return false }
-    let isApplied = lock.withLock {
-      guard !isChecking, newest === base else { return false }
-      newest = next
-      return true
+  private func applyNextCommit() -> Bool {
+    let due: (Snapshot, Commit)? = lock.withLock {
+      guard !isReading, let newest, let commit = commits[newest.updateSeq] else { return nil }
+      return (newest, commit)
     }
-    if isApplied { signalFeeds() }
-    return isApplied
+    guard let (base, commit) = due, let next = base.applying(commit) else { return false }
+    lock.withLock {
+      newest = next
+      committedChanges -= commits.removeValue(forKey: base.updateSeq)?.changes.count ?? 0
+    }
+    signalFeeds()
+    return true
   }
 
   func close() async {
@@ -136,24 +146,25 @@ package final class Follower: @unchecked Sendable {
   /// otherwise it moves to a thread that can wait.
   private func check() async throws -> Snapshot {
     let begun = ContinuousClock.now
-    let (wait, latest, isBehind) = lock.withLock {
-      isChecking = true
-      return (inputWait, newest, !commits.isEmpty)
-    }
-    defer { lock.withLock { isChecking = false } }
+    let (wait, latest, isBehind) = lock.withLock { (inputWait, newest, !commits.isEmpty) }
     if !isBehind, let wait, let latest,
       let rows = await probe.ask(awaitInput: { await wait($0, .seconds(1)) }),
       let state = try? RegistryState(rows), latest.isLevel(with: state)
     {
-      return publish(latest, asOf: begun)
+      confirm(asOf: begun)
+      return latest
     }
+    defer { lock.withLock { isReading = false } }
     do {
       let snapshot = try await pool.withConnection(timeout: .seconds(5)) { [self] connection in
-        try Snapshot.following(latest, ownCommits: takeCommits, on: connection, log: log)
+        try Snapshot.following(beginReading(), ownCommits: takeCommits, on: connection, log: log)
       }
       // Only a database that answers is worth another connection.
       if wait != nil { probe.connect() }
-      return publish(snapshot, asOf: begun)
+      // The old snapshot is freed outside the lock.
+      if lock.withLock({ exchange(&newest, with: snapshot) }) !== snapshot { signalFeeds() }
+      confirm(asOf: begun)
+      return snapshot
     } catch {
       let hadFailed = lock.withLock { exchange(&hasFailed, with: true) }
       if !hadFailed { log("cannot read the database: \(error)") }
@@ -161,25 +172,32 @@ package final class Follower: @unchecked Sendable {
     }
   }
 
+  /// Waits for a commit that is being applied, whose work would otherwise be lost.
+  private func beginReading() -> Snapshot? {
+    applying.withLock {
+      lock.withLock {
+        isReading = true
+        return newest
+      }
+    }
+  }
+
   /// Leaves those that were made after the state was read.
   private func takeCommits(upTo state: RegistryState) -> [Commit] {
     lock.withLock {
       let all = commits
-      commits = all.filter { $0.state.epoch == state.epoch && $0.state.updateSeq > state.updateSeq }
-      committedChanges = commits.reduce(0) { $0 + $1.changes.count }
-      return all.filter { $0.state.updateSeq <= state.updateSeq }
+      commits = all.filter { $1.state.epoch == state.epoch && $1.state.updateSeq > state.updateSeq }
+      committedChanges = commits.values.reduce(0) { $0 + $1.changes.count }
+      return all.values.filter { $0.state.updateSeq <= state.updateSeq }
     }
   }
 
-  private func publish(_ snapshot: Snapshot, asOf moment: ContinuousClock.Instant) -> Snapshot {
-    // Returning the old snapshot frees it outside the lock.
-    let (hadFailed, old) = lock.withLock {
-      defer { (newest, confirmedAt, hasFailed) = (snapshot, moment, false) }
-      return (hasFailed, newest)
+  private func confirm(asOf moment: ContinuousClock.Instant) {
+    let hadFailed = lock.withLock {
+      confirmedAt = moment
+      return exchange(&hasFailed, with: false)
     }
-    if snapshot !== old { signalFeeds() }
     if hadFailed { log("the database is back") }
-    return snapshot
   }
 
   private func signalFeeds() {

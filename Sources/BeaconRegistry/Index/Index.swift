@@ -67,7 +67,7 @@ struct Index: Sendable {
       for change in changes {
         index.seq = change.seq
         if change.isSpatial { index.spatialSeq = change.seq }
-        try index.set(change.id, to: change.after)
+        try index.set(change.id, to: change.after, at: change.seq)
       }
     }
   }
@@ -77,7 +77,7 @@ struct Index: Sendable {
     try editing { index in
       try Document.forEach(changedAfter: index.seq, on: connection) { document in
         index.advance(to: document)
-        try index.set(document.id, to: document.content())
+        try index.set(document.id, to: document.content(), at: document.seq)
       }
     }
   }
@@ -92,9 +92,11 @@ struct Index: Sendable {
     try edit(&self)
   }
 
-  private mutating func set(_ id: DocumentID, to content: Change.Content?) throws {
+  private mutating func set(_ id: DocumentID, to content: Change.Content?, at seq: Int) throws {
     guard let beacon = id.beacon else { return setPlace(id, to: try PlaceEntry(id, content)) }
-    setBeacon(beacon, to: content?.beacon.map(BeaconEntry.init))
+    var state = content?.beacon
+    state?.seq = seq
+    setBeacon(beacon, to: state.map(BeaconEntry.init))
   }
 
   private mutating func advance(to document: Document) {
@@ -107,9 +109,13 @@ struct Index: Sendable {
     if old?.status == .retired { retiredCount -= 1 }
     if new?.status == .retired { retiredCount += 1 }
     if new.flatMap({ old?.hasSameLabels(as: $0) }) != true { relabel(id, from: old, to: new) }
+    if let old, let new, old.status != .retired, new.status != .retired, let from = old.point,
+      let to = new.point
+    {
+      return beacons.move(new, from: from, to: to)
+    }
     let countBefore = beacons.count
-    // Inserting replaces one that has stayed where it was.
-    if let old, let point = old.point, point != new?.point || old.status != new?.status {
+    if let old, let point = old.point {
       if old.status == .retired {
         retiredBeacons.remove(old, at: point)
       } else {

@@ -35,7 +35,7 @@ extension Snapshot {
       guard isWanted else { return }
       if skip > 0 { skip = max(0, skip - index.beacons.count(in: box)) }
       index.places.forEach(in: box, skipping: skip) { place in
-        output += (page.written == 0 ? "\n" : ",\n").utf8
+        output.beginRow(isFirst: page.written == 0)
         output += place.row
         page.written += 1
         return isWanted
@@ -44,8 +44,8 @@ extension Snapshot {
     }
   }
 
-  /// In bytes. No row on the map is as short as the first.
-  private static let shortestRow = 200, usualRow = 480
+  /// In bytes. No row on the map is as short.
+  private static let shortestRow = 200
 
   private static func append(
     _ rows: [BeaconEntry.BorrowedRow], after written: inout Int, to output: inout [UInt8],
@@ -56,7 +56,8 @@ extension Snapshot {
     for row in rows.prefix(lead) { row.prefetch() }
     var (index, isFirst) = (0, written == 0)
     while index < rows.count, case let wanted = bytes - output.count, wanted > 0 {
-      let room = min((rows.count - index) * usualRow, wanted) + rows[index].room + 2
+      let room =
+        min((rows.count - index) * BeaconEntry.usualRowBytes, wanted) + rows[index].room + 2
       output.append(room: room) { start in
         var next = start
         while index < rows.count, next - start < wanted, next - start + rows[index].room + 2 <= room
@@ -74,6 +75,14 @@ extension Snapshot {
       }
     }
     written += index
+  }
+}
+
+extension [UInt8] {
+  /// Lists are written one row to a line.
+  package mutating func beginRow(isFirst: Bool) {
+    if !isFirst { append(UInt8(ascii: ",")) }
+    append(UInt8(ascii: "\n"))
   }
 }
 

@@ -28,7 +28,11 @@ package final class Snapshot: Sendable {
   package func beacon(_ id: BeaconID) -> BeaconEntry? { index.beaconsByID[id] }
 
   func isLevel(with state: RegistryState) -> Bool {
-    updateSeq == state.updateSeq && epoch == state.epoch && catalogsVersion == state.catalogsVersion
+    updateSeq == state.updateSeq && includes(state)
+  }
+
+  func includes(_ state: RegistryState) -> Bool {
+    updateSeq >= state.updateSeq && epoch == state.epoch && catalogsVersion == state.catalogsVersion
   }
 
   /// Nil unless that is all that has happened since.

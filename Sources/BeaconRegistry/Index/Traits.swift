@@ -141,6 +141,7 @@ package struct PlaceTraits: Summary {
 
   private mutating func add(fleet: UInt64) {
     guard fleets?.contains(fleet) == false else { return }
+    if fleets?.count == 2 { fleets?.reserveCapacity(Limits.regions + 1) }
     if fleets?.count == Limits.regions + 1 { fleets = nil } else { fleets?.append(fleet) }
   }
 }

@@ -148,36 +148,32 @@ struct Reported: Hashable, Codable, Sendable {
 /// consume these.
 struct Change: Sendable {
   enum Content: Sendable {
-    case beacon(BeaconState)
+    /// Boxed, since a state is large and a change is copied often.
+    indirect case beacon(BeaconState)
     /// Any other document.
     case plain(DocumentBody)
 
     var beacon: BeaconState? { if case .beacon(let state) = self { state } else { nil } }
   }
 
-  private(set) var seq = 0
+  /// Given last of all, and so not yet in `after`.
+  var seq = 0
   let id: DocumentID
   /// Nil where the document is deleted or absent.
   let before: Content?
-  private(set) var after: Content?
+  let after: Content?
   /// Whether the spatial query could see the change.
   let isSpatial: Bool
 
   init(of id: DocumentID, from before: Content?, to after: Content?) throws {
     (self.id, self.before, self.after) = (id, before, after)
-    isSpatial = try [after, before].contains { content in
+    func isShown(_ content: Content?) throws -> Bool {
       switch content {
       case .beacon(let state): state.isOnMap
       case .plain(let body): try !id.isDesign && Position(in: body.parsed()) != nil
       case nil: false
       }
     }
-  }
-
-  mutating func number(_ seq: Int) {
-    self.seq = seq
-    guard var beacon = after?.beacon else { return }
-    beacon.seq = seq
-    after = .beacon(beacon)
+    isSpatial = try isShown(after) || isShown(before)
   }
 }

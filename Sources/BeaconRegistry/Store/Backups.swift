@@ -6,8 +6,8 @@ package enum Backups {
   /// Every table that a migration makes. Writers lock the first two in this order.
   static let tables =
     ["documents", "registry", "migrations"]
-    + Migrations.names(ofEach: "table").filter { $0 != "documents" && $0 != "registry" }
-  static let functions = Migrations.names(ofEach: "function")
+    + Migrations.tables.filter { $0 != "documents" && $0 != "registry" }
+  static let functions = ["advance_registry", "require_all_found"]
 
   /// Keeps a backup and a restore apart, since `truncate` empties older snapshots too.
   static let lock = "hashtext('beacond restore')"
@@ -116,7 +116,7 @@ package struct Restoration: Sendable {
   /// Whoever has followed the database past the backup's end must start over.
   private static let newEpoch = """
     update registry set origin = '';
-    select advance_update_seq(0, 0, 0);
+    select advance_registry(0, 0, 0);
     analyze \(Backups.tables.joined(separator: ", "))
     """
 }

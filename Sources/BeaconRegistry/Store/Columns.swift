@@ -1,4 +1,5 @@
 import BeaconContract
+import Foundation
 import Postgres
 
 /// A column of a table, and the property of a record that holds it. A table lists its columns once,
@@ -9,14 +10,15 @@ struct Column<Record>: Sendable {
   /// Within a record, of the address that `read` takes. A closure that captured it would have a count
   /// of references, which threads that read at the same time would fight over.
   fileprivate var offset = 0
+  fileprivate var size = MemoryLayout<Record>.size
   fileprivate let read: @Sendable (UnsafeMutableRawPointer, ResultField) throws -> Void
 
   @inline(__always)
   init<Value: PostgresValue>(_ name: String, _ path: WritableKeyPath<Record, Value>) {
     let property = StoredProperty(path)
     self.name = name
-    values = { Self.expression(property.values(in: $0)) }
-    offset = property.offset
+    values = { SQL(column: property.values(in: $0)) }
+    (offset, size) = (property.offset, MemoryLayout<Value>.size)
     read = { $0.assumingMemoryBound(to: Value.self).pointee = try Value(field: $1) }
   }
 
@@ -28,9 +30,9 @@ struct Column<Record>: Sendable {
     values = { records in
       let values = property.values(in: records)
       // `unnest` fills a shorter array up with nulls.
-      return Self.expression(values.count == 1 || values.contains { $0 != nil } ? values : [])
+      return SQL(column: values.count == 1 || values.contains { $0 != nil } ? values : [])
     }
-    offset = property.offset
+    (offset, size) = (property.offset, MemoryLayout<Value?>.size)
     read = { address, field in
       address.assumingMemoryBound(to: Value?.self).pointee =
         field.isNull ? nil : .some(try Value(field: field))
@@ -44,7 +46,7 @@ struct Column<Record>: Sendable {
     set: @escaping @Sendable (inout Record, Value) throws -> Void
   ) {
     self.name = name
-    values = { Self.expression($0.map(get)) }
+    values = { SQL(column: $0.map(get)) }
     read = { try set(&$0.assumingMemoryBound(to: Record.self).pointee, Value(field: $1)) }
   }
 
@@ -54,17 +56,22 @@ struct Column<Record>: Sendable {
     set: @escaping @Sendable (inout Record, Value?) throws -> Void
   ) {
     self.name = name
-    values = { Self.expression($0.map(get)) }
+    values = { SQL(column: $0.map(get)) }
     read = { address, field in
       let value = field.isNull ? nil : Value?.some(try Value(field: field))
       try set(&address.assumingMemoryBound(to: Record.self).pointee, value)
     }
   }
 
-  /// Arrays of one would be a tenth of the cost of a single sighting.
-  @inline(__always)
-  private static func expression<Value: PostgresValue>(_ values: [Value]) -> SQL {
-    values.count == 1 ? "\(Value?.some(values[0]))" : "unnest(\(values))"
+  /// By their memory, so it may take equal values for different ones, but never the reverse.
+  fileprivate func differs(between old: [Record], and new: [Record]) -> Bool {
+    old.withUnsafeBytes { old in
+      new.withUnsafeBytes { new in
+        guard let first = old.baseAddress, let second = new.baseAddress else { return false }
+        return stride(from: offset, to: min(old.count, new.count), by: MemoryLayout<Record>.stride)
+          .contains { memcmp(first + $0, second + $0, size) != 0 }
+      }
+    }
   }
 }
 
@@ -86,20 +93,26 @@ struct Columns<Record>: Sendable, ExpressibleByArrayLiteral {
     Columns(columns.filter { isWanted($0.name) })
   }
 
+  /// Those in which some record differs from the one at its place in `old`.
+  func changed(from old: [Record], to new: [Record]) -> Columns {
+    Columns(columns.filter { $0.differs(between: old, and: new) })
+  }
+
+  var count: Int { columns.count }
+
   /// An expression for each column's name, or none to leave it out.
   func list(_ expression: (String) -> String?) -> SQL {
     "\(unsafe: columns.compactMap { expression($0.name) }.joined(separator: ", "))"
   }
 
-  /// The records as rows to select from, in one parameter for each column. Called in `from`,
-  /// `unnest` would first copy each array into a table of its own.
-  func unnest(_ records: [Record]) -> SQL {
-    var sql: SQL = "(select "
+  /// For a `select` that has a row for each record, in one parameter for each column. Called in
+  /// `from`, `unnest` would first copy each array into a table of its own.
+  func values(_ records: [Record]) -> SQL {
+    var sql: SQL = ""
     for (offset, column) in columns.enumerated() {
       if offset > 0 { sql.appendLiteral(", ") }
       sql.appendInterpolation(column.values(records))
     }
-    sql.appendLiteral(") as given")
     return sql
   }
 

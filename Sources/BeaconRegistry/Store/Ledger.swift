@@ -9,13 +9,14 @@ final class Ledger {
   private final class Held {
     /// Nil if it has no row.
     var stored: Document?
+    var address: RowAddress?
     var current: Document
     var hasChanged = false
     /// Of a stored beacon whose body was left unread.
     var record: BeaconRecord?
 
-    init(_ document: Document, isStored: Bool) {
-      (stored, current) = (isStored ? document : nil, document)
+    init(absent id: DocumentID) {
+      current = Document(absent: id)
     }
 
     func content(of document: Document) throws -> Change.Content? {
@@ -55,7 +56,7 @@ final class Ledger {
   /// other writers are locked out.
   func lock(_ ids: [DocumentID]) throws {
     for row in try Document.lock(ids, readingBodies: true, on: connection).rows() {
-      hold(try Document(row))
+      try hold(row)
     }
   }
 
@@ -90,9 +91,10 @@ final class Ledger {
     held.reserveCapacity(held.count + rows.count)
     var unknown: [DocumentID] = []
     for row in rows {
-      let document = try Document(row)
-      let new = hold(document)
-      guard document.isAuthored, document.body != nil, let id = document.id.beacon else { continue }
+      let new = try hold(row)
+      guard let document = new.stored, document.isAuthored, document.body != nil,
+        let id = document.id.beacon
+      else { continue }
       new.record = snapshot?.beacon(id)?.record(at: document.revision)
       if new.record == nil { unknown.append(document.id) }
     }
@@ -100,20 +102,17 @@ final class Ledger {
   }
 
   @discardableResult
-  private func hold(_ document: Document) -> Held {
-    if let known = held[document.id] {
-      known.stored = document
-      if !known.hasChanged { known.current = document }
-      return known
-    }
-    let new = Held(document, isStored: true)
-    held[document.id] = new
-    return new
+  private func hold(_ row: Row) throws -> Held {
+    let document = try Document(row)
+    let held = holding(document.id)
+    (held.stored, held.address) = (document, try Document.address(ofLocked: row))
+    if !held.hasChanged { held.current = document }
+    return held
   }
 
   private func holding(_ id: DocumentID) -> Held {
     if let known = held[id] { return known }
-    let new = Held(Document(absent: id), isStored: false)
+    let new = Held(absent: id)
     held[id] = new
     return new
   }
@@ -158,7 +157,7 @@ final class Ledger {
       superseded.append(before)
     }
     held.current = document
-    noteChange(of: held)
+    markChanged(held)
   }
 
   /// Changes what is observed of a beacon, which this brings into being if it is unknown.
@@ -172,10 +171,10 @@ final class Ledger {
       return
     }
     held.current.observation = observation
-    noteChange(of: held)
+    markChanged(held)
   }
 
-  private func noteChange(of held: Held) {
+  private func markChanged(_ held: Held) {
     if !exchange(&held.hasChanged, with: true) { changed.append(held) }
   }
 
@@ -232,16 +231,10 @@ final class Ledger {
       return Commit(changes: [], state: try RegistryState(reading: connection))
     }
     let saved = changed
-    var (live, deleted, new) = (0, 0, 0)
+    var (live, deleted) = (0, 0)
     var changes = try saved.map { held in
       if held.current.body == nil { deleted += 1 } else { live += 1 }
-      if held.stored == nil {
-        new += 1
-      } else if held.stored?.body == nil {
-        deleted -= 1
-      } else {
-        live -= 1
-      }
+      if held.stored?.body != nil { live -= 1 } else if held.stored != nil { deleted -= 1 }
       return try Change(
         of: held.current.id, from: held.stored.flatMap(held.content), to: settledContent(of: held))
     }
@@ -252,16 +245,25 @@ final class Ledger {
     try announce(changes)
     let state = try RegistryState.advance(
       by: saved.count, live: live, deleted: deleted, on: connection)
-    let documents = saved.enumerated().map { offset, held in
-      changes[offset].number(state.updateSeq - saved.count + offset + 1)
+    for (offset, held) in saved.enumerated() {
+      changes[offset].seq = state.updateSeq - saved.count + offset + 1
       held.current.take(changes[offset], forgettingPast: erased.contains(held.current.id))
-      return held.current
     }
-    // An absent document has no row to lock, so a rival shows up only now.
-    guard try Document.save(documents, newCount: new, on: connection) else { throw CreationRace() }
+    try write(saved)
     let commit = Commit(changes: changes, state: state)
     self.commit = commit
     return commit
+  }
+
+  private func write(_ saved: [Held]) throws {
+    let old = saved.filter { $0.address != nil }
+    let (before, after) = (old.map { $0.stored ?? $0.current }, old.map(\.current))
+    let new = saved.filter { $0.address == nil }.map(\.current)
+    try ChangesTable.move(
+      new.isEmpty ? after : after + new, from: before.map(\.seq), on: connection)
+    try Document.update(before, at: old.compactMap(\.address), to: after, on: connection)
+    // An absent document has no row to lock, so a rival shows up only now.
+    guard try Document.insert(new, on: connection) else { throw CreationRace() }
   }
 }
 

@@ -9,11 +9,9 @@ enum Migrations {
 
   static let all = MigrationFiles.all
 
-  /// The names of the tables or functions that the migrations create.
-  static func names(ofEach kind: String) -> [String] {
-    all.flatMap { $0.script.split(separator: "\n") }.filter { $0.hasPrefix("create \(kind) ") }
-      .map { String($0.split { $0 == " " || $0 == "(" }[2]) }
-  }
+  static let tables =
+    all.flatMap { $0.script.split(separator: "\n") }.filter { $0.hasPrefix("create table ") }
+    .map { String($0.split { $0 == " " || $0 == "(" }[2]) }
 
   /// Call in a transaction, whose lock makes servers that start together take turns.
   static func apply(on connection: Connection) throws {

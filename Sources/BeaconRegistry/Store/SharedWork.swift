@@ -3,8 +3,8 @@ import Foundation
 
 /// Serves the jobs that arrive together with one piece of work, begun after they all arrived.
 ///
-/// Writers share a commit this way. Beside a heavy group runs a second one that is independent of
-/// it, so that this program and the database are not each idle while the other works.
+/// Writers share a commit this way. Beside heavy groups run others that are independent of them, so
+/// that this program, the database and its disk are not each idle while another works.
 ///
 /// Unchecked because `lock` guards every variable.
 final class Coalescer<Job: Sendable, Outcome: Sendable>: @unchecked Sendable {
@@ -21,6 +21,9 @@ final class Coalescer<Job: Sendable, Outcome: Sendable>: @unchecked Sendable {
   private var groupCount = 0
 
   private static var heavyWeight: Int { 100 }
+  /// Beyond this, sharing a commit saves less than running beside it would.
+  private static var ampleWeight: Int { 1_000 }
+  private static var mostRunning: Int { 3 }
   private static var groupWeight: Int { Limits.batchItems }
   private static var queueWeight: Int { 8 * Limits.batchItems }
 
@@ -50,10 +53,11 @@ final class Coalescer<Job: Sendable, Outcome: Sendable>: @unchecked Sendable {
   }
 
   private func startIfPossible() {
-    guard let first = nextGroup(after: nil) else { return }
+    guard let group = nextGroup() else { return }
     Task.detached(executorPreference: CallingThread.executor) {
-      var next: Group? = first
+      var next: Group? = group
       while let group = next {
+        self.startIfPossible()
         await self.serve(group.waiters)
         next = self.nextGroup(after: group)
       }
@@ -61,24 +65,25 @@ final class Coalescer<Job: Sendable, Outcome: Sendable>: @unchecked Sendable {
   }
 
   /// Jobs leave in the order of their arrival, so none is passed over for ever.
-  private func nextGroup(after finished: Group?) -> Group? {
+  private func nextGroup(after finished: Group? = nil) -> Group? {
     lock.withLock {
       if let finished { running[finished.number] = nil }
-      let other = running.values.first
-      guard running.count < 2, other?.weight ?? .max >= Self.heavyWeight else { return nil }
-      var total = 0
-      let count = waiting.prefix { waiter in
-        guard total == 0 || total + weight(waiter.job) <= Self.groupWeight,
-          other?.jobs.allSatisfy({ areIndependent($0, waiter.job) }) != false
-        else { return false }
-        total += weight(waiter.job)
-        return true
-      }.count
-      guard count > 0 else { return nil }
-      let waiters = take(count)
+      guard running.count < Self.mostRunning,
+        running.values.allSatisfy({ $0.weight >= Self.heavyWeight })
+      else { return nil }
+      var (jobs, total) = ([Job](), 0)
+      for (job, _) in waiting {
+        let isFull = total >= Self.ampleWeight && jobs.allSatisfy { areIndependent($0, job) }
+        guard !isFull, total == 0 || total + weight(job) <= Self.groupWeight,
+          running.values.allSatisfy({ $0.jobs.allSatisfy { areIndependent($0, job) } })
+        else { break }
+        jobs.append(job)
+        total += weight(job)
+      }
+      guard !jobs.isEmpty else { return nil }
       groupCount += 1
-      running[groupCount] = (waiters.map(\.job), total)
-      return (groupCount, waiters)
+      running[groupCount] = (jobs, total)
+      return (groupCount, take(jobs.count))
     }
   }
 

@@ -52,7 +52,7 @@ extension CouchDBHandlers {
   private static func tag(of query: Query, in snapshot: Snapshot) -> String {
     var content = JSONWriter()
     content.bytes.reserveCapacity(200)
-    withUnsafeBytes(of: snapshot.epoch.uuid) { content.raw($0) }
+    withUnsafeBytes(of: snapshot.epoch.uuid) { content.bytes += $0 }
     for item in query.items where parameterNames.contains(item.name) {
       content.raw(item.name.utf8)
       content.raw(item.value.utf8)

@@ -81,11 +81,3 @@ extension Response.Body {
 extension UInt8 {
   static let newline = UInt8(ascii: "\n")
 }
-
-extension [UInt8] {
-  /// Lists are written one row to a line.
-  mutating func beginRow(isFirst: Bool) {
-    if !isFirst { append(UInt8(ascii: ",")) }
-    append(.newline)
-  }
-}

@@ -58,7 +58,8 @@ extension V1Handlers {
   {
     await .pieces(from: 0) { written, piece in
       // Room for usual rows, since growing would copy them all again.
-      piece.reserveCapacity(min((matches.count - written) * 480, Call.pieceBytes) + 1_000)
+      let room = (matches.count - written) * BeaconEntry.usualRowBytes
+      piece.reserveCapacity(min(room, Call.pieceBytes) + 1_000)
       if written == 0 { piece += #"{"update_seq":\#(updateSeq),"rows":["#.utf8 }
       while written < matches.count, piece.count < Call.pieceBytes {
         piece.beginRow(isFirst: written == 0)

@@ -30,8 +30,9 @@ extension Estimate {
     let centroid = Centroid(haunt)
     (longitude, latitude) = haunt.plane.position(at: centroid.offset)
     accuracy = centroid.radius.rounded(per: 10)
-    let agreeing = haunt.samples.filter {
-      (haunt.plane.offset(of: $0) - centroid.offset).length <= 25 + 2 * centroid.radius
+    var agreeing = haunt.samples
+    agreeing.removeAll {
+      (haunt.plane.offset(of: $0) - centroid.offset).length > Haunt.fixError + 2 * centroid.radius
     }
     // One wrong fix does not last a day, so two hearings that far apart are enough.
     let span = (agreeing.last?.slot ?? 0) - (agreeing.first?.slot ?? 0)

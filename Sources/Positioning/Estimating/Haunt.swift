@@ -2,11 +2,11 @@
 struct Haunt {
   /// How many separate hearings rule out a wild fix.
   static let confirmingHearings = 3
+  /// What an honest fix may be out by, beyond what it admits.
+  static let fixError = 25.0
 
   private static let radius = 250.0
   private static let link = 100.0
-  /// What an honest fix may be out by, beyond what it admits.
-  private static let fixError = 25.0
 
   let plane: Plane
   /// Sorted, and never empty.
@@ -18,7 +18,8 @@ struct Haunt {
     var rest = samples
     while let best = rest.max(by: { $0.quality < $1.quality }) {
       let plane = Plane(longitude: best.longitude, latitude: best.latitude)
-      let isMember = membership(of: rest, around: plane)
+      let isCompact = rest.allSatisfy { plane.offset(of: $0).length <= radius }
+      let isMember = isCompact ? [] : membership(of: rest, around: plane)
       guard isMember.contains(false) else { return haunts + [Haunt(plane: plane, samples: rest)] }
       haunts.append(Haunt(plane: plane, samples: zip(rest, isMember).filter(\.1).map(\.0)))
       rest = zip(rest, isMember).filter { !$0.1 }.map(\.0)
@@ -65,11 +66,16 @@ extension RandomAccessCollection<Sample> {
   /// a file without times, and any that carry only a date.
   var hearings: [Sample] {
     var previous: Sample?
-    return filter { sample in
-      defer { previous = sample }
-      guard let previous, previous.slot == sample.slot else { return true }
-      return previous.milliseconds == sample.milliseconds
-        && (sample.mayBeDate || !previous.hasPosition(of: sample))
+    var hearings: [Sample] = []
+    hearings.reserveCapacity(count)
+    for sample in self {
+      if let previous = exchange(&previous, with: sample), previous.slot == sample.slot {
+        guard previous.milliseconds == sample.milliseconds,
+          sample.mayBeDate || !previous.hasPosition(of: sample)
+        else { continue }
+      }
+      hearings.append(sample)
     }
+    return hearings
   }
 }

@@ -35,6 +35,16 @@ enum Clue: CaseIterable {
     return abs(a / Self.columns - b / Self.columns) > 1 || min(across, Self.columns - across) > 1
   }
 
+  /// As is true of nearly all beacons, and settles every other question.
+  private func hasOneSource(_ first: some Sequence<Sample>, _ second: [Sample] = []) -> Bool {
+    var only: Int?
+    func agrees(_ sample: Sample) -> Bool {
+      guard let source = source(of: sample) else { return true }
+      return exchange(&only, with: source) ?? source == source
+    }
+    return first.allSatisfy(agrees) && second.allSatisfy(agrees)
+  }
+
   /// The last sample of each of the sources that were heard last.
   func lastHearings(in samples: [Sample]) -> [(source: Int, time: Int, index: Int)] {
     var lasts: [(source: Int, time: Int, index: Int)] = []
@@ -53,6 +63,7 @@ enum Clue: CaseIterable {
 
   /// The new samples that may add a turn. One that prolongs its source's last run cannot.
   func turning(_ new: [Sample], after kept: [Sample]) -> [Sample] {
+    guard !hasOneSource(kept, new) else { return [] }
     let before = lastHearings(in: kept)
     let all = before + lastHearings(in: new)
     return new.filter { sample in
@@ -117,9 +128,9 @@ enum Clue: CaseIterable {
 
   /// In the order of their starts, and empty if there is only one source.
   private func spans(in samples: some Sequence<Sample>) -> [Span] {
+    guard !hasOneSource(samples) else { return [] }
     let heard = samples.compactMap { sample in source(of: sample).map { ($0, sample.milliseconds) }
     }
-    guard heard.contains(where: { $0.0 != heard[0].0 }) else { return [] }
     return Dictionary(grouping: heard) { $0.0 }
       .map { Span(source: $0, times: Set($1.map { $0.1 }).sorted()) }
       .sorted { ($0.first, $0.source) < ($1.first, $1.source) }

@@ -28,6 +28,7 @@ package struct Evidence: Hashable, Sendable {
     guard !samples.isEmpty else { return [] }
     let new = readings.compactMap(Sample.init)
     let days = Clue.allCases.flatMap { $0.turning(new, after: samples) }.map(\.day)
+    guard !days.isEmpty else { return [] }
     return Set(days).filter(isUnproven).sorted().map {
       $0 * Sample.millisecondsPerDay..<($0 + 1) * Sample.millisecondsPerDay
     }
@@ -40,7 +41,8 @@ package struct Evidence: Hashable, Sendable {
 
   /// Takes readings into account. Those at 0/0, off the globe or worse than 100 m are ignored.
   package mutating func add(_ readings: [Reading]) {
-    let new = readings.compactMap(Sample.init).sorted()
+    var new = readings.compactMap(Sample.init)
+    new.sort()
     var merged: [Sample] = []
     merged.reserveCapacity(samples.count + new.count)
     var next = 0
@@ -55,7 +57,9 @@ package struct Evidence: Hashable, Sendable {
     samples = Retention.keep(from: merged)
 
     if let day = sharedDay, day < oldestDay { sharedDay = nil }
-    for day in Set(new.lazy.map(\.day)).sorted(by: >) where isUnproven(day) {
+    var checkedDay: Int?
+    for day in new.reversed().lazy.map(\.day)
+    where exchange(&checkedDay, with: day) != day && isUnproven(day) {
       let hearings = merged.lazy.filter { $0.day == day }
       if Clue.allCases.contains(where: { $0.proves(hearings) }) { sharedDay = day }
     }

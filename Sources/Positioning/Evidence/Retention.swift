@@ -24,6 +24,7 @@ enum Retention {
 
   /// Takes and gives sorted, distinct samples.
   static func keep(from samples: [Sample]) -> [Sample] {
+    guard samples.count > lasting else { return samples }
     var isKept = [Bool](repeating: false, count: samples.count)
     let merits = merits(of: samples)
     for index in best(lasting, of: samples, merits: merits, dailyBonus: 1) { isKept[index] = true }
@@ -42,7 +43,8 @@ enum Retention {
 
   /// The indices of the samples to place a beacon by.
   static func best(of samples: [Sample]) -> [Int] {
-    best(lasting, of: samples, merits: merits(of: samples), dailyBonus: 1)
+    guard samples.count > lasting else { return Array(samples.indices) }
+    return best(lasting, of: samples, merits: merits(of: samples), dailyBonus: 1)
   }
 
   /// `dailyBonus` is what being a day newer is worth, in hundredths of a decibel.

@@ -236,14 +236,18 @@ extension Connection {
 }
 
 extension Connection {
+  /// Up to this many rows, planning a statement costs more than running it. Beyond, a kept plan that
+  /// was made for a table's first rows would be costly.
+  package static let fewRows = 100
+
   /// Enqueues a statement that finds rows by their keys, and passes it the keys as an array of `type`.
   ///
-  /// For a few keys, planning costs more than running. One plan then serves them all, since the
-  /// subquery hides their number from the planner.
+  /// The subquery hides their number from the planner, which would read a whole table for a thousand.
   package func lookUp<Key: PostgresValue>(
     _ keys: [Key], of type: String, preparedAs name: String, _ statement: (SQL) -> SQL
   ) throws -> Answer {
-    guard keys.count <= 100 else { return try enqueue(statement("\(keys)")) }
-    return try enqueue(statement("(select \(keys))::\(unsafe: type)[]"), preparedAs: name)
+    try enqueue(
+      statement("(select \(keys))::\(unsafe: type)[]"),
+      preparedAs: keys.count <= Self.fewRows ? name : nil)
   }
 }

@@ -83,11 +83,11 @@ package struct Row: Sendable {
 
   private func field(_ column: Int) -> ResultField {
     let (result, number) = (rows.result, Int32(column))
-    let oid = PQftype(result, number)
-    guard PQgetisnull(result, index, number) == 0 else { return ResultField(oid: oid, bytes: nil) }
+    guard PQgetisnull(result, index, number) == 0 else { return ResultField(oid: 0, bytes: nil) }
     let count = Int(PQgetlength(result, index, number))
     return ResultField(
-      oid: oid, bytes: .init(start: PQgetvalue(result, index, number), count: count))
+      oid: PQftype(result, number),
+      bytes: .init(start: PQgetvalue(result, index, number), count: count))
   }
 
   private func failure(_ error: any Error, in column: Int) -> PostgresError {

@@ -127,3 +127,23 @@ package struct Bytes: Hashable, Sendable {
     self.bytes = bytes
   }
 }
+
+/// A row's `ctid`, by which it is found without an index. It holds only while the row is locked, and
+/// until it is next written.
+package struct RowAddress: PostgresValue {
+  private let page: UInt32
+  private let item: UInt16
+
+  package static var postgresType: PostgresType { .tid }
+
+  package func encode(into parameter: inout BoundValue) {
+    parameter.append(Int32(6))
+    parameter.append(page)
+    parameter.append(item)
+  }
+
+  package init(field: ResultField) throws(PostgresError) {
+    var bytes = try field.content(of: CollectionOfOne(.tid), as: Self.self)
+    (page, item) = (try bytes.takeNumber(), try bytes.takeNumber())
+  }
+}

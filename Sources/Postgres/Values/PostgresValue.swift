@@ -34,6 +34,7 @@ package struct PostgresType: Sendable {
   static let int2 = Self(oid: 21, arrayOID: 1005)
   static let int4 = Self(oid: 23, arrayOID: 1007)
   static let text = Self(oid: 25, arrayOID: 1009)
+  static let tid = Self(oid: 27, arrayOID: 1010)
   static let json = Self(oid: 114, arrayOID: 199)
   static let float4 = Self(oid: 700, arrayOID: 1021)
   static let float8 = Self(oid: 701, arrayOID: 1022)

@@ -14,6 +14,10 @@ package struct JSONWriter: Sendable {
     bytes.append(contentsOf: text)
   }
 
+  package mutating func raw(_ text: String.UTF8View) {
+    bytes.append(contentsOf: text)
+  }
+
   package mutating func raw(_ text: some Sequence<UInt8>) {
     bytes.append(contentsOf: text)
   }

@@ -27,8 +27,7 @@ package struct JSONNode: Sendable {
     return key.withUTF8 { document.member($0, of: index, from: index + 1) }.map(node)
   }
 
-  /// Passes on the members that have one of the names, with its place among them. It is several times
-  /// as fast as asking for each.
+  /// Passes on the members that have one of the names, with its place among them, in one pass.
   package func forEachMember(named names: MemberNames, _ body: (Int, JSONNode) -> Void) {
     guard kind == .object else { return }
     var key = index + 1

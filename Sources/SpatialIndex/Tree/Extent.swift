@@ -1,7 +1,7 @@
 /// An element at its point. The Hilbert key is worked out when needed, to save a quarter of the
 /// tree's memory.
 @usableFromInline
-struct Placed<Element: Comparable & Sendable>: Equatable, Sendable {
+struct Placed<Element: Comparable & Sendable>: Equatable, Keyed {
   @usableFromInline let point: Point
   @usableFromInline let element: Element
 
@@ -11,10 +11,14 @@ struct Placed<Element: Comparable & Sendable>: Equatable, Sendable {
     self.element = element
   }
 
+  @usableFromInline typealias Digest = NoSummary<Self>
+
+  @inlinable var key: UInt64 { Grid.hilbertKey(point) }
+
   /// The tree's order, given this entry's Hilbert key.
   @inlinable
   func precedes(_ other: Placed, key: UInt64) -> Bool {
-    let otherKey = Grid.hilbertKey(other.point)
+    let otherKey = other.key
     return key == otherKey ? winsTie(with: other) : key < otherKey
   }
 

@@ -3,9 +3,9 @@ extension Node {
   /// Replaces the entry that `matches`, or else adds one. Returns the entry that was replaced.
   @inlinable
   mutating func update(
-    _ entry: Entry, before isPast: (Entry) -> Bool, matches: (Entry) -> Bool
+    _ entry: Entry, at key: Entry.Key, _ isPast: (Entry) -> Bool, matches: (Entry) -> Bool
   ) -> Entry? {
-    editRoot(isPast) { entries, index in
+    editRoot(key, isPast) { entries, index in
       guard index > 0, matches(entries[index - 1]) else {
         entries.replaceSubrange(index..<index, with: [entry])
         return nil
@@ -17,20 +17,51 @@ extension Node {
 
   /// Removes the last entry that is not past, if it `matches`.
   @inlinable
-  mutating func remove(before isPast: (Entry) -> Bool, matches: (Entry) -> Bool) -> Entry? {
-    editRoot(isPast) { entries, index in
+  mutating func remove(at key: Entry.Key, _ isPast: (Entry) -> Bool, matches: (Entry) -> Bool)
+    -> Entry?
+  {
+    editRoot(key, isPast) { entries, index in
       guard index > 0, matches(entries[index - 1]) else { return nil }
       defer { entries.replaceSubrange(index - 1..<index, with: []) }
       return entries[index - 1]
     }
   }
 
+  /// Puts an entry in place of the last that is not past, if that `matches`. False unless it was
+  /// also put in order, which takes no second search if its place is within the same leaf. The old
+  /// entry is gone either way.
+  @inlinable
+  mutating func replace(
+    at key: Entry.Key, _ isPast: (Entry) -> Bool, matches: (Entry) -> Bool, with entry: Entry,
+    before isPastNew: (Entry) -> Bool
+  ) -> Bool {
+    var isPlaced = false
+    _ = editRoot(key, isPast) { entries, index in
+      guard index > 0, matches(entries[index - 1]) else { return nil }
+      var (old, new) = (index - 1, Self.bisect(entries.indices) { isPastNew(entries[$0]) })
+      isPlaced = new > 0 && new < entries.count
+      guard isPlaced else {
+        entries.replaceSubrange(old..<index, with: [])
+        return nil
+      }
+      if new > old { new -= 1 }
+      entries[old] = entry
+      while old != new {
+        let next = old < new ? old + 1 : old - 1
+        entries.memory.swapAt(old, next)
+        old = next
+      }
+      return nil
+    }
+    return isPlaced
+  }
+
   /// Changes a leaf, given the index of its first entry that is past.
   @usableFromInline typealias Change = (inout Items<Entry, Totals>, Int) -> Entry?
 
   @inlinable
-  mutating func editRoot(_ isPast: (Entry) -> Bool, _ change: Change) -> Entry? {
-    let result = edit(isPast, change)
+  mutating func editRoot(_ key: Entry.Key, _ isPast: (Entry) -> Bool, _ change: Change) -> Entry? {
+    let result = edit(key, isPast, change)
     if width > Self.maximumWidth {
       self = Node(children: halves())
     } else if children.count == 1 {
@@ -40,18 +71,18 @@ extension Node {
   }
 
   @inlinable
-  mutating func edit(_ isPast: (Entry) -> Bool, _ change: Change) -> Entry? {
+  mutating func edit(_ key: Entry.Key, _ isPast: (Entry) -> Bool, _ change: Change) -> Entry? {
     guard !isLeaf else {
       Totals.prefetch(objectsOf: .init(entries.memory))
       defer { summarize() }
       return change(&entries, entryIndex(isPast))
     }
-    let index = childIndex(isPast)
+    let index = childIndex(key, isPast)
     count -= children.memory[index].count
-    let result = children[index].edit(isPast, change)
+    let result = children[index].edit(key, isPast, change)
     count += children.memory[index].count
     rebalanceChild(at: index)
-    if index == 0 { first = children.memory[0].first }
+    if index == 0 { firstKey = children.memory[0].firstKey }
     isStale = true
     return result
   }

@@ -1,16 +1,17 @@
 /// A B+tree node, and so a whole tree. Its arrays make it copy-on-write, one path at a time.
 ///
-/// The node does not know how entries are ordered. Callers steer it with `isPast`, which tells
-/// whether an entry sorts after the one that they seek.
+/// Entries are in the order of their keys, which need not differ. Callers steer it with the key that
+/// they seek, and with `isPast`, which tells whether an entry sorts after the one that they seek.
 @usableFromInline
-struct Node<Totals: Summary>: Sendable {
+struct Node<Totals: Summary>: Sendable where Totals.Entry: Keyed {
   @usableFromInline typealias Entry = Totals.Entry
 
   @usableFromInline var totals = Totals()
   /// Whether `totals` has yet to take in an edit.
   @usableFromInline var isStale = false
   @usableFromInline var count = 0
-  @usableFromInline var first: Entry?
+  /// Searching by this, or copying it, does not wait for the memory of the first entry.
+  @usableFromInline var firstKey: Entry.Key?
   /// Empty in a branch.
   @usableFromInline var entries: Items<Entry, Totals>
   /// Empty in a leaf.
@@ -20,6 +21,7 @@ struct Node<Totals: Summary>: Sendable {
   @inlinable static var minimumWidth: Int { 12 }
   @inlinable var width: Int { entries.count + children.count }
   @inlinable var isLeaf: Bool { children.isEmpty }
+  @inlinable var first: Entry? { isLeaf ? entries.first : children[0].first }
 
   @inlinable
   init(entries: [Entry] = [], children: [Node] = []) {
@@ -58,7 +60,7 @@ struct Node<Totals: Summary>: Sendable {
       count += children.memory[index].count
     }
     (self.totals, self.count, isStale) = (totals, count, false)
-    first = isLeaf ? entries.first : children[0].first
+    firstKey = isLeaf ? entries.first?.key : children[0].firstKey
   }
 }
 
@@ -67,8 +69,8 @@ struct Node<Totals: Summary>: Sendable {
 extension Node {
   /// The last entry that is not past.
   @inlinable
-  func last(before isPast: (Entry) -> Bool) -> Entry? {
-    guard isLeaf else { return children[childIndex(isPast)].last(before: isPast) }
+  func last(upTo key: Entry.Key, _ isPast: (Entry) -> Bool) -> Entry? {
+    guard isLeaf else { return children[childIndex(key, isPast)].last(upTo: key, isPast) }
     Totals.prefetch(objectsOf: .init(entries.memory))
     let index = entryIndex(isPast)
     return index > 0 ? entries[index - 1] : nil
@@ -78,17 +80,18 @@ extension Node {
   /// Returns false once `body` has.
   @inlinable
   func forEach(
-    from isPast: (Entry) -> Bool, isAllPast: Bool = false, opening opens: (Totals, Int) -> Bool,
+    from key: Entry.Key?, _ isPast: (Entry) -> Bool, isAllPast: Bool = false,
+    opening opens: (Totals, Int) -> Bool,
     _ body: (Entry) -> Bool
   ) -> Bool {
     guard opens(totals, count) else { return true }
-    let start = isAllPast ? 0 : isLeaf ? entryIndex(isPast) : childIndex(isPast)
+    let start = isAllPast ? 0 : isLeaf ? entryIndex(isPast) : childIndex(key, isPast)
     for index in start..<width {
       let goesOn =
         isLeaf
         ? body(entries[index])
         : children[index].forEach(
-          from: isPast, isAllPast: isAllPast || index > start, opening: opens, body)
+          from: key, isPast, isAllPast: isAllPast || index > start, opening: opens, body)
       guard goesOn else { return false }
     }
     return true
@@ -100,8 +103,13 @@ extension Node {
   }
 
   @inlinable
-  func childIndex(_ isPast: (Entry) -> Bool) -> Int {
-    Self.bisect(1..<children.count) { children.memory[$0].first.map(isPast) ?? false } - 1
+  func childIndex(_ key: Entry.Key?, _ isPast: (Entry) -> Bool) -> Int {
+    Self.bisect(1..<children.count) {
+      if let key, let firstKey = children.memory[$0].firstKey, key != firstKey {
+        return key < firstKey
+      }
+      return children[$0].first.map(isPast) ?? false
+    } - 1
   }
 
   /// The first index that is past, or the end of the range.

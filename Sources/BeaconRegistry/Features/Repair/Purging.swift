@@ -47,7 +47,7 @@ extension Ledger {
     }
     try lock(ids)
     let purged = ids.map { self[$0] }.filter { $0.body == nil && $0.seq <= bookmark.through }
-    try Document.remove(purged.map(\.id), on: connection)
+    try Document.remove(purged, on: connection)
     try History.forget(purged.map(\.id), on: connection)
     try StoredJob.forget(purged.compactMap(\.id.beacon), on: connection)
     try PurgeHorizon.advance(past: purged, on: connection)

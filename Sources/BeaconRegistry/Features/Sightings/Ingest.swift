@@ -72,23 +72,58 @@ struct Submission: Sendable {
   }
 }
 
-/// The transaction that turns sightings into positions.
-enum Ingest {
-  /// Their beacons must be locked.
-  ///
+/// The transaction that turns sightings into positions. Their beacons must be locked.
+struct Ingest {
+  private let ledger: Ledger
+  private let stored: [BeaconID: StoredEvidence]
+  private var receipts: [Receipt] = []
+  private var counted: [(id: BeaconID, stored: StoredEvidence)] = []
+  private var contributions: [Contribution] = []
+  private var indoors: [StoredSighting] = []
+  private var tags: [(id: BeaconID, rows: [StoredSighting])] = []
+
   /// - Parameter isHasty: Takes for new the sightings that are later than their beacons' evidence.
   static func store(
     _ submissions: [Submission], beside stored: [BeaconID: StoredEvidence], isHasty: Bool,
     in ledger: Ledger
   ) throws -> [Receipt] {
-    let connection = ledger.connection
     var gateways = try Roster(
       of: Set(submissions.flatMap { $0.sightings.compactMap(\.row.sighting.gateway) }),
-      on: connection)
-    let submissions = try submissions.map {
+      on: ledger.connection)
+    let placed = try submissions.map {
       try $0.withoutStrangers(in: ledger).placed(by: ledger, and: gateways)
     }
-    var receipts = submissions.map { Receipt(rejected: $0.rejected, updateSeq: 0) }
+    var ingest = Ingest(ledger: ledger, stored: stored)
+    let new = try ingest.insert(placed, isHasty: isHasty)
+    gateways.hear(new)
+    var rest = new[...]
+    while let id = rest.first?.sighting.beacon {
+      let rows = Array(rest.prefix { $0.sighting.beacon == id })
+      try ingest.observe(rows, of: id)
+      rest = rest.dropFirst(rows.count)
+    }
+    try ingest.saveWhatFollows()
+    try gateways.save(in: ledger)
+    let updateSeq = try ledger.save().state.updateSeq
+    try ledger.requireUnrevoked(placed.map(\.keyID))
+
+    for index in ingest.receipts.indices {
+      ingest.receipts[index].updateSeq = updateSeq
+      ingest.receipts[index].rejected.sort { $0.index < $1.index }
+    }
+    return ingest.receipts
+  }
+
+  private init(ledger: Ledger, stored: [BeaconID: StoredEvidence]) {
+    (self.ledger, self.stored) = (ledger, stored)
+    counted.reserveCapacity(stored.count)
+  }
+
+  /// Fills in the receipts, and returns the sightings that are new, in the order of their beacons.
+  private mutating func insert(_ submissions: [Submission], isHasty: Bool) throws
+    -> [StoredSighting]
+  {
+    receipts = submissions.map { Receipt(rejected: $0.rejected, updateSeq: 0) }
     // Sorting these rather than the rows, which are large, puts each beacon's together.
     var taken: [(beacon: BeaconID, sender: Int, offset: Int, life: Life?)] = []
     var seemNew = isHasty
@@ -105,61 +140,40 @@ enum Ingest {
     }
     taken.sort { $0.beacon < $1.beacon }
     let rows = taken.map { submissions[$0.sender].sightings[$0.offset].row.stored(in: $0.life) }
-    var uncounted = try StoredSighting.insert(rows, seemNew: seemNew, on: connection)
+    var uncounted = try StoredSighting.insert(rows, seemNew: seemNew, on: ledger.connection)
 
-    var changedEvidence: [(id: BeaconID, evidence: Evidence)] = []
-    var contributions: [Contribution] = []
-    var indoors: [StoredSighting] = []
-    var tags: [(id: BeaconID, rows: [StoredSighting])] = []
-    var next = 0
-    while next < taken.count {
-      let id = taken[next].beacon
-      var new: [StoredSighting] = []
-      while next < taken.count, taken[next].beacon == id {
-        if uncounted.remove(rows[next].digest) == nil {
-          receipts[taken[next].sender].duplicates += 1
-        } else {
-          receipts[taken[next].sender].accepted += 1
-          new.append(rows[next])
-        }
-        next += 1
-      }
-      guard !new.isEmpty else { continue }
-      contributions += Contribution.summing(new, of: id)
-      gateways.hear(new)
-      if try ledger.isTag(id) {
-        tags.append((id, new))
-        // It has no evidence, but that row is also where pruning is noted.
-        if stored[id] == nil { changedEvidence.append((id, Evidence())) }
-        ledger.observe(id) { $0.add(new, estimate: nil) }
-        continue
-      }
-      var evidence = stored[id]?.evidence ?? Evidence()
-      var readings = new.map(\.reading)
-      for period in evidence.periodsToReread(adding: readings) {
-        readings += try StoredSighting.all(of: id, in: period, on: connection).map(\.reading)
-      }
-      evidence.add(readings)
-      if evidence != stored[id]?.evidence { changedEvidence.append((id, evidence)) }
-      ledger.observe(id) {
-        $0.add(new, estimate: evidence.estimate)
-        $0.roaming.add(new)
-      }
-      indoors += new.lazy.filter(\.isIndoors)
+    let areNew = rows.map { uncounted.remove($0.digest) != nil }
+    for (isNew, (_, sender, _, _)) in zip(areNew, taken) {
+      if isNew { receipts[sender].accepted += 1 } else { receipts[sender].duplicates += 1 }
     }
-    try StoredEvidence.save(changedEvidence, on: connection)
-    try Contribution.add(contributions, on: connection)
+    return areNew.contains(false) ? zip(rows, areNew).filter(\.1).map(\.0) : rows
+  }
+
+  private mutating func observe(_ rows: [StoredSighting], of id: BeaconID) throws {
+    var kept = stored[id] ?? StoredEvidence()
+    defer { counted.append((id, kept)) }
+    contributions += kept.count(rows, of: id)
+    guard try !ledger.isTag(id) else {
+      tags.append((id, rows))
+      return ledger.observe(id) { $0.add(rows, estimate: nil) }
+    }
+    var readings = rows.map(\.reading)
+    for period in kept.evidence.periodsToReread(adding: readings) {
+      readings += try StoredSighting.all(of: id, in: period, on: ledger.connection).map(\.reading)
+    }
+    kept.evidence.add(readings)
+    ledger.observe(id) {
+      $0.add(rows, estimate: kept.evidence.estimate)
+      $0.roaming.add(rows)
+    }
+    indoors += rows.lazy.filter(\.isIndoors)
+  }
+
+  private func saveWhatFollows() throws {
+    try StoredEvidence.saveCounted(counted, on: ledger.connection)
+    try Contribution.add(contributions, on: ledger.connection)
     try ledger.learn(from: indoors)
     try ledger.follow(tags)
-    try gateways.save(in: ledger)
-    let updateSeq = try ledger.save().state.updateSeq
-    try ledger.requireUnrevoked(submissions.map(\.keyID))
-
-    for index in receipts.indices {
-      receipts[index].updateSeq = updateSeq
-      receipts[index].rejected.sort { $0.index < $1.index }
-    }
-    return receipts
   }
 }
 

@@ -23,9 +23,9 @@ struct Roaming: Hashable, Sendable {
 
   /// Passes over those from before it was last heard at home.
   mutating func add(_ rows: [StoredSighting]) {
-    let usable = rows.filter { $0.sighting.hasPosition && $0.sighting.accuracy ?? 0 <= 50 }
-    for row in usable.sorted(by: { $0.time < $1.time }) where row.time >= homeSeen ?? .distantPast {
-      hear(row.sighting, at: row.time)
+    for row in rows.count == 1 ? rows : rows.sorted(by: { $0.time < $1.time })
+    where row.sighting.hasPosition && row.sighting.accuracy ?? 0 <= 50 {
+      if row.time >= homeSeen ?? .distantPast { hear(row.sighting, at: row.time) }
     }
   }
 

@@ -13,19 +13,17 @@ struct Contribution {
   var reported = Reported()
 
   static func summing(_ rows: [StoredSighting], of beacon: BeaconID) -> [Contribution] {
-    var sums: [Contribution] = []
+    var byKey: [Int32: Contribution] = [:]
     for row in rows {
-      let index = sums.firstIndex { $0.keyID == row.keyID } ?? sums.count
-      if index == sums.count { sums.append(Contribution(beacon: beacon, keyID: row.keyID)) }
-      sums[index].count(row.time)
+      byKey[row.keyID, default: Contribution(beacon: beacon, keyID: row.keyID)].count(row)
     }
-    return sums
+    return Array(byKey.values)
   }
 
-  private mutating func count(_ time: Date) {
+  mutating func count(_ row: StoredSighting) {
     sightings += 1
-    firstSeen = min(firstSeen, time)
-    lastSeen = max(lastSeen, time)
+    firstSeen = min(firstSeen, row.time)
+    lastSeen = max(lastSeen, row.time)
   }
 }
 
@@ -43,11 +41,20 @@ extension Contribution {
     Column("voltage_seen", \.reported.voltageSeen),
   ]
 
+  /// The table, with what each beacon's row of `evidence` has counted since.
+  static let whole: SQL = """
+    (select contributions.beacon, key_id, sightings + coalesce(sent, 0) as sightings,
+        least(first_seen, first_sent) as first_seen, greatest(last_seen, last_sent) as last_seen,
+        name, battery, battery_seen, voltage, voltage_seen
+      from contributions
+      left join evidence on evidence.beacon = contributions.beacon and sender = key_id) as whole
+    """
+
   static func add(_ more: [Self], on connection: Connection) throws {
     guard !more.isEmpty else { return }
     try connection.enqueue(
       """
-      insert into contributions as old (\(columns.names)) select * from \(columns.unnest(more))
+      insert into contributions as old (\(columns.names)) select \(columns.values(more))
       on conflict (beacon, key_id) do update set
         sightings = old.sightings + excluded.sightings,
         first_seen = least(old.first_seen, excluded.first_seen),
@@ -68,7 +75,7 @@ extension Contribution {
   ) throws -> [BeaconID] {
     try connection.query(
       """
-      select distinct beacon from contributions
+      select distinct beacon from \(whole)
       where \(meeting(selection, only)) and beacon > \(after?.column ?? Bytes([]))
       order by beacon limit \(limit)
       """
@@ -79,26 +86,29 @@ extension Contribution {
     _ selection: SightingSelection, _ only: BeaconID?, on connection: Connection
   ) throws -> Int {
     try connection.query(
-      "select count(distinct beacon) from contributions where \(meeting(selection, only))")[0].get(
+      "select count(distinct beacon) from \(whole) where \(meeting(selection, only))")[0].get(
         0)
   }
 
   static func all(to ids: [BeaconID], on connection: Connection) throws -> [BeaconID: [Self]] {
     let rows = try connection.query(
-      "select \(columns.names) from contributions where beacon = any(\(ids.map(\.column))) order by first_seen"
+      "select \(columns.names) from \(whole) where beacon = any(\(ids.map(\.column))) order by first_seen"
     )
     return Dictionary(grouping: try rows.map { try columns.read($0, into: Self()) }, by: \.beacon)
   }
 
+  /// Takes whole ones, as `all` gives them.
   static func replace(_ changed: [Self], on connection: Connection) throws {
+    try StoredEvidence.dropTallies(of: changed, on: connection)
     try connection.query(
       """
-      insert into contributions (\(columns.names)) select * from \(columns.unnest(changed))
+      insert into contributions (\(columns.names)) select \(columns.values(changed))
       on conflict (beacon, key_id) do update set \(columns.list { "\($0) = excluded.\($0)" })
       """)
   }
 
   func delete(on connection: Connection) throws {
+    try StoredEvidence.dropTallies(of: [self], on: connection)
     try connection.query(
       "delete from contributions where beacon = \(beacon.column) and key_id = \(keyID)")
   }

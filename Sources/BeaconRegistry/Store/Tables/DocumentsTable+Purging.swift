@@ -40,7 +40,9 @@ extension Document {
   }
 
   /// Removes the rows of deleted documents, which must be locked.
-  static func remove(_ ids: [DocumentID], on connection: Connection) throws {
+  static func remove(_ documents: [Document], on connection: Connection) throws {
+    let ids = documents.map(\.id)
+    try ChangesTable.remove(documents, on: connection)
     for table in ["documents", "revisions"] {
       try connection.query("delete from \(unsafe: table) where id = any(\(ids.map(\.text)))")
     }

@@ -9,7 +9,8 @@ package struct DocumentPage: Sendable {
   static let byteBudget = 2 << 20
 
   fileprivate init(
-    where condition: SQL, orderedBy order: SQL, skipping skip: Int = 0, limit: Int,
+    from source: SQL = "documents", where condition: SQL, orderedBy order: SQL,
+    skipping skip: Int = 0, limit: Int,
     on connection: Connection
   ) throws {
     let rows = try connection.query(
@@ -17,7 +18,7 @@ package struct DocumentPage: Sendable {
       select \(Document.names) from (
         select *, sum(octet_length(body)) over (
           order by \(order) rows between unbounded preceding and 1 preceding) as bytes_before
-        from (select * from documents where \(condition) order by \(order) offset \(skip) limit \(limit)) page
+        from (select * from \(source) where \(condition) order by \(order) offset \(skip) limit \(limit)) page
       ) sized where coalesce(bytes_before, 0) < \(Self.byteBudget) order by \(order)
       """)
     documents = try rows.map(Document.init)
@@ -40,10 +41,13 @@ package struct DocumentPage: Sendable {
         """
     }
     if let venue { near = "\(near) and strpos(reach_venues, \(Reach.entry(forVenue: venue))) > 0" }
-    try self.init(
+    let order: SQL = descending ? "seq desc" : "seq"
+    let changed = ChangesTable.documents(
       where: """
         seq > \(after) and seq <= \(through) and (\(near) or coalesce(reach_from, seq) > \(after))
-        """, orderedBy: descending ? "seq desc" : "seq", limit: limit, on: connection)
+        order by \(order) limit \(limit)
+        """)
+    try self.init(from: changed, where: "true", orderedBy: order, limit: limit, on: connection)
   }
 }
 

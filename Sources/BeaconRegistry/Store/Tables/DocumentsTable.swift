@@ -3,7 +3,7 @@ import Foundation
 import Postgres
 
 extension Document {
-  private static let columns: Columns<Document> = [
+  static let columns: Columns<Document> = [
     Column("id", \.id),
     Column("rev", \.revision),
     Column("body", \.body),
@@ -49,9 +49,8 @@ extension Document {
   private static let withoutBody = columns.list {
     $0 == "body" ? "case when body is not null then '' end" : $0
   }
-  private static let assignments = columns.list {
-    $0 == "id" || $0 == "body" ? nil : "\($0) = excluded.\($0)"
-  }
+  private static let mutable = columns.filter { $0 != "id" }
+  private static let allAssignments = assignments(to: mutable)
   private static let keptRevisions = 10
 
   static var names: SQL { columns.names }
@@ -60,12 +59,15 @@ extension Document {
     self = try Self.columns.read(row, into: Self.blank)
   }
 
+  static func address(ofLocked row: Row) throws -> RowAddress { try row.get(columns.count) }
+
   /// Those whose last change is after a sequence number. One statement sees one state of the
   /// database, so they never hold half of a transaction.
   static func forEach(
     changedAfter seq: Int, on connection: Connection, _ body: (Document) throws -> Void
   ) throws {
-    try connection.forEachRow("select \(names) from documents where seq > \(seq)") {
+    let changed = ChangesTable.documents(where: "seq > \(seq)")
+    try connection.forEachRow("select \(names) from \(changed)") {
       try body(Document($0))
     }
   }
@@ -88,13 +90,14 @@ extension Document {
     try shown.forEachRecord(in: stream, blank: { blank }, body)
   }
 
+  /// Each row ends with its address.
   static func lock(
     _ ids: [DocumentID], readingBodies: Bool, skippingLocked: Bool = false,
     on connection: Connection
   ) throws -> Answer {
     try connection.lookUp(ids, of: "text", preparedAs: "lock_\(readingBodies)_\(skippingLocked)") {
       """
-      select \(readingBodies ? names : withoutBody) from documents where id = any(\($0))
+      select \(readingBodies ? names : withoutBody), ctid from documents where id = any(\($0))
       order by id for update \(unsafe: skippingLocked ? "skip locked" : "")
       """
     }
@@ -125,22 +128,32 @@ extension Document {
     try connection.query("lock table documents in exclusive mode")
   }
 
-  /// Writes rows, of which `newCount` are taken to be absent. False if a rival has made one of
-  /// those meanwhile. A body that is not revised stays as it is, so it may be unread.
-  static func save(_ documents: [Document], newCount: Int, on connection: Connection) throws -> Bool
-  {
-    let upsert: SQL = """
-      insert into documents as old (\(names)) select * from \(columns.unnest(documents))
-      on conflict (id) do update set \(assignments),
-        body = case when old.rev = excluded.rev then old.body else excluded.body end
-      """
-    guard newCount > 0 else {
-      try connection.enqueue(upsert, preparedAs: "save_documents")
-      return true
-    }
-    let counting: SQL =
-      "with saved as (\(upsert) returning xmax = 0 as is_new) select count(*) from saved where is_new"
-    return try connection.query(counting, preparedAs: "save_new_documents")[0].get(0) == newCount
+  /// False if a rival has made one of them meanwhile.
+  static func insert(_ documents: [Document], on connection: Connection) throws -> Bool {
+    guard !documents.isEmpty else { return true }
+    return try connection.query(
+      "insert into documents (\(names)) select \(columns.values(documents)) on conflict do nothing",
+      preparedAs: "insert_documents"
+    ).affectedCount == documents.count
+  }
+
+  /// Rewrites locked rows. Of many, it sends only the columns that have changed.
+  static func update(
+    _ old: [Document], at addresses: [RowAddress], to new: [Document], on connection: Connection
+  ) throws {
+    guard !new.isEmpty else { return }
+    let isFew = new.count <= Connection.fewRows
+    let sent = isFew ? mutable : mutable.changed(from: old, to: new)
+    try connection.update(
+      "documents", at: addresses, set: isFew ? allAssignments : assignments(to: sent),
+      names: sent.names, values: sent.values(new), preparedAs: "update_documents")
+  }
+
+  /// A body that is unread or the same stays as it is.
+  private static func assignments(to sent: Columns<Document>) -> SQL {
+    let body =
+      "case when given.body in ('', documents.body) then documents.body else given.body end"
+    return sent.list { "\($0) = \($0 == "body" ? body : "given.\($0)")" }
   }
 
   /// Keeps the last few revisions of each document.

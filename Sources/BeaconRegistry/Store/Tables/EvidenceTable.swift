@@ -8,6 +8,11 @@ struct StoredEvidence {
   var evidence = Evidence()
   var prunedThrough: Date?
   var life = Life()
+  /// What the latest key to hear the beacon has sent that its row of `contributions` still lacks.
+  /// That row exists, so the key's beacons can be found.
+  private(set) var tally: Contribution?
+  /// Nil if it has no row.
+  var address: RowAddress?
 
   /// Why the sighting can no longer be taken, if it cannot.
   func refusal(of row: StoredSighting) -> String? {
@@ -18,13 +23,42 @@ struct StoredEvidence {
     return "this beacon's sightings from that time have been pruned, so it may be counted already"
   }
 
+  /// Counts new sightings, and returns what `contributions` must take.
+  mutating func count(_ rows: [StoredSighting], of id: BeaconID) -> [Contribution] {
+    if rows.allSatisfy({ $0.keyID == tally?.keyID }) {
+      for row in rows { tally?.count(row) }
+      return []
+    }
+    var sums = Contribution.summing(rows, of: id)
+    if var old = tally, old.sightings > 0 {
+      for row in rows where row.keyID == old.keyID { old.count(row) }
+      sums = sums.filter { $0.keyID != old.keyID } + [old]
+    }
+    tally = rows.last.map { Contribution(beacon: id, keyID: $0.keyID) }
+    return sums
+  }
+
+  /// For contributions whose rows now hold all, or are to go.
+  static func dropTallies(of contributions: [Contribution], on connection: Connection) throws {
+    try connection.query(
+      """
+      update evidence set sender = null
+      from unnest(\(contributions.map(\.beacon.column)), \(contributions.map(\.keyID)))
+        as given (beacon, key_id)
+      where evidence.beacon = given.beacon and sender = key_id
+      """)
+  }
+
   static func load(_ ids: [BeaconID], on connection: Connection) throws -> [BeaconID: Self] {
     try read(ask(for: ids, on: connection))
   }
 
   static func ask(for ids: [BeaconID], on connection: Connection) throws -> Answer {
     try connection.lookUp(ids.map(\.column), of: "bytea", preparedAs: "load_evidence") {
-      "select beacon, state, pruned_through, life, afresh_at from evidence where beacon = any(\($0))"
+      """
+      select beacon, state, pruned_through, life, afresh_at, ctid, sender, sent, first_sent, last_sent
+      from evidence where beacon = any(\($0))
+      """
     }
   }
 
@@ -32,9 +66,14 @@ struct StoredEvidence {
     let rows = try answer.rows()
     var found = [BeaconID: Self](minimumCapacity: rows.count)
     for row in rows {
-      found[try BeaconID(column: row.get(0))] = Self(
-        evidence: try Evidence(bytes: (row.get(1) as Bytes).bytes), prunedThrough: try row.get(2),
-        life: try Life(number: row.get(3), afreshAt: row.get(4)))
+      let id = try BeaconID(column: row.get(0))
+      let tally = try (row.get(6) as Int32?).map {
+        try Contribution(
+          beacon: id, keyID: $0, sightings: row.get(7), firstSeen: row.get(8), lastSeen: row.get(9))
+      }
+      found[id] = try Self(
+        evidence: Evidence(bytes: (row.get(1) as Bytes).bytes), prunedThrough: row.get(2),
+        life: Life(number: row.get(3), afreshAt: row.get(4)), tally: tally, address: row.get(5))
     }
     return found
   }
@@ -48,7 +87,35 @@ struct StoredEvidence {
       insert into evidence (beacon, state)
       select * from unnest(\(changed.map(\.id.column)), \(changed.map { Bytes($0.evidence.bytes) }))
       on conflict (beacon) do update set state = excluded.state
-      """, preparedAs: "save_evidence")
+      """)
+  }
+
+  /// Saves tallies too. A row must not have been written since it was read.
+  static func saveCounted(_ all: [(id: BeaconID, stored: Self)], on connection: Connection) throws {
+    let names: SQL = "state, sender, sent, first_sent, last_sent"
+    func values(_ rows: [Self]) -> SQL {
+      """
+      \(SQL(column: rows.map { Bytes($0.evidence.bytes) })), \(SQL(column: rows.map(\.tally?.keyID))),
+      \(SQL(column: rows.map(\.tally?.sightings))), \(SQL(column: rows.map(\.tally?.firstSeen))),
+      \(SQL(column: rows.map(\.tally?.lastSeen)))
+      """
+    }
+    if case let new = all.filter({ $0.stored.address == nil }), !new.isEmpty {
+      // A rival that is making the same beacon shows up when the documents are saved.
+      try connection.enqueue(
+        """
+        insert into evidence (beacon, \(names))
+        select \(SQL(column: new.map(\.id.column))), \(values(new.map(\.stored)))
+        on conflict do nothing
+        """, preparedAs: "insert_evidence")
+    }
+    var old = all.map(\.stored)
+    old.removeAll { $0.address == nil }
+    try connection.update(
+      "evidence", at: old.compactMap(\.address),
+      set:
+        "(\(names)) = (given.state, given.sender, given.sent, given.first_sent, given.last_sent)",
+      names: names, values: values(old), preparedAs: "update_evidence")
   }
 
   /// Adds all of a beacon's stored sightings to `old`, and saves the result.
@@ -110,7 +177,7 @@ struct StoredEvidence {
       select *, \(Bytes(Evidence().bytes)) from unnest(
         \(lives.map(\.id.column)), \(lives.map(\.life.number)), \(lives.map(\.life.afreshAt)))
       on conflict (beacon) do update set life = excluded.life, afresh_at = excluded.afresh_at,
-        state = excluded.state, pruned_through = null
+        state = excluded.state, pruned_through = null, sender = null
       """)
   }
 

@@ -8,8 +8,8 @@ enum History {
     Column("key_id", \.keyID),
     Column("document", \.document),
     Column("batch", \.batch),
-    Column("before", get: \.before?.text, set: { $0.before = body($1) }),
-    Column("after", get: \.after?.text, set: { $0.after = body($1) }),
+    Column("before", \.before),
+    Column("after", \.after),
     Column("was_authored", \.wasAuthored),
     Column("is_authored", \.isAuthored),
     Column("venue_before", \.venueBefore),
@@ -23,7 +23,6 @@ enum History {
   private static let selected: SQL = """
     \(written.names), id, at, author, (select note from batches where batches.id = batch)
     """
-  private static let writtenCount = 14
   /// The configured key is in no table.
   private static let authorsName: SQL = """
     coalesce((select name from keys where keys.id = key_id),
@@ -32,16 +31,12 @@ enum History {
   /// Of the bodies in one page.
   private static let byteBudget = 8 << 20
 
-  private static func body(_ text: String?) -> DocumentBody? {
-    text.map { DocumentBody(stored: Array($0.utf8)) }
-  }
-
   private static func entry(_ row: Row) throws -> HistoryEntry {
     var entry = try written.read(row, into: HistoryEntry(document: DocumentID(stored: "")))
-    entry.id = try row.get(writtenCount)
-    entry.at = try row.get(writtenCount + 1)
-    entry.author = try row.get(writtenCount + 2)
-    entry.note = try row.get(writtenCount + 3)
+    entry.id = try row.get(written.count)
+    entry.at = try row.get(written.count + 1)
+    entry.author = try row.get(written.count + 2)
+    entry.note = try row.get(written.count + 3)
     return entry
   }
 
@@ -59,7 +54,7 @@ enum History {
           as given (batch, key_id, note)
         on conflict (id) do nothing)
       insert into history (\(written.names), author)
-      select *, \(authorsName) from \(written.unnest(entries)) (\(written.names))
+      select *, \(authorsName) from (select \(written.values(entries))) as given (\(written.names))
       """)
   }
 
@@ -83,7 +78,7 @@ enum History {
         where document = \(id.text) and stamp is distinct from \(stamp.description))
       order by id limit 1
       """)
-    return try rows.first.flatMap { try body($0.get(0)) }
+    return try rows.first.flatMap { try $0.get(0) }
   }
 
   static func entry(_ id: Int, seenBy key: Key, on connection: Connection) throws -> HistoryEntry? {
@@ -112,7 +107,7 @@ enum History {
       where place <= \(limit) and coalesce(bytes_before, 0) < \(byteBudget) order by id desc
       """)
     let entries = try rows.map(entry)
-    let found: Int = try rows.first?.get(writtenCount + 4) ?? 0
+    let found: Int = try rows.first?.get(written.count + 4) ?? 0
     return (entries, found > entries.count ? entries.last?.id : nil)
   }
 

@@ -38,7 +38,7 @@ package struct RegistryState: Sendable {
     -> RegistryState
   {
     try connection.enqueue(
-      "select advance_update_seq(\(changes), \(live), \(deleted))", preparedAs: "advance")
+      "select advance_registry(\(changes), \(live), \(deleted))", preparedAs: "advance")
     return try RegistryState(reading: connection)
   }
 

@@ -165,7 +165,7 @@ extension StoredSighting {
   ///   transaction fails with a unique violation.
   static func insert(_ rows: [Self], seemNew: Bool, on connection: Connection) throws -> Set<Int> {
     let insert: SQL =
-      "insert into sightings (\(columns.names)) select * from \(columns.unnest(rows))"
+      "insert into sightings (\(columns.names)) select \(columns.values(rows))"
     if seemNew, case let digests = Set(rows.lazy.map { $0.digest }), digests.count == rows.count {
       try connection.enqueue(insert, preparedAs: "insert_new_sightings")
       return digests

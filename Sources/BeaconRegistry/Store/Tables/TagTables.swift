@@ -87,7 +87,7 @@ extension StoredStay {
     guard !stays.isEmpty else { return }
     try connection.query(
       """
-      insert into stays (\(columns.names)) select * from \(columns.unnest(stays))
+      insert into stays (\(columns.names)) select \(columns.values(stays))
       on conflict (beacon, started_at) do update set \(columns.list { "\($0) = excluded.\($0)" })
       """)
   }
