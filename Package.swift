@@ -14,7 +14,9 @@ let clientTargets: [Target] = [
 let sharedTargets: [Target] = [.target(name: "Positioning"), .target(name: "SpatialIndex")]
 
 #if arch(x86_64)
-  let allocator: [LinkerSetting] = [.linkedLibrary("jemalloc")]
+  // Thread Sanitizer crashes on jemalloc's thread, and on the locks that it takes before a fork.
+  let allocator: [LinkerSetting] =
+    Context.environment["BEACON_SANITIZED"] == nil ? [.linkedLibrary("jemalloc")] : []
 #else
   let allocator: [LinkerSetting] = []
 #endif

@@ -1,5 +1,5 @@
-// How the server's memory is allocated. Thread Sanitizer would crash on jemalloc's background thread.
-#if defined(__x86_64__) && !__has_feature(thread_sanitizer)
+// How the server's memory is allocated.
+#ifdef __x86_64__
 
 // By jemalloc. Writes free the index's nodes all over the heap, and glibc would hand that cold memory
 // to every small allocation that follows. Freed pages go back to the system within a second.
