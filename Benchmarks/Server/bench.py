@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import functools
+from collections.abc import Callable
 from pathlib import Path
 
 import dataset
@@ -34,6 +35,12 @@ PARTS = [
 ]
 
 
+def drop_databases(postgres: Postgres) -> None:
+    made = "select datname from pg_database where not datistemplate and datname <> 'postgres'"
+    for name in postgres.sql(made).split():
+        postgres.sql(f'drop database "{name}" with (force)')
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--beacons", type=int, default=200_000)
@@ -55,13 +62,14 @@ def main() -> None:
 
     with contextlib.ExitStack() as stack:
         postgres = stack.enter_context(Postgres(shared_buffers="2GB", max_wal_size="8GB"))
+        servers = stack.enter_context(contextlib.ExitStack())
 
         def registry(
             count: int, *sizes: int, private: bool = False, program: Path | None = None
         ) -> Registry:
             print(f"\nRegistering {count:,} beacons", flush=True)
             database = None if private else postgres.new_database()
-            server = stack.enter_context(Beacond(database=database, program=program))
+            server = servers.enter_context(Beacond(database=database, program=program))
             made = Registry(server, data(count, sizes))
             made.fill()
             if database:
@@ -70,33 +78,34 @@ def main() -> None:
             made.restart()
             return made
 
-        if "gateways" in flags.only:
-            gateways.run(postgres, flags.site, flags.site_seconds)
-        if "jobs" in flags.only:
-            jobs.run(registry(300_000, 10), postgres, 1_000_000)
-        if "hooks" in flags.only:
-            hooks.run(timer, postgres)
-        if "feeds" in flags.only:
-            feeds.run(registry(300_000, 10))
-        if "searches" in flags.only:
-            searches.run(postgres, flags.searched)
-        large = functools.cache(lambda: registry(flags.beacons, *dataset.SIZES))
-        if "growth" in flags.only:
-            reads.growth(timer, registry(100_000, 100), registry(1_000_000, 100))
-        if "locating" in flags.only:
-            locating.run(timer, registry(100_000, 100))
-        if "map" in flags.only:
-            views.run(timer, registry(10_000, 10), large())
-        if "peers" in flags.only:
-            private = registry(flags.beacons, *dataset.SIZES, private=True)
-            reads.against_peers(timer, private, postgres)
-        if "earlier" in flags.only and flags.earlier:
-            earlier = registry(flags.beacons, *dataset.SIZES, program=flags.earlier)
+        def large(private: bool = False, program: Path | None = None) -> Registry:
+            return registry(flags.beacons, *dataset.SIZES, private=private, program=program)
+
+        def against_earlier() -> None:
+            earlier = large(program=flags.earlier)
             reads.against_earlier(timer, large(), earlier)
             print("\nThe earlier build's writes:")
             Writer(timer, earlier, postgres).against_database()
-        if "writes" in flags.only:
-            Writer(timer, large(), postgres).run()
+
+        parts: dict[str, Callable[[], None]] = {
+            "gateways": lambda: gateways.run(postgres, flags.site, flags.site_seconds),
+            "jobs": lambda: jobs.run(registry(300_000, 10), postgres, 1_000_000),
+            "hooks": lambda: hooks.run(timer, postgres),
+            "feeds": lambda: feeds.run(registry(300_000, 10)),
+            "searches": lambda: searches.run(postgres, flags.searched),
+            "growth": lambda: reads.growth(timer, registry(100_000, 100), registry(1_000_000, 100)),
+            "locating": lambda: locating.run(timer, registry(100_000, 100)),
+            "map": lambda: views.run(timer, registry(10_000, 10), large()),
+            "peers": lambda: reads.against_peers(timer, large(private=True), postgres),
+            "earlier": lambda: against_earlier() if flags.earlier else None,
+            "writes": lambda: Writer(timer, large(), postgres).run(),
+        }
+        for name, run in parts.items():
+            if name in flags.only:
+                run()
+                # What a part leaves behind would be served and vacuumed during the next.
+                servers.close()
+                drop_databases(postgres)
 
 
 if __name__ == "__main__":
