@@ -137,6 +137,30 @@ private struct Reader {
     #expect(try await reader.news() == ["beacon.silent"])
   }
 
+  @Test func theLookForSilenceIsSparedUntilAWriteOrTheNextIsDue() async throws {
+    let server = try await InMemoryServer()
+    var reader = Reader(server: server)
+    var calm: Registry.Calm?
+    func look() async throws -> [String] {
+      _ = try await server.registry.snapshot()
+      calm = try await server.registry.announceSilentBeacons(after: calm)
+      return try await reader.news()
+    }
+    try await server.send(.put, path, ["name": "Door"])
+    try await server.report(1, [heard(at: -5)])
+    #expect(try await look() == [])
+    // No write of the registry's is behind this, so only a look could find it.
+    try await server.execute("update documents set last_seen = now() - interval '8 days'")
+    #expect(try await look() == [])
+    try await server.send(.put, InMemoryServer.path(2), ["name": "Hall"])
+    #expect(try await look() == ["beacon.silent"])
+
+    try await server.report(2, [heard(at: 2 - 7 * day)])
+    let early = try await look()
+    try await Task.sleep(for: .seconds(2))
+    #expect(try await early + look() == ["beacon.silent"])
+  }
+
   @Test func whatWasSoBeforeTheUpgradeIsNoNews() async throws {
     let server = try await InMemoryServer.clinic()
     for minor in 1...3 {

@@ -9,8 +9,9 @@ extension Service {
         await Dispatcher(registry: registry, rule: settings.hookRule, log: log).run()
       }
       group.addTask {
+        var calm: Registry.Calm?
         await Self.keepLooking(for: "silent beacons", grace: .zero, log: log) {
-          try await registry.announceSilentBeacons()
+          calm = try await registry.announceSilentBeacons(after: calm)
         }
       }
       group.addTask {

@@ -97,12 +97,30 @@ extension String {
 }
 
 extension Registry {
+  /// A time in which no beacon falls silent, unless something is written.
+  package struct Calm: Sendable {
+    fileprivate let epoch: UUID?
+    fileprivate let updateSeq: Int?
+    /// It lasts until the cutoff for silence reaches this.
+    fileprivate let end: Date
+  }
+
   /// Announces the beacons that have fallen silent. Their locks make it once, whoever else looks.
-  package func announceSilentBeacons() async throws {
-    let cutoff = writer.rules.silenceCutoff
-    let ids = try await pool.withConnection(timeout: .seconds(30)) {
-      try Document.newlySilent(since: cutoff, on: $0)
+  ///
+  /// Looking reads every beacon. Pass back what it returns, and an idle registry is spared that.
+  @discardableResult
+  package func announceSilentBeacons(after calm: Calm? = nil) async throws -> Calm? {
+    let (cutoff, latest) = (writer.rules.silenceCutoff, follower.latest)
+    if let calm, cutoff < calm.end,
+      (calm.epoch, calm.updateSeq) == (latest?.epoch, latest?.updateSeq)
+    {
+      return calm
     }
+    let horizon = cutoff + 3_600
+    let unheard = try await pool.withConnection(timeout: .seconds(30)) {
+      try Document.unmarked(heardBefore: horizon, cutoff: cutoff, on: $0)
+    }
+    let ids = unheard.filter { $0.lastSeen < cutoff }.map(\.id)
     for start in stride(from: 0, to: ids.count, by: 200) {
       let some = Array(ids[start...].prefix(200))
       try await writer.write { ledger in
@@ -116,5 +134,7 @@ extension Registry {
         try ledger.save()
       }
     }
+    return Calm(
+      epoch: latest?.epoch, updateSeq: latest?.updateSeq, end: unheard.first?.lastSeen ?? horizon)
   }
 }

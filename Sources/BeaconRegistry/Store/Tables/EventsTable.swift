@@ -101,16 +101,19 @@ extension StoredEvent {
 
 /// What has been announced of beacons' silence.
 extension Document {
-  /// Some of the owner's beacons that were last heard before `cutoff`, and are not yet marked.
-  static func newlySilent(since cutoff: Date, on connection: Connection) throws -> [BeaconID] {
+  /// Some of the owner's beacons that were last heard before `horizon` and are not yet marked, the
+  /// longest unheard first. They are silent if that was before `cutoff` too.
+  static func unmarked(
+    heardBefore horizon: Date, cutoff: Date, on connection: Connection
+  ) throws -> [(id: BeaconID, lastSeen: Date)] {
     try connection.query(
       """
-      select id from documents
-      where authored and last_seen < \(cutoff) and (not silent or silent is null
+      select id, last_seen from documents
+      where authored and last_seen < \(horizon) and (not silent or silent is null
         and last_seen > (select \(cutoff) - (now() - events_began) from registry))
-      limit 20000
+      order by last_seen limit 20000
       """
-    ).compactMap { try BeaconID($0.get(0)) }
+    ).compactMap { row in try BeaconID(row.get(0)).map { try ($0, row.get(1)) } }
   }
 
   /// No row shows this, so it takes no sequence number. They must be locked.
