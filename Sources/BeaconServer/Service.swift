@@ -35,7 +35,10 @@ package final class Service: Sendable {
     )
     .failure(.unavailable("The server is overloaded."))
     let server = try Server(configuration: configuration) { await self.respond(to: $0) }
-    registry.follower.waitForDatabase(with: server.inputWait, after: server.lull)
+    registry.follower.askForNews(
+      on: ServingThreads(
+        count: configuration.threads, current: server.currentThread, inputWait: server.inputWait,
+        lull: server.lull))
     return server
   }
 

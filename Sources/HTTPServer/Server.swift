@@ -33,6 +33,11 @@ package final class Server: Sendable {
     beginStopping(grace: .zero)
   }
 
+  /// The number of the handlers' thread that calls it, and nil on any other.
+  package var currentThread: @Sendable () -> Int? {
+    { [loops] in loops.firstIndex(where: \.executor.isCurrentThread) }
+  }
+
   /// Waits on a handlers' thread until a socket is readable. False after the time given, or once
   /// the server has stopped. Holding it does not keep the server running.
   package var inputWait: @Sendable (Int32, Duration) async -> Bool {

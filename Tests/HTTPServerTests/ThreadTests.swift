@@ -18,6 +18,23 @@ import Testing
     await server.stop(grace: .zero)
   }
 
+  @Test func eachThreadHasItsOwnNumber() async throws {
+    let (numbering, lend) = AsyncStream<@Sendable () -> Int?>.makeStream()
+    let server = try Server.start(threads: 3) { _ in
+      let number = await numbering.first { _ in true }
+      return Response(text: "\(number?() ?? -1)")
+    }
+    var clients: [RawConnection] = []
+    for number in 0..<3 {
+      lend.yield(server.currentThread)
+      clients.append(try await server.connect(sending: get))
+      #expect(try await clients[number].readReply().text == "\(number)")
+    }
+    #expect(server.currentThread() == nil)
+    for client in clients { await client.close() }
+    await server.stop(grace: .zero)
+  }
+
   @Test func theRoomForUnreadRepliesIsTheWholeServers() async throws {
     let (large, limits) = (10 << 20, Server.Limits.with { $0.unreadReplyBytes = 25 << 20 })
     var configuration = Server.Configuration(limits: limits)

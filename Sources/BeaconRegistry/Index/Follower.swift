@@ -5,12 +5,8 @@ import Postgres
 ///
 /// Unchecked because `lock` guards every variable.
 package final class Follower: @unchecked Sendable {
-  /// Waits until a socket is readable. False if it is not within the time given.
-  package typealias InputWait = @Sendable (Int32, Duration) async -> Bool
-
   /// A connection of its own, so that no other work can hold up a read.
   private let pool: Pool
-  private let probe: Probe
   private let log: @Sendable (String) -> Void
   private let checks = SharedCheck<Snapshot>()
   private let isAlone: Bool
@@ -18,8 +14,7 @@ package final class Follower: @unchecked Sendable {
   private let applying = NSLock()
 
   private let lock = NSLock()
-  private var inputWait: InputWait?
-  private var lull: (@Sendable () async -> Void)?
+  private var lookouts: Lookouts?
   private var newest: Snapshot?
   /// When the last check that succeeded began.
   private var confirmedAt = ContinuousClock.now
@@ -49,18 +44,13 @@ package final class Follower: @unchecked Sendable {
 
   init(connectionString: String, isAlone: Bool = false, log: @escaping @Sendable (String) -> Void) {
     pool = Pool(connectionString: connectionString, size: 1)
-    probe = Probe(beside: pool, statement: RegistryState.statement)
     self.log = log
     self.isAlone = isAlone
   }
 
-  /// Lets reads ask the database for news without leaving the event loop that serves them. They
-  /// ask in its next lull, so that one question serves more of them when it is busy. They wait for
-  /// that no longer than an answer takes, or the loop would run out of work meanwhile.
-  package func waitForDatabase(
-    with wait: @escaping InputWait, after lull: @escaping @Sendable (Duration) async -> Void
-  ) {
-    lock.withLock { (inputWait, self.lull) = (wait, { await lull(.microseconds(100)) }) }
+  /// Lets reads ask the database for news without leaving the threads that serve them.
+  package func askForNews(on threads: ServingThreads) {
+    lock.withLock { exchange(&lookouts, with: Lookouts(on: threads, beside: pool)) }?.close()
   }
 
   /// The newest snapshot at hand, without asking the database. Nil until the first is read.
@@ -87,9 +77,9 @@ package final class Follower: @unchecked Sendable {
   /// Asks the database, even if there could be no news.
   @discardableResult
   package func checked(after moment: ContinuousClock.Instant = .now) async throws -> Snapshot {
-    try await checks.outcome(after: moment, gathering: lock.withLock { lull }) {
-      try await self.check()
-    }
+    let lookouts = lock.withLock { commits.isEmpty ? self.lookouts : nil }
+    if let level = try await lookouts?.ask(after: moment, vouch: newestIfLevel) { return level }
+    return try await checks.outcome(after: moment) { try await self.check() }
   }
 
   private func trusted(at moment: ContinuousClock.Instant) -> Snapshot? {
@@ -134,33 +124,31 @@ package final class Follower: @unchecked Sendable {
 
   func close() async {
     endFeeds()
-    // It holds the server, whose handlers hold this.
-    lock.withLock { (inputWait, lull) = (nil, nil) }
-    probe.close()
+    // They hold the server, whose handlers hold this.
+    lock.withLock { lookouts.take() }?.close()
     await pool.close()
   }
 
   // MARK: Checking
 
-  /// Only one runs at a time. While nothing has changed it is a probe on a serving thread, and
-  /// otherwise it moves to a thread that can wait.
+  private func newestIfLevel(with state: RegistryState, asOf moment: ContinuousClock.Instant)
+    -> Snapshot?
+  {
+    guard let latest, latest.isLevel(with: state) else { return nil }
+    confirm(asOf: moment)
+    return latest
+  }
+
+  /// Only one runs at a time.
   private func check() async throws -> Snapshot {
     let begun = ContinuousClock.now
-    let (wait, latest, isBehind) = lock.withLock { (inputWait, newest, !commits.isEmpty) }
-    if !isBehind, let wait, let latest,
-      let rows = await probe.ask(awaitInput: { await wait($0, .seconds(1)) }),
-      let state = try? RegistryState(rows), latest.isLevel(with: state)
-    {
-      confirm(asOf: begun)
-      return latest
-    }
     defer { lock.withLock { isReading = false } }
     do {
       let snapshot = try await pool.withConnection(timeout: .seconds(5)) { [self] connection in
         try Snapshot.following(beginReading(), ownCommits: takeCommits, on: connection, log: log)
       }
-      // Only a database that answers is worth another connection.
-      if wait != nil { probe.connect() }
+      // Only a database that answers is worth more connections.
+      lock.withLock { lookouts }?.connect()
       // The old snapshot is freed outside the lock.
       if lock.withLock({ exchange(&newest, with: snapshot) }) !== snapshot { signalFeeds() }
       confirm(asOf: begun)
@@ -194,7 +182,7 @@ package final class Follower: @unchecked Sendable {
 
   private func confirm(asOf moment: ContinuousClock.Instant) {
     let hadFailed = lock.withLock {
-      confirmedAt = moment
+      confirmedAt = max(confirmedAt, moment)
       return exchange(&hasFailed, with: false)
     }
     if hadFailed { log("the database is back") }
