@@ -10,7 +10,7 @@ import Testing
 
 /// Large batches and runs of one key write less, and must store the same.
 @Suite struct BatchTests {
-  private static let minors = 0...Connection.fewRows
+  private static let minors = 0...Document.fewRows
 
   private static func time(_ second: Int) -> String {
     ISO8601.string(from: Date(timeIntervalSince1970: 1.7e9 + Double(second)))
@@ -54,6 +54,30 @@ import Testing
     for second in 0..<3 { try await send(Self.minors.map { heard($0, at: second) }, to: server) }
     try await server.execute("update documents set sightings = 99")
     #expect(try await server.value("sightings", of: 100) == 3)
+  }
+
+  @Test func aCommitThatIsHeardOfLateIsNotReadBack() async throws {
+    let server = try await InMemoryServer()
+    try await send([heard(1, at: 0)], to: server)
+    let before = try await server.registry.snapshot()
+    let id = try BeaconID(uuid: InMemoryServer.uuid, major: 1, minor: 1)
+    var commits: [Commit] = []
+    for level in [7, 6] {
+      commits.append(
+        try await server.registry.writer.write { ledger in
+          try ledger.lockToObserve([id])
+          ledger.observe(id) { $0.reported.battery = level }
+          return try ledger.save()
+        })
+    }
+    try await server.execute("update documents set battery = 99")
+    let after = try await server.registry.pool.withConnection { [commits] connection in
+      var unheard = commits[...]
+      return try Snapshot.following(
+        before, ownCommits: { _ in unheard.popFirst().map { [$0] } ?? [] }, on: connection,
+        log: { _ in })
+    }
+    #expect(after.beacon(id)?.row.battery == 6)
   }
 
   @Test func aRowThatWasWrittenSinceItWasLockedFailsItsTransaction() async throws {
@@ -115,13 +139,13 @@ import Testing
 
   @Test func requestsOfSeveralKeysShareATally() throws {
     let id = try BeaconID(uuid: InMemoryServer.uuid, major: 1, minor: 1)
-    var stored = StoredEvidence()
+    var stored = StoredEvidence(id: id)
     var written: [Int32: Int] = [:]
     for keys in [[1], [1, 1], [2, 1, 2], [2], [1], [1]] as [[Int32]] {
       let rows = keys.map {
         StoredSighting(Sighting(beacon: id, gateway: "door"), receivedAt: Date(), keyID: $0)
       }
-      for sum in stored.count(rows, of: id) { written[sum.keyID, default: 0] += sum.sightings }
+      for sum in stored.count(rows) { written[sum.keyID, default: 0] += sum.sightings }
     }
     #expect(written == [1: 5, 2: 3] && stored.tally?.keyID == 1 && stored.tally?.sightings == 1)
   }

@@ -53,7 +53,7 @@ package final class Snapshot: Sendable {
     log: (String) -> Void
   ) throws -> Snapshot {
     let state = try RegistryState(reading: connection)
-    let commits = ownCommits(state).filter { $0.state.epoch == state.epoch }
+    var commits = ownCommits(state)
     if let previous, previous.isLevel(with: state) { return previous }
     if let previous,
       try !state.hasPassed(seq: previous.updateSeq, epoch: previous.epoch, on: connection)
@@ -64,9 +64,13 @@ package final class Snapshot: Sendable {
       return try following(nil, on: connection, log: log)
     }
     var index = try previous?.index ?? Index(reading: connection, expecting: state.documentCount)
-    for commit in commits.sorted(by: { $0.state.updateSeq < $1.state.updateSeq })
-    where commit.changes.first?.seq == index.seq + 1 {
-      try index.apply(commit.changes)
+    // Word of a commit may arrive while those before it are applied.
+    while !commits.isEmpty {
+      for commit in commits.sorted(by: { $0.state.updateSeq < $1.state.updateSeq })
+      where commit.state.epoch == state.epoch && commit.changes.first?.seq == index.seq + 1 {
+        try index.apply(commit.changes)
+      }
+      commits = ownCommits(state)
     }
     if case let reached = index.seq, reached < state.updateSeq {
       try index.catchUp(on: connection)

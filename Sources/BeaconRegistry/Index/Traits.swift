@@ -47,6 +47,7 @@ package struct Traits: Summary {
     prefetch_objects(values.baseAddress, values.count)
   }
 
+  @inline(__always)
   package mutating func add(_ entry: BeaconEntry) {
     let (exact, kinds) = (entry.dueAfter, entry.kinds)
     let due = Float(exact)
@@ -125,6 +126,7 @@ package struct PlaceTraits: Summary {
     prefetch_objects(values.baseAddress, values.count)
   }
 
+  @inline(__always)
   package mutating func add(_ entry: BeaconEntry) {
     traits.add(entry)
     add(fleet: Self.fingerprint(ofFleet: entry.id))

@@ -10,21 +10,23 @@ extension SQL {
 }
 
 extension Connection {
-  /// Enqueues an update of locked rows, which saves the search of an index for each. `assignments`
-  /// take the `values` from `given`, by their `names`. If a row has been written since its address was
-  /// read, the transaction fails as one that lost a race.
-  func update(
-    _ table: SQL, at addresses: [RowAddress], set assignments: SQL, names: SQL, values: SQL,
-    preparedAs name: String
+  /// Enqueues an update of locked rows, which saves the search of an index for each. If a row has been
+  /// written since its address was read, the transaction fails as one that lost a race.
+  ///
+  /// - Parameter assignments: They take the columns' values from `given`.
+  func update<Record>(
+    _ table: SQL, at addresses: [RowAddress], to records: [Record], columns: Columns<Record>,
+    set assignments: SQL, preparedAs name: String?
   ) throws {
     guard !addresses.isEmpty else { return }
     try enqueue(
       """
       with updated as (
         update \(table) set \(assignments)
-        from (select \(SQL(column: addresses)), \(values)) as given (address, \(names))
+        from (select \(SQL(column: addresses)), \(columns.values(records)))
+          as given (address, \(columns.names))
         where \(table).ctid = given.address returning true)
       select require_all_found(count(*), \(addresses.count)) from updated
-      """, preparedAs: addresses.count <= Self.fewRows ? name : nil)
+      """, preparedAs: name)
   }
 }

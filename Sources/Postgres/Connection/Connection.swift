@@ -236,10 +236,6 @@ extension Connection {
 }
 
 extension Connection {
-  /// Up to this many rows, planning a statement costs more than running it. Beyond, a kept plan that
-  /// was made for a table's first rows would be costly.
-  package static let fewRows = 100
-
   /// Enqueues a statement that finds rows by their keys, and passes it the keys as an array of `type`.
   ///
   /// The subquery hides their number from the planner, which would read a whole table for a thousand.
@@ -248,6 +244,6 @@ extension Connection {
   ) throws -> Answer {
     try enqueue(
       statement("(select \(keys))::\(unsafe: type)[]"),
-      preparedAs: keys.count <= Self.fewRows ? name : nil)
+      preparedAs: name)
   }
 }

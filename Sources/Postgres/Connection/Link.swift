@@ -10,6 +10,11 @@ final class Link {
   var isBroken = false
   /// Whether the server is on this machine.
   private var isLocal = false
+  /// Of the values in the statements that are under way.
+  private var valueBytes = 0
+
+  /// A server that has been sent more will not answer soon.
+  private static let fewBytes = 8 << 10
 
   /// Connects to a single host.
   init(to options: ConnectionOptions) throws(PostgresError) {
@@ -82,6 +87,7 @@ final class Link {
     var joined: [UInt8] = []
     joined.reserveCapacity(parameters.reduce(1) { $0 + $1.bytes.count })
     for parameter in parameters { joined += parameter.bytes }
+    valueBytes += joined.count
     let status = joined.withUnsafeBytes { joined in
       var next = joined.baseAddress?.assumingMemoryBound(to: CChar.self)
       let values = parameters.map { parameter in
@@ -147,6 +153,7 @@ final class Link {
     guard transactionStatus != PQTRANS_ACTIVE else {
       throw PostgresError("the connection is still reading the rows of another statement")
     }
+    valueBytes = 0
   }
 
   private func flush() throws(PostgresError) {
@@ -164,7 +171,7 @@ final class Link {
 
   private func wait(for events: Int32) throws(PostgresError) {
     guard socket >= 0 else { throw failure() }
-    if isLocal, linger(for: events) { return }
+    if isLocal, valueBytes <= Self.fewBytes, linger(for: events) { return }
     let deadline = ContinuousClock.now + timeout
     var remaining = timeout
     while poll(for: events, milliseconds: remaining.milliseconds) <= 0 {

@@ -49,7 +49,7 @@ struct ErasureStep {
 
   /// Takes one window of sightings. Nil once the beacon is done.
   mutating func advance(_ begun: BeaconErasure?, of id: BeaconID) throws -> BeaconErasure? {
-    let stored = try StoredEvidence.load([id], on: connection)[id] ?? StoredEvidence()
+    let stored = try StoredEvidence.load([id], on: connection)[id] ?? StoredEvidence(id: id)
     // A deletion or a fresh start in the meantime has taken everything.
     guard ledger[DocumentID(id)].body != nil, begun?.life ?? stored.life == stored.life else {
       return nil

@@ -77,7 +77,7 @@ struct Ingest {
   private let ledger: Ledger
   private let stored: [BeaconID: StoredEvidence]
   private var receipts: [Receipt] = []
-  private var counted: [(id: BeaconID, stored: StoredEvidence)] = []
+  private var counted: [StoredEvidence] = []
   private var contributions: [Contribution] = []
   private var indoors: [StoredSighting] = []
   private var tags: [(id: BeaconID, rows: [StoredSighting])] = []
@@ -150,9 +150,9 @@ struct Ingest {
   }
 
   private mutating func observe(_ rows: [StoredSighting], of id: BeaconID) throws {
-    var kept = stored[id] ?? StoredEvidence()
-    defer { counted.append((id, kept)) }
-    contributions += kept.count(rows, of: id)
+    var kept = stored[id] ?? StoredEvidence(id: id)
+    defer { counted.append(kept) }
+    contributions += kept.count(rows)
     guard try !ledger.isTag(id) else {
       tags.append((id, rows))
       return ledger.observe(id) { $0.add(rows, estimate: nil) }

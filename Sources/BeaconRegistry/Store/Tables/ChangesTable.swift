@@ -6,11 +6,11 @@ enum ChangesTable {
     $0 == "id" || $0 == "seq" || $0.hasPrefix("reach_")
   }
 
-  /// The documents of the rows that `choice` leaves, to select from.
-  static func documents(where choice: SQL) -> SQL {
+  /// The documents of the rows that those clauses leave, such as `where` and `limit`, to select from.
+  static func documents(_ clauses: SQL) -> SQL {
     // The offset has each looked up. The planner's statistics always lag behind the numbers.
     """
-    (select latest.* from (select id from changes where \(choice)) as listed,
+    (select latest.* from (select id from changes \(clauses)) as listed,
       lateral (select * from documents where id = listed.id offset 0) as latest) as changed
     """
   }

@@ -8,17 +8,15 @@ package struct DocumentPage: Sendable {
 
   static let byteBudget = 2 << 20
 
-  fileprivate init(
-    from source: SQL = "documents", where condition: SQL, orderedBy order: SQL,
-    skipping skip: Int = 0, limit: Int,
-    on connection: Connection
-  ) throws {
+  /// - Parameter page: At most `limit` documents, to select from.
+  fileprivate init(of page: SQL, orderedBy order: SQL, limit: Int, on connection: Connection) throws
+  {
     let rows = try connection.query(
       """
       select \(Document.names) from (
         select *, sum(octet_length(body)) over (
           order by \(order) rows between unbounded preceding and 1 preceding) as bytes_before
-        from (select * from \(source) where \(condition) order by \(order) offset \(skip) limit \(limit)) page
+        from \(page)
       ) sized where coalesce(bytes_before, 0) < \(Self.byteBudget) order by \(order)
       """)
     documents = try rows.map(Document.init)
@@ -43,11 +41,11 @@ package struct DocumentPage: Sendable {
     if let venue { near = "\(near) and strpos(reach_venues, \(Reach.entry(forVenue: venue))) > 0" }
     let order: SQL = descending ? "seq desc" : "seq"
     let changed = ChangesTable.documents(
-      where: """
-        seq > \(after) and seq <= \(through) and (\(near) or coalesce(reach_from, seq) > \(after))
-        order by \(order) limit \(limit)
-        """)
-    try self.init(from: changed, where: "true", orderedBy: order, limit: limit, on: connection)
+      """
+      where seq > \(after) and seq <= \(through) and (\(near) or coalesce(reach_from, seq) > \(after))
+      order by \(order) limit \(limit)
+      """)
+    try self.init(of: changed, orderedBy: order, limit: limit, on: connection)
   }
 }
 
@@ -104,10 +102,12 @@ extension Registry {
     -> DocumentPage
   {
     try await pool.withConnection { connection in
-      try DocumentPage(
-        where: "body is not null and \(range.afterStart) and \(range.beforeEnd)",
-        orderedBy: range.isDescending ? "id desc" : "id", skipping: skip, limit: limit,
-        on: connection)
+      let order: SQL = range.isDescending ? "id desc" : "id"
+      let page: SQL = """
+        (select * from documents where body is not null and \(range.afterStart) and \(range.beforeEnd)
+          order by \(order) offset \(skip) limit \(limit)) as page
+        """
+      return try DocumentPage(of: page, orderedBy: order, limit: limit, on: connection)
     }
   }
 

@@ -52,6 +52,8 @@ extension Document {
   private static let mutable = columns.filter { $0 != "id" }
   private static let allAssignments = assignments(to: mutable)
   private static let keptRevisions = 10
+  /// Up to this many, sending every column costs less than planning a statement for fewer.
+  static let fewRows = 100
 
   static var names: SQL { columns.names }
 
@@ -66,7 +68,7 @@ extension Document {
   static func forEach(
     changedAfter seq: Int, on connection: Connection, _ body: (Document) throws -> Void
   ) throws {
-    let changed = ChangesTable.documents(where: "seq > \(seq)")
+    let changed = ChangesTable.documents("where seq > \(seq)")
     try connection.forEachRow("select \(names) from \(changed)") {
       try body(Document($0))
     }
@@ -141,12 +143,12 @@ extension Document {
   static func update(
     _ old: [Document], at addresses: [RowAddress], to new: [Document], on connection: Connection
   ) throws {
-    guard !new.isEmpty else { return }
-    let isFew = new.count <= Connection.fewRows
+    let isFew = new.count <= fewRows
     let sent = isFew ? mutable : mutable.changed(from: old, to: new)
     try connection.update(
-      "documents", at: addresses, set: isFew ? allAssignments : assignments(to: sent),
-      names: sent.names, values: sent.values(new), preparedAs: "update_documents")
+      "documents", at: addresses, to: new, columns: sent,
+      set: isFew ? allAssignments : assignments(to: sent),
+      preparedAs: isFew ? "update_documents" : nil)
   }
 
   /// A body that is unread or the same stays as it is.

@@ -5,6 +5,7 @@ import Postgres
 
 /// One row of `evidence`. Read and write it only while the beacon's document is locked.
 struct StoredEvidence {
+  private(set) var id: BeaconID
   var evidence = Evidence()
   var prunedThrough: Date?
   var life = Life()
@@ -13,6 +14,31 @@ struct StoredEvidence {
   private(set) var tally: Contribution?
   /// Nil if it has no row.
   var address: RowAddress?
+
+  private static let columns: Columns<Self> = [
+    Column("beacon", get: \.id.column, set: { $0.id = try BeaconID(column: $1) }),
+    Column("ctid", \.address),
+    Column("pruned_through", \.prunedThrough),
+    Column("life", \.life.number),
+    Column("afresh_at", \.life.afreshAt),
+    Column(
+      "state", get: { Bytes($0.evidence.bytes) },
+      set: { $0.evidence = try Evidence(bytes: $1.bytes) }),
+    Column(
+      "sender", get: { $0.tally?.keyID },
+      set: { row, key in row.tally = key.map { Contribution(beacon: row.id, keyID: $0) } }),
+    Column("sent", get: { $0.tally?.sightings }, set: { $0.tally?.sightings = $1 ?? 0 }),
+    Column(
+      "first_sent", get: { $0.tally?.firstSeen },
+      set: { $0.tally?.firstSeen = $1 ?? .distantFuture }),
+    Column(
+      "last_sent", get: { $0.tally?.lastSeen }, set: { $0.tally?.lastSeen = $1 ?? .distantPast }),
+  ]
+  /// Those that sightings change.
+  private static let counted = columns.filter {
+    ["state", "sender", "sent", "first_sent", "last_sent"].contains($0)
+  }
+  private static let assignments = counted.list { "\($0) = given.\($0)" }
 
   /// Why the sighting can no longer be taken, if it cannot.
   func refusal(of row: StoredSighting) -> String? {
@@ -24,7 +50,7 @@ struct StoredEvidence {
   }
 
   /// Counts new sightings, and returns what `contributions` must take.
-  mutating func count(_ rows: [StoredSighting], of id: BeaconID) -> [Contribution] {
+  mutating func count(_ rows: [StoredSighting]) -> [Contribution] {
     if rows.allSatisfy({ $0.keyID == tally?.keyID }) {
       for row in rows { tally?.count(row) }
       return []
@@ -55,10 +81,7 @@ struct StoredEvidence {
 
   static func ask(for ids: [BeaconID], on connection: Connection) throws -> Answer {
     try connection.lookUp(ids.map(\.column), of: "bytea", preparedAs: "load_evidence") {
-      """
-      select beacon, state, pruned_through, life, afresh_at, ctid, sender, sent, first_sent, last_sent
-      from evidence where beacon = any(\($0))
-      """
+      "select \(columns.names) from evidence where beacon = any(\($0))"
     }
   }
 
@@ -66,14 +89,8 @@ struct StoredEvidence {
     let rows = try answer.rows()
     var found = [BeaconID: Self](minimumCapacity: rows.count)
     for row in rows {
-      let id = try BeaconID(column: row.get(0))
-      let tally = try (row.get(6) as Int32?).map {
-        try Contribution(
-          beacon: id, keyID: $0, sightings: row.get(7), firstSeen: row.get(8), lastSeen: row.get(9))
-      }
-      found[id] = try Self(
-        evidence: Evidence(bytes: (row.get(1) as Bytes).bytes), prunedThrough: row.get(2),
-        life: Life(number: row.get(3), afreshAt: row.get(4)), tally: tally, address: row.get(5))
+      let stored = try columns.read(row, into: Self(id: .blank))
+      found[stored.id] = stored
     }
     return found
   }
@@ -91,31 +108,21 @@ struct StoredEvidence {
   }
 
   /// Saves tallies too. A row must not have been written since it was read.
-  static func saveCounted(_ all: [(id: BeaconID, stored: Self)], on connection: Connection) throws {
-    let names: SQL = "state, sender, sent, first_sent, last_sent"
-    func values(_ rows: [Self]) -> SQL {
-      """
-      \(SQL(column: rows.map { Bytes($0.evidence.bytes) })), \(SQL(column: rows.map(\.tally?.keyID))),
-      \(SQL(column: rows.map(\.tally?.sightings))), \(SQL(column: rows.map(\.tally?.firstSeen))),
-      \(SQL(column: rows.map(\.tally?.lastSeen)))
-      """
-    }
-    if case let new = all.filter({ $0.stored.address == nil }), !new.isEmpty {
+  static func saveCounted(_ all: [Self], on connection: Connection) throws {
+    let new = all.filter { $0.address == nil }
+    if !new.isEmpty {
       // A rival that is making the same beacon shows up when the documents are saved.
       try connection.enqueue(
         """
-        insert into evidence (beacon, \(names))
-        select \(SQL(column: new.map(\.id.column))), \(values(new.map(\.stored)))
+        insert into evidence (beacon, \(counted.names))
+        select \(SQL(column: new.map(\.id.column))), \(counted.values(new))
         on conflict do nothing
         """, preparedAs: "insert_evidence")
     }
-    var old = all.map(\.stored)
-    old.removeAll { $0.address == nil }
+    let old = new.isEmpty ? all : all.filter { $0.address != nil }
     try connection.update(
-      "evidence", at: old.compactMap(\.address),
-      set:
-        "(\(names)) = (given.state, given.sender, given.sent, given.first_sent, given.last_sent)",
-      names: names, values: values(old), preparedAs: "update_evidence")
+      "evidence", at: old.compactMap(\.address), to: old, columns: counted, set: assignments,
+      preparedAs: "update_evidence")
   }
 
   /// Adds all of a beacon's stored sightings to `old`, and saves the result.
