@@ -41,7 +41,8 @@ def against_peers(timer: Timer, registry: Registry, postgres: Postgres) -> None:
                     "PostgreSQL": table.load(boxes).run,
                 }
                 title = f"Box queries of {size:,} rows, {length:,} bytes"
-                ours, *theirs = timer.compare(title, {"beacond": registry.reads(size).run} | peers)
+                rivals = {"beacond": registry.reads(size).run} | peers
+                ours, *theirs = timer.fine.compare(title, rivals)
             for name, rate, target in zip(peers, theirs, TARGETS[size], strict=True):
                 judge(f"ratio to {name}", ours / rate, least=target)
 
@@ -52,9 +53,9 @@ def against_earlier(timer: Timer, ours: Registry, earlier: Registry) -> None:
         for size in SIZES:
             rivals = {"now": ours.reads(size, target).run}
             rivals["earlier"] = earlier.reads(size, target).run
-            now, before = timer.compare(f"{size:,} rows of {target(())}", rivals)
+            now, before = timer.fine.compare(f"{size:,} rows of {target(())}", rivals)
             judge("ratio", now / before, least=1.25)
-    starts = [(ours.restart(), earlier.restart()) for _ in range(5)]
+    starts = [(ours.restart(), earlier.restart()) for _ in range(2 * timer.rounds)]
     now, before = (statistics.median(column) for column in zip(*starts, strict=True))
     print(f"\nIt starts in {now:.2f} s, and the earlier build in {before:.2f} s")
     judge("times as fast", before / now, least=2)

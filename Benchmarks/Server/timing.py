@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 TOOLS = Path(__file__).resolve().parents[2] / ".build/bench"
-# Each run gets its own stretch of time, so that no sighting repeats an earlier one.
+# Each run that writes gets its own stretch of time, so that no sighting repeats an earlier one.
 FIRST_SECONDS = itertools.count(1_400_000_000, 1_000_000)
 
 
@@ -36,12 +36,16 @@ class Load:
     greetings: int = 0
     items: int = 1
 
+    @property
+    def is_stamped(self) -> bool:
+        return b"@" * 20 in self.requests[0]
+
     def run(self, seconds: float) -> Run:
         with tempfile.NamedTemporaryFile() as file:
             file.writelines(struct.pack("i", len(each)) + each for each in self.requests)
             file.flush()
             words = [TOOLS / "load", self.wire, self.port, self.connections, seconds, file.name]
-            words += [self.greetings, next(FIRST_SECONDS)]
+            words += [self.greetings, next(FIRST_SECONDS) if self.is_stamped else 0]
             count, elapsed, p99 = subprocess.check_output(list(map(str, words))).split()
         return Run(int(count) * self.items, float(elapsed), float(p99))
 
@@ -55,6 +59,11 @@ def http(port: int, targets: Iterable[str]) -> Load:
 class Timer:
     rounds: int
     seconds: float
+
+    @property
+    def fine(self) -> "Timer":
+        """As long in all, in briefer turns, so that a slow spell falls on all rivals."""
+        return Timer(self.rounds * 8, self.seconds / 8)
 
     def compare(self, title: str, rivals: Mapping[str, Callable[[float], Run]]) -> list[float]:
         """Runs the rivals by turns, prints their rates, and returns the medians."""

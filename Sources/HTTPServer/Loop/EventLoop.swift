@@ -111,9 +111,10 @@ final class EventLoop: @unchecked Sendable {
       noteProgress()
     }
     let sleeps = !hasProgressed && limit > 0 && executor.beginSleepIfIdle()
+    waits.noteWork(.now - now)
     let ready = waits.poll(
       sleeps ? [daemon.descriptor, drain.descriptor, executor.alarm] : [],
-      milliseconds: sleeps ? limit : 0)
+      milliseconds: sleeps ? limit : 0, lingers: sleeps && parkedCount > 0)
     if sleeps { executor.endSleep(didAlarmRing: ready.contains(executor.alarm)) }
     waits.endWatches(ready: ready, at: now)
   }

@@ -18,7 +18,10 @@ struct Wait {
 
 /// All that a loop waits for. A class, since a waiter may add a wait as soon as it is resumed.
 final class Waits {
+  private static let longestLinger = Duration.microseconds(500)
+
   private var waits: [Wait] = []
+  private var lingerLeft = Duration.zero
 
   func add(_ wait: Wait) {
     waits.append(wait)
@@ -35,14 +38,34 @@ final class Waits {
     return true
   }
 
+  /// Earns time to linger, so that a loop with little to do spends little on that.
+  func noteWork(_ time: Duration) {
+    lingerLeft = min(lingerLeft + time, Self.longestLinger)
+  }
+
   /// Sleeps until there is input for the loop or for a task, and returns the descriptors that have it.
-  func poll(_ own: [Int32], milliseconds: Int32) -> [Int32] {
+  ///
+  /// - Parameter lingers: Keeps looking for a moment first, since waking a core that has gone idle
+  ///   takes longer than a database near by needs to answer.
+  func poll(_ own: [Int32], milliseconds: Int32, lingers: Bool) -> [Int32] {
     var polled = (own + waits.compactMap(\.socket)).map {
       pollfd(fd: $0, events: Int16(POLLIN), revents: 0)
     }
     guard !polled.isEmpty else { return [] }
-    Foundation.poll(&polled, nfds_t(polled.count), milliseconds)
+    if !lingers || !linger(over: &polled) {
+      Foundation.poll(&polled, nfds_t(polled.count), milliseconds)
+    }
     return polled.compactMap { $0.revents == 0 ? nil : $0.fd }
+  }
+
+  private func linger(over polled: inout [pollfd]) -> Bool {
+    let end = ContinuousClock.now + lingerLeft
+    defer { lingerLeft = max(end - .now, .zero) }
+    while .now < end {
+      if Foundation.poll(&polled, nfds_t(polled.count), 0) > 0 { return true }
+      sched_yield()
+    }
+    return false
   }
 
   func endWatches(ready: [Int32], at now: ContinuousClock.Instant) {
