@@ -14,7 +14,8 @@ package final class Follower: @unchecked Sendable {
   private let applying = NSLock()
 
   private let lock = NSLock()
-  private var lookouts: Lookouts?
+  private var lookouts: [Lookout] = []
+  private var currentThread: @Sendable () -> Int? = { nil }
   private var newest: Snapshot?
   /// When the last check that succeeded began.
   private var confirmedAt = ContinuousClock.now
@@ -50,7 +51,19 @@ package final class Follower: @unchecked Sendable {
 
   /// Lets reads ask the database for news without leaving the threads that serve them.
   package func askForNews(on threads: ServingThreads) {
-    lock.withLock { exchange(&lookouts, with: Lookouts(on: threads, beside: pool)) }?.close()
+    let new = (0..<min(threads.count, Lookout.most)).map { _ in
+      Lookout(on: threads, beside: pool, vouch: newestIfLevel)
+    }
+    replaceLookouts(with: new, chosenBy: threads.current)
+  }
+
+  private func replaceLookouts(with new: [Lookout], chosenBy choice: @escaping @Sendable () -> Int?)
+  {
+    let old = lock.withLock {
+      currentThread = choice
+      return exchange(&lookouts, with: new)
+    }
+    for lookout in old { lookout.probe.close() }
   }
 
   /// The newest snapshot at hand, without asking the database. Nil until the first is read.
@@ -77,8 +90,10 @@ package final class Follower: @unchecked Sendable {
   /// Asks the database, even if there could be no news.
   @discardableResult
   package func checked(after moment: ContinuousClock.Instant = .now) async throws -> Snapshot {
-    let lookouts = lock.withLock { commits.isEmpty ? self.lookouts : nil }
-    if let level = try await lookouts?.ask(after: moment, vouch: newestIfLevel) { return level }
+    let lookout = lock.withLock {
+      commits.isEmpty && !lookouts.isEmpty ? lookouts[(currentThread() ?? 0) % lookouts.count] : nil
+    }
+    if let level = try await lookout?.ask(after: moment) { return level }
     return try await checks.outcome(after: moment) { try await self.check() }
   }
 
@@ -125,7 +140,7 @@ package final class Follower: @unchecked Sendable {
   func close() async {
     endFeeds()
     // They hold the server, whose handlers hold this.
-    lock.withLock { lookouts.take() }?.close()
+    replaceLookouts(with: []) { nil }
     await pool.close()
   }
 
@@ -148,7 +163,7 @@ package final class Follower: @unchecked Sendable {
         try Snapshot.following(beginReading(), ownCommits: takeCommits, on: connection, log: log)
       }
       // Only a database that answers is worth more connections.
-      lock.withLock { lookouts }?.connect()
+      for lookout in lock.withLock({ lookouts }) { lookout.probe.connect() }
       // The old snapshot is freed outside the lock.
       if lock.withLock({ exchange(&newest, with: snapshot) }) !== snapshot { signalFeeds() }
       confirm(asOf: begun)

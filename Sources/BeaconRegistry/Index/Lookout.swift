@@ -20,45 +20,36 @@ package struct ServingThreads: Sendable {
   }
 }
 
-/// Asks the database whether there is news, from the thread that serves the read. Each thread asks
-/// for itself, since one that waited for another's answer would wait for that one's other work too.
-struct Lookouts: Sendable {
-  private let threads: ServingThreads
-  private let posts: [(probe: Probe, questions: SharedCheck<Snapshot?>)]
-
+/// Asks the database whether there is news, from a thread that serves reads. Each has its own, since one
+/// that waited for another's answer would wait for that one's other work too.
+final class Lookout: Sendable {
   /// Each is a connection, so any more threads share them.
-  private static let mostPosts = 4
+  static let most = 4
   /// A question waits for a lull, so that it serves more reads, but for no longer than this.
   private static let patience = Duration.milliseconds(1)
 
-  init(on threads: ServingThreads, beside pool: Pool) {
-    self.threads = threads
-    posts = (0..<min(threads.count, Self.mostPosts)).map { _ in
-      (Probe(beside: pool, statement: RegistryState.statement), SharedCheck())
-    }
-  }
+  let probe: Probe
+  private let questions = SharedCheck<Snapshot?>()
+  private let gather: @Sendable () async -> Void
+  private let question: @Sendable () async throws -> Snapshot?
 
-  /// What `vouch` makes of the database's state at some time after `moment`, given a time no later
-  /// than that. Nil if the database did not answer.
-  func ask(
-    after moment: ContinuousClock.Instant,
+  /// - Parameter vouch: Is given the database's state, and when that was asked for.
+  init(
+    on threads: ServingThreads, beside pool: Pool,
     vouch: @escaping @Sendable (RegistryState, ContinuousClock.Instant) -> Snapshot?
-  ) async throws -> Snapshot? {
-    let (probe, questions) = posts[(threads.current() ?? 0) % posts.count]
-    return try await questions.outcome(after: moment) {
-      await threads.lull(Self.patience)
-    } of: {
+  ) {
+    let probe = Probe(beside: pool, statement: RegistryState.statement)
+    self.probe = probe
+    gather = { await threads.lull(Self.patience) }
+    question = {
       let begun = ContinuousClock.now
       let rows = await probe.ask { await threads.inputWait($0, .seconds(1)) }
       return rows.flatMap { try? vouch(RegistryState($0), begun) }
     }
   }
 
-  func connect() {
-    for post in posts { post.probe.connect() }
-  }
-
-  func close() {
-    for post in posts { post.probe.close() }
+  /// What `vouch` makes of a state that was asked for after `moment`. Nil if none came.
+  func ask(after moment: ContinuousClock.Instant) async throws -> Snapshot? {
+    try await questions.outcome(after: moment, gathering: gather, of: question)
   }
 }

@@ -113,7 +113,7 @@ package final class Log: @unchecked Sendable {
       defer { (pending, dropped) = (JSONWriter(), 0) }
       return (pending.bytes, dropped)
     }
-    try? FileHandle.standardError.write(contentsOf: Data(bytes))
+    try? FileHandle.standardError.write(contentsOf: bytes)
     if lost > 0 {
       event("\(lost) log lines were dropped while the log was not read", level: .error)
     }

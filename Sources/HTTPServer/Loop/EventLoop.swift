@@ -114,7 +114,7 @@ final class EventLoop: @unchecked Sendable {
     waits.noteWork(.now - now)
     let ready = waits.poll(
       sleeps ? [daemon.descriptor, drain.descriptor, executor.alarm] : [],
-      milliseconds: sleeps ? limit : 0, lingers: sleeps && parkedCount > 0)
+      milliseconds: sleeps ? limit : 0)
     if sleeps { executor.endSleep(didAlarmRing: ready.contains(executor.alarm)) }
     waits.endWatches(ready: ready, at: now)
   }

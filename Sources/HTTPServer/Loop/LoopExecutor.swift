@@ -1,5 +1,6 @@
 import CLinux
 import Foundation
+import Synchronization
 
 /// Runs handlers' tasks on the loop's thread, between its turns at the sockets.
 ///
@@ -15,7 +16,8 @@ final class LoopExecutor: TaskExecutor, @unchecked Sendable {
   private let lock = NSLock()
   private var queue: [Work] = []
   private var batch: [Work] = []
-  private var thread: pthread_t?
+  /// Zero unless the loop is running.
+  private let thread = Atomic<pthread_t>(0)
   private var isSleeping = false
   /// Takes over when the loop ends, so that tasks which outlive the server still finish.
   private var successor: DispatchQueue?
@@ -28,7 +30,7 @@ final class LoopExecutor: TaskExecutor, @unchecked Sendable {
     add(.job(UnownedJob(job)))
   }
 
-  var isCurrentThread: Bool { lock.withLock { thread } == pthread_self() }
+  var isCurrentThread: Bool { thread.load(ordering: .relaxed) == pthread_self() }
 
   /// Runs `work` on the loop's thread: at once if this is that thread.
   func perform(_ work: @escaping @Sendable () -> Void) {
@@ -54,7 +56,7 @@ final class LoopExecutor: TaskExecutor, @unchecked Sendable {
   // MARK: - For the loop
 
   func adoptCurrentThread() {
-    lock.withLock { thread = pthread_self() }
+    thread.store(pthread_self(), ordering: .relaxed)
   }
 
   /// Runs queued work. Anything left or newly queued waits for the sockets to have a turn.
@@ -88,7 +90,7 @@ final class LoopExecutor: TaskExecutor, @unchecked Sendable {
   func retire() {
     let successor = DispatchQueue(label: "HTTPServer.stopped")
     lock.withLock {
-      thread = nil
+      thread.store(0, ordering: .relaxed)
       self.successor = successor
       for work in queue { successor.async { self.run(work) } }
       queue = []

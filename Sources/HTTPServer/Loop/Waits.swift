@@ -18,7 +18,7 @@ struct Wait {
 
 /// All that a loop waits for. A class, since a waiter may add a wait as soon as it is resumed.
 final class Waits {
-  private static let longestLinger = Duration.microseconds(500)
+  private static let longestLinger = Duration.microseconds(200)
 
   private var waits: [Wait] = []
   private var lingerLeft = Duration.zero
@@ -45,14 +45,14 @@ final class Waits {
 
   /// Sleeps until there is input for the loop or for a task, and returns the descriptors that have it.
   ///
-  /// - Parameter lingers: Keeps looking for a moment first, since waking a core that has gone idle
-  ///   takes longer than a database near by needs to answer.
-  func poll(_ own: [Int32], milliseconds: Int32, lingers: Bool) -> [Int32] {
+  /// It keeps looking for a moment first. Under load the next input is near, and to wake a core that
+  /// has gone idle would cost its sender, and delay it.
+  func poll(_ own: [Int32], milliseconds: Int32) -> [Int32] {
     var polled = (own + waits.compactMap(\.socket)).map {
       pollfd(fd: $0, events: Int16(POLLIN), revents: 0)
     }
     guard !polled.isEmpty else { return [] }
-    if !lingers || !linger(over: &polled) {
+    if milliseconds == 0 || !linger(over: &polled) {
       Foundation.poll(&polled, nfds_t(polled.count), milliseconds)
     }
     return polled.compactMap { $0.revents == 0 ? nil : $0.fd }
