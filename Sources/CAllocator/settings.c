@@ -3,8 +3,7 @@
 
 // By jemalloc. Writes free the index's nodes all over the heap, and glibc would hand that cold memory
 // to every small allocation that follows. Freed pages go back to the system within a second.
-// Each thread keeps the buffers of its large replies, which are then still in the processor's cache.
-const char *malloc_conf = "background_thread:true,dirty_decay_ms:1000,tcache_max:1048576";
+const char *malloc_conf = "background_thread:true,dirty_decay_ms:1000";
 
 #else
 
