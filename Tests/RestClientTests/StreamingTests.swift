@@ -83,20 +83,28 @@ struct DownloadTests {
     #expect(try contents == "old" && names == ["file"])
   }
 
-  @Test func theTimeoutIsForSilence() async throws {
-    let server = try LoopbackServer { _ in
-      .writing { write in
-        _ = write("HTTP/1.1 200 OK\r\n\r\n")
-        for _ in 0..<150 where write("x") { usleep(20_000) }
-        sleep(30)
+  /// In a process of its own, since other tests hold up the session that all clients share.
+  @Test(arguments: [0, 3] as [UInt32])
+  func theTimeoutIsForSilence(diskStallSeconds: UInt32) async {
+    await #expect(processExitsWith: .success) { [diskStallSeconds] in
+      let server = try LoopbackServer { _ in
+        .writing { write in
+          _ = write("HTTP/1.1 200 OK\r\n\r\n")
+          for _ in 0..<150 where write("x") { usleep(20_000) }
+          sleep(30)
+        }
       }
+      var client = Client(server.url)
+      client.timeout = .seconds(2)
+      let (folder, progress) = (try TemporaryDirectory(), Recorder<DownloadProgress>())
+      let error = await failure {
+        try await client.download("", to: folder["file"]) {
+          if progress.add($0) == 0 { sleep(diskStallSeconds) }
+        }
+      }
+      #expect(error?.kind == .timedOut && error?.reason == "no more of the answer within 2 s")
+      #expect(progress.all.last?.received == 150 && progress.all.last?.total == nil)
     }
-    var client = Client(server.url)
-    client.timeout = .seconds(2)
-    let progress = Recorder<DownloadProgress>()
-    let error = await failure { try await client.download("", to: file) { progress.add($0) } }
-    #expect(error?.kind == .timedOut && error?.reason == "no more of the answer within 2 s")
-    #expect(progress.all.last?.received == 150 && progress.all.last?.total == nil)
   }
 
   @Test func aStubServesADownloadAndAStream() async throws {

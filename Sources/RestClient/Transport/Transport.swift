@@ -65,26 +65,32 @@ extension Transport {
   }
 }
 
-/// Notes when a receiver was last called. Sendable because `lock` guards `heard`.
+/// Notes when a receiver was last at work. Sendable because `lock` guards the variables.
 private final class WatchedReceiver: BodyReceiver, @unchecked Sendable {
   private let receiver: any BodyReceiver
   private let lock = NSLock()
   private var heard: ContinuousClock.Instant?
+  private var isAtWork = false
 
   init(_ receiver: any BodyReceiver) {
     self.receiver = receiver
   }
 
-  var lastHeard: ContinuousClock.Instant? { lock.withLock { heard } }
+  var lastHeard: ContinuousClock.Instant? { lock.withLock { isAtWork ? .now : heard } }
 
   func begin(_ head: HTTPResponse) throws {
-    lock.withLock { heard = .now }
-    try receiver.begin(head)
+    try working { try receiver.begin(head) }
   }
 
   func receive(_ piece: Data) throws -> Int {
-    lock.withLock { heard = .now }
-    return try receiver.receive(piece)
+    try working { try receiver.receive(piece) }
+  }
+
+  /// A slow disk is not the server's silence.
+  private func working<Value>(_ step: () throws -> Value) rethrows -> Value {
+    lock.withLock { isAtWork = true }
+    defer { lock.withLock { (isAtWork, heard) = (false, .now) } }
+    return try step()
   }
 
   /// An app's own transport knows nothing of receivers, and returns the whole body.
