@@ -78,4 +78,25 @@ import Testing
     #expect(inside == [used, "read committed", "1min", "1min", "UTF8"])
     #expect(try await pool.value(sql) == [configured, "serializable", "0", "0", "UTF8"])
   }
+
+  @Test func manyKeysAreNotLookedUpByAPlanForATinyTable() async throws {
+    let pool = try await Pool.empty(size: 1)
+    try await pool.run(
+      "create table t (id bigint primary key); insert into t values (1); analyze t")
+    let (found, scans) = try await pool.withTransaction(timeout: minute) { connection in
+      func find(_ ids: [Int]) throws -> Int {
+        try connection.lookUp(ids, of: "bigint", preparedAs: "find") {
+          "select * from t where id = any(\($0))"
+        }.rows().count
+      }
+      func countScans() throws -> Int {
+        try connection.query("select pg_stat_get_xact_numscans('t'::regclass)")[0].get(0)
+      }
+      for _ in 0..<10 { _ = try find([1]) }
+      try connection.query("insert into t select generate_series(2, 20000)")
+      let before = try countScans()
+      return (try find(Array(1...2_000)), try countScans() - before)
+    }
+    #expect(found == 2_000 && scans == 0)
+  }
 }

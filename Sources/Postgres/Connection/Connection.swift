@@ -236,6 +236,10 @@ extension Connection {
 }
 
 extension Connection {
+  /// A statement that finds more is planned afresh. A plan that was kept from when its table was tiny
+  /// would compare each of them with every row.
+  package static let mostRowsForKeptPlan = 1_000
+
   /// Enqueues a statement that finds rows by their keys, and passes it the keys as an array of `type`.
   ///
   /// The subquery hides their number from the planner, which would read a whole table for a thousand.
@@ -244,6 +248,6 @@ extension Connection {
   ) throws -> Answer {
     try enqueue(
       statement("(select \(keys))::\(unsafe: type)[]"),
-      preparedAs: name)
+      preparedAs: keys.count <= Self.mostRowsForKeptPlan ? name : nil)
   }
 }
