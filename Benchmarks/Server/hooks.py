@@ -5,7 +5,7 @@ import random
 
 from receiver import Receiver
 from servers import ADMIN_KEY, Beacond, Postgres, eventually
-from timing import Load, Run, Timer, judge
+from timing import STAMP, Load, Run, Timer, judge
 
 FLEET = "f7826da6-4fa2-4e98-8024-bc5b71e0893e"
 BEACONS, BATCHES = 1_000, 20
@@ -18,7 +18,7 @@ def batch(number: int, draw: random.Random) -> bytes:
         place = {"latitude": draw.gauss(50, 1e-4), "longitude": draw.gauss(10, 1e-4)}
         is_low = minor % 500 == 0 and number % 2 == 0
         reading = {"rssi": draw.randrange(-95, -50), "battery": 5 if is_low else 90}
-        identity = {"uuid": FLEET, "major": 1, "minor": minor, "observed_at": "@" * 20}
+        identity = {"uuid": FLEET, "major": 1, "minor": minor, "observed_at": STAMP}
         sightings.append(identity | place | reading)
     body = json.dumps({"sightings": sightings}, separators=(",", ":"))
     head = f"Host: bench\r\nAuthorization: Bearer {ADMIN_KEY}\r\nContent-Length: {len(body)}"

@@ -12,6 +12,8 @@ from pathlib import Path
 TOOLS = Path(__file__).resolve().parents[2] / ".build/bench"
 # Each run that writes gets its own stretch of time, so that no sighting repeats an earlier one.
 FIRST_SECONDS = itertools.count(1_400_000_000, 1_000_000)
+# The load generator writes a time in place of this.
+STAMP = "@" * 20
 
 
 @dataclass
@@ -38,7 +40,7 @@ class Load:
 
     @property
     def is_stamped(self) -> bool:
-        return b"@" * 20 in self.requests[0]
+        return STAMP.encode() in self.requests[0]
 
     def run(self, seconds: float) -> Run:
         with tempfile.NamedTemporaryFile() as file:

@@ -14,7 +14,7 @@ from pathlib import Path
 from dataset import Beacon
 from registry import Registry
 from servers import Postgres
-from timing import FIRST_SECONDS, Load, Run, Timer, judge, show
+from timing import FIRST_SECONDS, STAMP, Load, Run, Timer, judge, show
 
 draw = random.Random(1)
 INSERT = """\\set n random(1, 9000000000000000000)
@@ -33,7 +33,7 @@ def sighting(beacon: Beacon) -> dict[str, object]:
         "longitude": round(draw.gauss(beacon.longitude, 1e-4), 7),
         "accuracy": draw.randrange(30, 200) / 10,
         "rssi": draw.randrange(-95, -50),
-        "observed_at": "@" * 20,
+        "observed_at": STAMP,
     }
 
 
