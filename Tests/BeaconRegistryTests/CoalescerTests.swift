@@ -31,8 +31,12 @@ import Testing
   @Test func largeJobsRunSideBySideUnlessTheyOverlap() async throws {
     let (begun, begin) = AsyncStream<[Int]>.makeStream()
     let (ends, end) = AsyncStream<Void>.makeStream()
+    let (weighed, weigh) = AsyncStream<Int>.makeStream()
     let coalescer = Coalescer<Int, Int>(
-      weight: { $0 }, areIndependent: { $0 % 2 != $1 % 2 },
+      weight: {
+        weigh.yield($0)
+        return $0
+      }, areIndependent: { $0 % 2 != $1 % 2 },
       perform: { jobs in
         begin.yield(jobs)
         if jobs == [1] { for await _ in ends {} }
@@ -42,13 +46,15 @@ import Testing
       // The rest queue up behind the first, which is too light to have company.
       for job in [1, 1_000, 1_002, 1_001] {
         group.addTask { try await coalescer.submit(job) }
-        try await Task.sleep(for: .milliseconds(200))
+        // A job is first weighed as it joins the queue.
+        _ = await weighed.contains(job)
+        if job == 1 { #expect(await begun.first { _ in true } == [1]) }
       }
       end.finish()
       try await group.waitForAll()
     }
     begin.finish()
-    #expect(await begun.reduce(into: Set()) { $0.insert($1) } == [[1], [1_000, 1_002], [1_001]])
+    #expect(await begun.reduce(into: Set()) { $0.insert($1) } == [[1_000, 1_002], [1_001]])
   }
 
   @Test func oneBadJobFailsNoneOfThoseServedWithIt() async {

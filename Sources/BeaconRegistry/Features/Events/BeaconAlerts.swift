@@ -109,7 +109,7 @@ extension Registry {
   ///
   /// Looking reads every beacon. Pass back what it returns, and an idle registry is spared that.
   @discardableResult
-  package func announceSilentBeacons(after calm: Calm? = nil) async throws -> Calm? {
+  package func announceSilentBeacons(after calm: Calm? = nil) async throws -> Calm {
     let (cutoff, latest) = (writer.rules.silenceCutoff, follower.latest)
     if let calm, cutoff < calm.end,
       (calm.epoch, calm.updateSeq) == (latest?.epoch, latest?.updateSeq)
