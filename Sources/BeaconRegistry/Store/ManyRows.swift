@@ -27,6 +27,6 @@ extension Connection {
           as given (address, \(columns.names))
         where \(table).ctid = given.address returning true)
       select require_all_found(count(*), \(addresses.count)) from updated
-      """, preparedAs: addresses.count <= Self.mostRowsForKeptPlan ? name : nil)
+      """, finding: addresses.count, preparedAs: name)
   }
 }

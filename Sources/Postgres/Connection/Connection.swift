@@ -236,9 +236,12 @@ extension Connection {
 }
 
 extension Connection {
-  /// A statement that finds more is planned afresh. A plan that was kept from when its table was tiny
-  /// would compare each of them with every row.
-  package static let mostRowsForKeptPlan = 1_000
+  /// Enqueues a statement that finds that many rows. For very many it is planned afresh, since a plan
+  /// that was kept from when its table was tiny would compare each of them with every row.
+  @discardableResult
+  package func enqueue(_ sql: SQL, finding count: Int, preparedAs name: String?) throws -> Answer {
+    try enqueue(sql, preparedAs: count <= 1_000 ? name : nil)
+  }
 
   /// Enqueues a statement that finds rows by their keys, and passes it the keys as an array of `type`.
   ///
@@ -248,6 +251,6 @@ extension Connection {
   ) throws -> Answer {
     try enqueue(
       statement("(select \(keys))::\(unsafe: type)[]"),
-      preparedAs: keys.count <= Self.mostRowsForKeptPlan ? name : nil)
+      finding: keys.count, preparedAs: name)
   }
 }
