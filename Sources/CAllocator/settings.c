@@ -3,7 +3,9 @@
 
 // By jemalloc. Writes free the index's nodes all over the heap, and glibc would hand that cold memory
 // to every small allocation that follows. Freed pages go back to the system within a second.
-const char *malloc_conf = "background_thread:true,dirty_decay_ms:1000";
+// Each thread keeps a few buffers as large as a usual reply, and no more than it would by default.
+const char *malloc_conf =
+    "background_thread:true,dirty_decay_ms:1000,tcache_max:65536,tcache_nslots_large:4";
 
 #else
 
