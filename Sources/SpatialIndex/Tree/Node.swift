@@ -70,7 +70,9 @@ extension Node {
   /// The last entry that is not past.
   @inlinable
   func last(upTo key: Entry.Key, _ isPast: (Entry) -> Bool) -> Entry? {
-    guard isLeaf else { return children[childIndex(key, isPast)].last(upTo: key, isPast) }
+    guard isLeaf else {
+      return children.memory.baseAddress?[childIndex(key, isPast)].last(upTo: key, isPast)
+    }
     Totals.prefetch(objectsOf: .init(entries.memory))
     let index = entryIndex(isPast)
     return index > 0 ? entries[index - 1] : nil
