@@ -35,7 +35,7 @@ package final class Server: Sendable {
 
   /// The number of the handlers' thread that calls it, and nil on any other.
   package var currentThread: @Sendable () -> Int? {
-    { [loops] in loops.currentIndex }
+    { EventLoop.current?.number }
   }
 
   /// Waits on a handlers' thread until a socket is readable. False after the time given, or once
@@ -43,7 +43,7 @@ package final class Server: Sendable {
   package var inputWait: @Sendable (Int32, Duration) async -> Bool {
     { [loops] socket, timeout in
       await withCheckedContinuation { waiter in
-        let loop = loops[loops.currentIndex ?? 0]
+        let loop = EventLoop.current ?? loops[0]
         loop.add(Wait(event: .input(socket: socket), deadline: .now + timeout, waiter: waiter))
       }
     }
@@ -51,10 +51,10 @@ package final class Server: Sendable {
 
   /// On a handlers' thread, waits until that has nothing else to do, or for the time given.
   package var lull: @Sendable (Duration) async -> Void {
-    { [loops] patience in
-      guard let index = loops.currentIndex else { return }
+    { patience in
+      guard let loop = EventLoop.current else { return }
       _ = await withCheckedContinuation {
-        loops[index].add(Wait(event: .lull, deadline: .now + patience, waiter: $0))
+        loop.add(Wait(event: .lull, deadline: .now + patience, waiter: $0))
       }
     }
   }
@@ -80,10 +80,6 @@ package final class Server: Sendable {
       threads.leave()
     }
   }
-}
-
-extension [EventLoop] {
-  fileprivate var currentIndex: Int? { firstIndex(where: \.executor.isCurrentThread) }
 }
 
 /// Why a server could not start, on one line.

@@ -42,13 +42,21 @@ extension Response {
   }
 
   private static func isSendable(name: String) -> Bool {
-    name.utf8.allSatisfy { (0x21...0x7E).contains($0) && $0 != UInt8(ascii: ":") }
+    !name.hasByte { !(0x21...0x7E).contains($0) || $0 == UInt8(ascii: ":") }
   }
 
   private static func onOneLine(_ value: String) -> String {
     func isControl(_ byte: UInt8) -> Bool { byte < 0x20 || byte == 0x7F }
-    guard value.utf8.contains(where: isControl) else { return value }
+    guard value.hasByte(where: isControl) else { return value }
     return String(decoding: value.utf8.map { isControl($0) ? 0x20 : $0 }, as: UTF8.self)
+  }
+}
+
+extension String {
+  /// Unlike `utf8.contains`, it does not find out again for each byte how the string is stored.
+  fileprivate func hasByte(where test: (UInt8) -> Bool) -> Bool {
+    var text = self
+    return text.withUTF8 { $0.contains(where: test) }
   }
 }
 

@@ -8,6 +8,16 @@ final class EventLoop: @unchecked Sendable {
   /// Replies are sent once this much is ready, while they are still in the processor's cache.
   private static let bytesPerTurn = 64 << 10
 
+  private static let threadKey = {
+    var key = pthread_key_t()
+    pthread_key_create(&key, nil)
+    return key
+  }()
+
+  /// The one that runs on the calling thread. Asking each loop in turn would retain it, and so take
+  /// its memory from the cache of its own core.
+  static var current: EventLoop? { pthread_getspecific(threadKey)?.borrowed(as: EventLoop.self) }
+
   /// What the loops of one server have in common.
   struct Common {
     let configuration: Server.Configuration
@@ -19,7 +29,7 @@ final class EventLoop: @unchecked Sendable {
   let executor = LoopExecutor()
   let common: Common
   let limits: Server.Limits
-  private let number: Int
+  let number: Int
   private let drain: Drain
   private var daemon: Daemon?
 
@@ -67,6 +77,8 @@ final class EventLoop: @unchecked Sendable {
   func run() {
     guard let daemon else { return }
     executor.adoptCurrentThread()
+    pthread_setspecific(Self.threadKey, Unmanaged.passUnretained(self).toOpaque())
+    defer { pthread_setspecific(Self.threadKey, nil) }
     while true {
       now = .now
       report()
@@ -107,9 +119,8 @@ final class EventLoop: @unchecked Sendable {
   /// Sleeps until there is something to do. With work in hand it only looks at its tasks' sockets.
   private func sleep(watching daemon: Daemon) {
     let limit = parkedCount > 0 ? 1 : min(daemon.patienceMilliseconds, Self.sweepMilliseconds)
-    if waits.endLulls(at: now, isIdle: { !hasProgressed && limit > 0 && executor.isIdle }) {
-      noteProgress()
-    }
+    // A task whose lull has ended may wait for another at once.
+    while waits.endLulls(at: now, isIdle: { !hasProgressed && limit > 0 && executor.isIdle }) {}
     let sleeps = !hasProgressed && limit > 0 && executor.beginSleepIfIdle()
     waits.noteWork(.now - now)
     let ready = waits.poll(

@@ -30,7 +30,7 @@ final class LoopExecutor: TaskExecutor, @unchecked Sendable {
     add(.job(UnownedJob(job)))
   }
 
-  var isCurrentThread: Bool { thread.load(ordering: .relaxed) == pthread_self() }
+  private var isCurrentThread: Bool { thread.load(ordering: .relaxed) == pthread_self() }
 
   /// Runs `work` on the loop's thread: at once if this is that thread.
   func perform(_ work: @escaping @Sendable () -> Void) {

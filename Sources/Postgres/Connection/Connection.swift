@@ -177,7 +177,8 @@ extension Connection {
 
   /// Takes the rows, which the server sends in one piece if they are few.
   func finish() throws -> Rows {
-    try receive()
+    try link.takeWaitingInput()
+    return try receive()
   }
 }
 

@@ -166,6 +166,10 @@ final class Link {
 
   private func takeInput(after events: Int32) throws(PostgresError) {
     try wait(for: events)
+    try takeWaitingInput()
+  }
+
+  func takeWaitingInput() throws(PostgresError) {
     guard PQconsumeInput(handle) == 1 else { throw failure() }
   }
 
