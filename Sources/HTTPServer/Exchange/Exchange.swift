@@ -158,7 +158,7 @@ final class Exchange: @unchecked Sendable {
     guard var response else { return false }
     stage = .replying
     peer.clearDeadline()
-    loop.noteProgress()
+    loop.noteQueuedReply()
     if loop.isStopping { response.headers["Connection"] = "close" }
     return response.queue(on: peer.connection, isHead: method == .head, streamingFrom: self)
   }

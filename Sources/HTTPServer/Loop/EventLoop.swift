@@ -5,8 +5,9 @@ import Foundation
 /// Unchecked because its variables are touched only on ``executor``.
 final class EventLoop: @unchecked Sendable {
   private static let sweepMilliseconds: Int32 = 250
-  /// Replies are sent once this much is ready, while they are still in the processor's cache.
-  private static let bytesPerTurn = 64 << 10
+  /// Replies are sent once this much is ready. Less takes more turns, and more leaves the
+  /// processor's cache first.
+  private static let bytesPerTurn = 256 << 10
 
   private static let threadKey = {
     var key = pthread_key_t()
@@ -44,6 +45,7 @@ final class EventLoop: @unchecked Sendable {
   var parkedCount = 0
   private let waits = Waits()
   private var hasProgressed = false
+  private var hasQueuedReply = false
   private var isAdding = false
   private var nextSweep = ContinuousClock.now
   private var fullSweeps = 0
@@ -70,6 +72,11 @@ final class EventLoop: @unchecked Sendable {
     hasProgressed = true
   }
 
+  /// libmicrohttpd sends a reply on its next run, which then does not wait for other handlers.
+  func noteQueuedReply() {
+    hasQueuedReply = true
+  }
+
   func count(_ shedding: Server.Shedding) {
     common.configuration.gauges.update { $0.shed[shedding, default: 0] += 1 }
   }
@@ -84,8 +91,10 @@ final class EventLoop: @unchecked Sendable {
       report()
       let enough = unreadReplyBytes + Self.bytesPerTurn
       executor.runQueued { unreadReplyBytes > enough }
-      (hasProgressed, parkedCount) = (false, 0)
-      daemon.run()
+      repeat {
+        (hasProgressed, hasQueuedReply, parkedCount) = (false, false, 0)
+        daemon.run()
+      } while hasQueuedReply
       drain.discardInput()
       if now >= nextSweep { sweep() }
       if isFinished { break }
