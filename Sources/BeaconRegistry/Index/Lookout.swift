@@ -23,6 +23,9 @@ package struct ServingThreads: Sendable {
 /// Asks the database whether there is news, from a thread that serves reads. Each has its own, since one
 /// that waited for another's answer would wait for that one's other work too.
 final class Lookout: Sendable {
+  /// Is given the database's state, and when that was asked for.
+  typealias Vouch = @Sendable (RegistryState, ContinuousClock.Instant) -> Snapshot?
+
   /// Each is a connection, so any more threads share them.
   static let most = 4
   /// A question waits for a lull, so that it serves more reads, but for no longer than this.
@@ -30,26 +33,27 @@ final class Lookout: Sendable {
 
   let probe: Probe
   private let questions = SharedCheck<Snapshot?>()
-  private let gather: @Sendable () async -> Void
-  private let question: @Sendable () async throws -> Snapshot?
+  private let threads: ServingThreads
+  private let vouch: Vouch
 
-  /// - Parameter vouch: Is given the database's state, and when that was asked for.
-  init(
-    on threads: ServingThreads, beside pool: Pool,
-    vouch: @escaping @Sendable (RegistryState, ContinuousClock.Instant) -> Snapshot?
-  ) {
-    let probe = Probe(beside: pool, statement: RegistryState.statement)
-    self.probe = probe
-    gather = { await threads.lull(Self.patience) }
-    question = {
-      let begun = ContinuousClock.now
-      let rows = await probe.ask { await threads.inputWait($0, .seconds(1)) }
-      return rows.flatMap { try? vouch(RegistryState($0), begun) }
-    }
+  init(on threads: ServingThreads, beside pool: Pool, vouch: @escaping Vouch) {
+    probe = Probe(beside: pool, statement: RegistryState.statement)
+    self.threads = threads
+    self.vouch = vouch
   }
 
   /// What `vouch` makes of a state that was asked for after `moment`. Nil if none came.
   func ask(after moment: ContinuousClock.Instant) async throws -> Snapshot? {
     try await questions.outcome(after: moment, gathering: gather, of: question)
+  }
+
+  private func gather() async {
+    await threads.lull(Self.patience)
+  }
+
+  private func question() async -> Snapshot? {
+    let begun = ContinuousClock.now
+    let rows = await probe.ask { await threads.inputWait($0, .seconds(1)) }
+    return rows.flatMap { try? vouch(RegistryState($0), begun) }
   }
 }
