@@ -19,6 +19,19 @@ struct ScannerTests {
     #expect(failure { try JSONNode(parsing: Array(text.utf8)) }.contains(message))
   }
 
+  @Test func plainNumbersAreThoseOfJSONWithNoBlankOrExponent() {
+    var texts = [""]
+    for _ in 0..<5 { texts = [""] + texts.flatMap { text in "-07.,e :".map { text + [$0] } } }
+    texts += ["-122.4194155,37.77492950000001", "0.1234567:", String(repeating: "9", count: 400)]
+    let wrong = texts.filter { text in
+      let numbers = (try? JSONNode(parsing: Array("[\(text)]".utf8)))?.elements.map(\.double)
+      let isPlain = !text.isEmpty && !text.contains(where: "e ".contains)
+      let expected = isPlain && numbers?.contains(nil) == false ? numbers?.compactMap(\.self) : nil
+      return [Double](plainNumbers: text) != expected
+    }
+    #expect(wrong == [])
+  }
+
   @Test func onlyUTF8IsAccepted() {
     let edges: [UInt8] = [0x41, 0x80, 0x8F, 0x90, 0x9F, 0xA0, 0xBF, 0xC0]
     var wrong: [[UInt8]] = []

@@ -100,15 +100,15 @@ extension SpatialQuery: EndpointInput {
 
   private static func rectangle(_ parameter: Parameter, in query: Query) throws -> Rectangle? {
     guard let text = query[parameter] else { return nil }
+    if let edges = [Double](plainNumbers: text), edges.count == 4 {
+      return Rectangle(west: edges[0], south: edges[1], east: edges[2], north: edges[3])
+    }
     var reason: String {
       "\(parameter.name) \(text.quoted) is not four numbers: west,south,east,north"
     }
-    var json = JSONWriter()
-    json.bytes.reserveCapacity(text.utf8.count + 2)
-    json.raw("[")
-    json.raw(text.utf8)
-    json.raw("]")
-    guard let list = try? JSONNode(parsing: json.bytes) else { throw APIError.badRequest(reason) }
+    guard let list = try? JSONNode(parsing: Array("[\(text)]".utf8)) else {
+      throw APIError.badRequest(reason)
+    }
     var edges = list.elements
     guard list.count == 4, let west = edges.next()?.double, let south = edges.next()?.double,
       let east = edges.next()?.double, let north = edges.next()?.double

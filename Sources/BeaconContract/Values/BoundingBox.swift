@@ -1,4 +1,5 @@
 import Foundation
+import RestMapping
 
 /// An area between two meridians and two parallels, edges included.
 ///
@@ -61,6 +62,7 @@ extension BoundingBox: LosslessStringConvertible, Codable {
   }
 
   private static func edges(in text: String) throws(InvalidValue) -> [Double] {
+    if let edges = [Double](plainNumbers: text), edges.count == 4 { return edges }
     let parts = text.utf8.split(separator: UInt8(ascii: ","), omittingEmptySubsequences: false)
     let edges = parts.map { String(Substring($0)) }.compactMap {
       Double(decimal: $0) ?? Double(decimal: $0.trimmingCharacters(in: .whitespaces))

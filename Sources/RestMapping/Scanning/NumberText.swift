@@ -103,3 +103,39 @@ struct NumberText {
     return true
   }
 }
+
+extension [Double] {
+  /// Reads a list such as `-1.5,2`, which is quicker than reading it as JSON. Nil if it holds
+  /// anything but numbers of that form, such as a blank or an exponent.
+  package init?(plainNumbers list: String) {
+    self = []
+    reserveCapacity(4)
+    var list = list
+    let isPlain = list.withUTF8 { text in
+      var start = 0
+      while start <= text.count {
+        let end = text[start...].firstIndex(of: UInt8(ascii: ",")) ?? text.count
+        let number = NumberText(plain: UnsafeBufferPointer(rebasing: text[start..<end]))
+        guard let value = number?.double else { return false }
+        append(value)
+        start = end + 1
+      }
+      return true
+    }
+    guard isPlain else { return nil }
+  }
+}
+
+extension NumberText {
+  fileprivate init?(plain bytes: UnsafeBufferPointer<UInt8>) {
+    let digits = bytes.dropFirst(bytes.first == UInt8(ascii: "-") ? 1 : 0)
+    let whole = digits.prefix(while: \.isDigit)
+    let rest = bytes[whole.endIndex...]
+    guard whole.count == 1 || whole.count > 1 && whole.first != UInt8(ascii: "0"),
+      rest.isEmpty
+        || rest.count > 1 && rest.first == UInt8(ascii: ".")
+          && rest.dropFirst().allSatisfy(\.isDigit)
+    else { return nil }
+    self.init(bytes: bytes)
+  }
+}
