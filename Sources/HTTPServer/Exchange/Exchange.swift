@@ -1,3 +1,4 @@
+import Foundation
 import RestRouting
 
 /// One request and its reply: the meeting point of libmicrohttpd's callbacks and the handler's task.
@@ -30,7 +31,7 @@ final class Exchange: @unchecked Sendable {
   private var download = Download()
   private var response: Response?
   private(set) var method: HTTPMethod?
-  let begun: ContinuousClock.Instant
+  let begun: Uptime
   private var takesChunks = true
   /// The memory that the reply holds until it is sent.
   private(set) var replySize = 0 {
@@ -53,7 +54,7 @@ final class Exchange: @unchecked Sendable {
     guard let peer else { return false }
     switch stage {
     case .headers:
-      takesChunks = String(cString: version) != "HTTP/1.0"
+      takesChunks = strcmp(version, "HTTP/1.0") != 0
       begin(method: HTTPMethod(rawValue: String(cString: method)), peer: peer)
       if stage == .held { peer.suspend() }
     case .held where response != nil:
@@ -224,6 +225,7 @@ final class Exchange: @unchecked Sendable {
   }
 
   /// Makes a change from any thread, and has the connection look at it.
+  @inline(__always)
   private func update(_ change: @escaping @Sendable (Exchange) -> Void) {
     loop.executor.perform { [self] in
       change(self)

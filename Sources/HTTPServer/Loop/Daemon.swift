@@ -66,22 +66,21 @@ private typealias Context = UnsafeMutableRawPointer?
 private typealias Text = UnsafePointer<CChar>?
 
 private func onConnection(
-  loop: Context, connection: OpaquePointer?, _: UnsafeMutablePointer<Context>?,
+  loop: Context, connection: OpaquePointer?, peer: UnsafeMutablePointer<Context>?,
   event: MHD_ConnectionNotificationCode
 ) {
   guard let loop = loop?.borrowed(as: EventLoop.self), let connection else { return }
   if event == .CONNECTION_NOTIFY_STARTED {
-    loop.opened(connection)
+    peer?.pointee = Unmanaged.passUnretained(loop.opened(connection)).toOpaque()
   } else {
+    peer?.pointee = nil
     loop.closed(connection)
   }
 }
 
 /// The only sight of the target before libmicrohttpd decodes `%2F` and cuts it at `%00`.
-private func onTarget(loop: Context, target: Text, connection: OpaquePointer?) -> Context {
-  guard let connection, let peer = loop?.borrowed(as: EventLoop.self).peers[connection] else {
-    return nil
-  }
+private func onTarget(_: Context, target: Text, connection: OpaquePointer?) -> Context {
+  guard let peer = mhd_socket_context(connection)?.borrowed(as: Peer.self) else { return nil }
   peer.beginExchange(target: target.map(text(ofTarget:)) ?? "")
   // It goes on to parse the query in place, and hangs up if a few hundred parameters fill its
   // buffer. Nothing here reads them, so it is left an empty query.

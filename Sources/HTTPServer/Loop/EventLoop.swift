@@ -1,5 +1,9 @@
 import Foundation
 
+/// A moment, as the time since its loop began. The layout of a clock's `Instant` is known only at
+/// run time, which slows all that holds one.
+typealias Uptime = Duration
+
 /// A thread that serves its share of the sockets and runs their handlers.
 ///
 /// Unchecked because its variables are touched only on ``executor``.
@@ -34,9 +38,10 @@ final class EventLoop: @unchecked Sendable {
   private let drain: Drain
   private var daemon: Daemon?
 
-  private(set) var peers: [OpaquePointer: Peer] = [:]
+  private var peers: [OpaquePointer: Peer] = [:]
+  private let start = ContinuousClock.now
   /// The time at the start of this turn.
-  private(set) var now = ContinuousClock.now
+  private(set) var now = Uptime.zero
   var runningHandlers = 0
   var unreadReplyBytes = 0
   /// Those of the other loops, at the start of this turn.
@@ -47,10 +52,10 @@ final class EventLoop: @unchecked Sendable {
   private var hasProgressed = false
   private var hasQueuedReply = false
   private var isAdding = false
-  private var nextSweep = ContinuousClock.now
+  private var nextSweep = Uptime.zero
   private var fullSweeps = 0
   private var reported = (connections: 0, unreadReplyBytes: 0)
-  private var stopDeadline: ContinuousClock.Instant?
+  private var stopDeadline: Uptime?
 
   init(number: Int, common: Common) throws(ServerError) {
     limits = common.configuration.limits
@@ -87,7 +92,7 @@ final class EventLoop: @unchecked Sendable {
     pthread_setspecific(Self.threadKey, Unmanaged.passUnretained(self).toOpaque())
     defer { pthread_setspecific(Self.threadKey, nil) }
     while true {
-      now = .now
+      now = .now - start
       report()
       let enough = unreadReplyBytes + Self.bytesPerTurn
       executor.runQueued { unreadReplyBytes > enough }
@@ -107,8 +112,10 @@ final class EventLoop: @unchecked Sendable {
     executor.retire()
   }
 
-  func opened(_ connection: OpaquePointer) {
-    peers[connection] = Peer(connection: connection, loop: self)
+  func opened(_ connection: OpaquePointer) -> Peer {
+    let peer = Peer(connection: connection, loop: self)
+    peers[connection] = peer
+    return peer
   }
 
   func closed(_ connection: OpaquePointer) {
@@ -128,15 +135,16 @@ final class EventLoop: @unchecked Sendable {
   /// Sleeps until there is something to do. With work in hand it only looks at its tasks' sockets.
   private func sleep(watching daemon: Daemon) {
     let limit = parkedCount > 0 ? 1 : min(daemon.patienceMilliseconds, Self.sweepMilliseconds)
+    let turn = start + now
     // A task whose lull has ended may wait for another at once.
-    while waits.endLulls(at: now, isIdle: { !hasProgressed && limit > 0 && executor.isIdle }) {}
+    while waits.endLulls(at: turn, isIdle: { !hasProgressed && limit > 0 && executor.isIdle }) {}
     let sleeps = !hasProgressed && limit > 0 && executor.beginSleepIfIdle()
-    waits.noteWork(.now - now)
+    waits.noteWork(.now - turn)
     let ready = waits.poll(
       sleeps ? [daemon.descriptor, drain.descriptor, executor.alarm] : [],
       milliseconds: sleeps ? limit : 0)
     if sleeps { executor.endSleep(didAlarmRing: ready.contains(executor.alarm)) }
-    waits.endWatches(ready: ready, at: now)
+    waits.endWatches(ready: ready, at: turn)
   }
 
   private func sweep() {

@@ -32,7 +32,9 @@ final class LoopExecutor: TaskExecutor, @unchecked Sendable {
 
   private var isCurrentThread: Bool { thread.load(ordering: .relaxed) == pthread_self() }
 
-  /// Runs `work` on the loop's thread: at once if this is that thread.
+  /// Runs `work` on the loop's thread: at once if this is that thread, in which case inlining
+  /// keeps the closure off the heap.
+  @inline(__always)
   func perform(_ work: @escaping @Sendable () -> Void) {
     if isCurrentThread { work() } else { add(.closure(work)) }
   }

@@ -15,8 +15,8 @@ final class Peer {
   var expectsMoreInput = false
   private var isSuspended = false
   private var isParked = false
-  private var deadline: ContinuousClock.Instant?
-  private(set) var quietSince: ContinuousClock.Instant
+  private var deadline: Uptime?
+  private(set) var quietSince: Uptime
 
   init(connection: OpaquePointer, loop: EventLoop) {
     self.connection = connection

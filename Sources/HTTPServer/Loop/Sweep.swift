@@ -8,7 +8,7 @@ struct Sweep {
   let shareOfUnread: Double
   /// How many sweeps in a row have found the server at its limit of connections.
   let fullSweeps: Int
-  let now: ContinuousClock.Instant
+  let now: Uptime
   let count: (Server.Shedding) -> Void
 
   func run() {
@@ -60,7 +60,7 @@ struct Sweep {
 
   /// Feeds, mostly, which their clients can take up again. The oldest is first.
   private var longReads: [Peer] {
-    func begun(_ peer: Peer) -> ContinuousClock.Instant { peer.exchange?.begun ?? now }
+    func begun(_ peer: Peer) -> Uptime { peer.exchange?.begun ?? now }
     return peers.filter { $0.exchange?.method == .get && begun($0) + .seconds(1) < now }
       .sorted { begun($0) < begun($1) }
   }

@@ -8,7 +8,7 @@ final class Drain {
   /// Becomes readable when there is input to discard.
   let descriptor = epoll_create1(Int32(EPOLL_CLOEXEC))
   private let capacity: Int
-  private var deadlines: [Int32: ContinuousClock.Instant] = [:]
+  private var deadlines: [Int32: Uptime] = [:]
 
   init(capacity: Int) {
     self.capacity = capacity
@@ -19,7 +19,7 @@ final class Drain {
   }
 
   /// Keeps a socket open that its owner is about to close.
-  func adopt(_ socket: Socket, until deadline: ContinuousClock.Instant) {
+  func adopt(_ socket: Socket, until deadline: Uptime) {
     guard deadlines.count < capacity else { return }
     let copy = fcntl(socket.descriptor, F_DUPFD_CLOEXEC, 0)
     guard copy >= 0 else { return }
@@ -39,7 +39,7 @@ final class Drain {
     }
   }
 
-  func closeExpired(at now: ContinuousClock.Instant) {
+  func closeExpired(at now: Uptime) {
     for (socket, deadline) in deadlines where deadline < now { release(socket) }
   }
 
