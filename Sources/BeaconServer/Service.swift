@@ -49,9 +49,9 @@ package final class Service: Sendable {
     // GDAL's driver opens nothing else.
     if call.dialect == .couchDB { response.headers.append("Server", "CouchDB/1.6.1 (beacond)") }
     cors.allow(request, toRead: &response)
-    let elapsed = ContinuousClock.now - request.arrival
-    metrics.count(route: call.handler?.name, status: response.status, elapsed: elapsed)
-    log.request(request, status: response.status, keyID: call.key?.id, elapsed: elapsed)
+    let seconds = (.now - request.arrival) / .seconds(1)
+    metrics.count(call.handler, status: response.status, seconds: seconds)
+    log.request(request, status: response.status, keyID: call.key?.id, seconds: seconds)
     return response
   }
 

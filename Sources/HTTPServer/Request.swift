@@ -1,13 +1,15 @@
 package import RestRouting
 
 /// A request whose headers have arrived. Its body is read only if the handler asks for it.
-package struct Request: Sendable {
-  package var method: HTTPMethod
+///
+/// A class, since it is handed on many times.
+package final class Request: Sendable {
+  package let method: HTTPMethod
   /// The path and query as they were sent, undecoded. Bytes that are not UTF-8 are percent-encoded.
-  package var target: String
-  package var headers: HTTPHeaders
+  package let target: String
+  package let headers: HTTPHeaders
   /// The client's IP address.
-  package var remoteAddress: String
+  package let remoteAddress: String
   /// When the headers were in.
   package let arrival = ContinuousClock.now
   private let source: Source
@@ -28,7 +30,9 @@ package struct Request: Sendable {
   }
 
   /// Makes a request without a socket, to call a handler directly.
-  package init(method: HTTPMethod, target: String, headers: HTTPHeaders = [:], body: [UInt8] = []) {
+  package convenience init(
+    method: HTTPMethod, target: String, headers: HTTPHeaders = [:], body: [UInt8] = []
+  ) {
     self.init(
       method: method, target: target, headers: headers, remoteAddress: "127.0.0.1",
       source: .memory(body))

@@ -13,7 +13,8 @@ public struct HTTPHeaders: Hashable, Sendable, ExpressibleByDictionaryLiteral {
 
   /// Makes headers from names and values.
   public init(dictionaryLiteral elements: (String, String)...) {
-    fields = elements.map(Field.init)
+    fields = []
+    for (name, value) in elements { append(name, value) }
   }
 
   /// The first value with this name. Setting it replaces every field with the name.
@@ -28,7 +29,7 @@ public struct HTTPHeaders: Hashable, Sendable, ExpressibleByDictionaryLiteral {
   /// Adds a field, keeping any others with its name.
   public mutating func append(_ name: String, _ value: String) {
     // Growing by one, two and four would take three allocations for each request and each reply.
-    if fields.count < 2 { fields.reserveCapacity(8) }
+    if fields.isEmpty { fields.reserveCapacity(8) }
     fields.append(Field(name: name, value: value))
   }
 

@@ -200,7 +200,7 @@ extension BeaconFilter: EndpointInput {
 }
 
 extension Parameter {
-  package init(_ field: BeaconField) {
+  package convenience init(_ field: BeaconField) {
     let isBoolean = field.kind == .boolean
     let summary = isBoolean ? "Only those that are \(field.name), or are not" : nil
     self.init(field.name, isBoolean ? .boolean : .text, summary ?? "Only this \(field.name)")

@@ -2,8 +2,9 @@ package import Foundation
 import RestMapping
 package import RestRouting
 
-/// One query parameter: its name, what it takes and what it means.
-package struct Parameter: Sendable {
+/// One query parameter: its name, what it takes and what it means. A class, since each look at
+/// a query would copy it.
+package final class Parameter: Sendable {
   package enum Kind: Sendable {
     case text, time, uuid, boolean, box
     case integer(ClosedRange<Int>)

@@ -19,7 +19,7 @@ extension Snapshot {
   ) {
     var skip = page.skip + page.written
     var isWanted: Bool { page.written < page.limit && output.count < bytes }
-    for box in rectangles.map(Box.init) where isWanted {
+    for box in rectangles.lazy.map(Box.init) where isWanted {
       var rows: [BeaconEntry.BorrowedRow] = []
       let most = min(page.limit - page.written, (bytes - output.count) / Self.shortestRow + 1)
       rows.reserveCapacity(min(most, 120))

@@ -6,8 +6,8 @@ import RestRouting
 enum CouchDBPaths {
   /// `_design%2Fmain` is another spelling of `_design/main`.
   static func normalized(_ path: [String]) -> [String] {
-    guard path.count > 1, path[1].utf8.starts(with: DocumentID.designPrefix.utf8),
-      path[1] != DocumentID.designPrefix
+    guard path.count > 1, path[1].utf8.count > DocumentID.designPrefix.utf8.count,
+      path[1].utf8.starts(with: DocumentID.designPrefix.utf8)
     else { return path }
     let name = Substring(path[1].utf8.dropFirst(DocumentID.designPrefix.utf8.count))
     return [path[0], "_design", String(name)] + path[2...]

@@ -50,8 +50,8 @@ package final class Log: @unchecked Sendable {
     if isDue { event("answering 503: \(cause)", level: .error) }
   }
 
-  func request(_ request: Request, status: Int, keyID: Int32?, elapsed: Duration) {
-    let microseconds = Int(elapsed / .microseconds(1))
+  func request(_ request: Request, status: Int, keyID: Int32?, seconds: Double) {
+    let microseconds = Int(seconds * 1_000_000)
     let isJSON = format == .json
     line { line in
       line.raw(isJSON ? #","level":"info","client":""# as StaticString : " info ")

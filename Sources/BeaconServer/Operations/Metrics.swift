@@ -9,10 +9,20 @@ import Postgres
 /// Unchecked because `lock` guards every variable.
 final class Metrics: @unchecked Sendable {
   private struct Route {
-    var byStatus: [Int: Int] = [:]
+    let handler: Handler?
+    var byStatus: [(status: Int, count: Int)] = []
     /// One more than there are bounds; not cumulative.
     var byDuration = [Int](repeating: 0, count: bounds.count + 1)
     var seconds = 0.0
+
+    /// From the contract, never a client's text, so the labels are few and safe.
+    var name: String { handler?.name ?? "unmatched" }
+
+    mutating func count(status: Int, seconds: Double) {
+      byStatus[byStatus.index(where: { $0.status == status }, orAdding: (status, 0))].count += 1
+      byDuration[bounds.firstIndex { seconds <= $0 } ?? bounds.count] += 1
+      self.seconds += seconds
+    }
   }
 
   private static let bounds = [0.000_25, 0.001, 0.002_5, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10]
@@ -20,19 +30,14 @@ final class Metrics: @unchecked Sendable {
   let server = Server.Gauges()
   private let startedAt = Date()
   private let lock = NSLock()
-  private var routes: [String: Route] = [:]
+  private var routes: [Route] = []
   private var sightings = (accepted: 0, duplicate: 0, rejected: 0)
 
-  /// `route` is a name from the contract, never a client's text, so the labels are few and safe.
-  func count(route: String?, status: Int, elapsed: Duration) {
-    let seconds = elapsed / .seconds(1)
-    let bucket = Self.bounds.firstIndex { seconds <= $0 } ?? Self.bounds.count
-    func add(to route: inout Route) {
-      route.byStatus[status, default: 0] += 1
-      route.byDuration[bucket] += 1
-      route.seconds += seconds
+  func count(_ handler: Handler?, status: Int, seconds: Double) {
+    lock.withLock {
+      let index = routes.index(where: { $0.handler === handler }, orAdding: Route(handler: handler))
+      routes[index].count(status: status, seconds: seconds)
     }
-    lock.withLock { add(to: &routes[route ?? "unmatched", default: Route()]) }
   }
 
   func count(_ receipt: Receipt) {
@@ -44,7 +49,7 @@ final class Metrics: @unchecked Sendable {
   }
 
   func text(describing registry: Registry, problems: Problems) -> String {
-    let routes = lock.withLock { self.routes }.sorted { $0.key < $1.key }
+    let routes = lock.withLock { self.routes }.map { ($0.name, $0) }.sorted { $0.0 < $1.0 }
     let sightings = lock.withLock { self.sightings }
     let snapshot = registry.follower.latest
     let pool = registry.pool.statistics
@@ -150,5 +155,16 @@ final class Metrics: @unchecked Sendable {
       family(name, "gauge", help)
       sample(value)
     }
+  }
+}
+
+extension Array {
+  /// Among a few elements, this is quicker than hashing a key.
+  fileprivate mutating func index(
+    where matches: (Element) -> Bool, orAdding new: @autoclosure () -> Element
+  ) -> Int {
+    if let index = firstIndex(where: matches) { return index }
+    append(new())
+    return count - 1
   }
 }

@@ -14,10 +14,11 @@ extension Call {
     json(.bytes(Array(try Mapper().encode(value)) + [.newline]), status: status, headers: headers)
   }
 
-  func json(_ body: Response.Body, status: Int = 200, headers: HTTPHeaders = [:]) -> Response {
+  func json(_ body: Response.Body, status: Int = 200, headers: consuming HTTPHeaders = [:])
+    -> Response
+  {
     // CouchDB labels JSON as text for those who did not ask for JSON, so that browsers show it.
     let isText = dialect == .couchDB && !accepts("application/json")
-    var headers = headers
     if headers["Content-Type"] == nil {
       headers.append("Content-Type", isText ? "text/plain; charset=utf-8" : "application/json")
     }
