@@ -120,7 +120,9 @@ import Testing
         opener.finish()
         while progress.value < 2 { await Task.yield() }
       }
-      return Response(body: .bytes([UInt8](repeating: 0, count: size)))
+      return Response(
+        headers: ["Limit": request.replyLimit?.description ?? "none"],
+        body: .bytes([UInt8](repeating: 0, count: size)))
     }
     let hoarder = try await server.connect(sending: "GET /9000000 HTTP/1.1\r\nHost: a\r\n\r\n")
     try await eventually { progress.value == 1 }
@@ -128,8 +130,9 @@ import Testing
     let requests = ["GET /open", "GET /100000", "GET /100", "POST /100000"]
     let client = try await server.connect(
       sending: requests.map { "\($0) HTTP/1.1\r\nHost: a\r\n\r\n" }.joined())
-    for status in [200, 503, 200, 200] {
+    for (status, limit) in [(200, "16384"), (503, nil), (200, "16384"), (200, "none")] {
       let reply = try await client.readReply()
+      #expect(reply.headers["limit"] == limit)
       #expect(reply.status == status && reply.headers["retry-after"] == (status == 503 ? "1" : nil))
     }
     await hoarder.close()

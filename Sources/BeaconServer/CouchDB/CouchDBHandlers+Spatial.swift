@@ -14,7 +14,8 @@ extension CouchDBHandlers {
       }
       let tag = tag(of: call.query, in: snapshot)
       if let unchanged = call.notModified(tag) { return unchanged }
-      return await call.json(rows(query, from: snapshot), headers: ["ETag": tag])
+      let body = await rows(query, from: snapshot, pieceBytes: call.sendablePieceBytes)
+      return call.json(body, headers: ["ETag": tag])
     },
 
     Handler(replying: Routes.spatialInfo) { call, _ in
@@ -28,7 +29,7 @@ extension CouchDBHandlers {
     },
   ]
 
-  private static func rows(_ query: SpatialQuery, from snapshot: Snapshot) async
+  private static func rows(_ query: SpatialQuery, from snapshot: Snapshot, pieceBytes: Int) async
     -> Response.Body
   {
     let rectangles = query.rectangles
@@ -41,8 +42,8 @@ extension CouchDBHandlers {
         opening.raw(#","rows":["#)
         piece = opening.bytes
       }
-      snapshot.appendRows(in: rectangles, page: &page, to: &piece, until: Call.pieceBytes)
-      guard piece.count < Call.pieceBytes else { return true }
+      snapshot.appendRows(in: rectangles, page: &page, to: &piece, until: pieceBytes)
+      guard piece.count < pieceBytes else { return true }
       piece += "\n]}\n".utf8
       return false
     }

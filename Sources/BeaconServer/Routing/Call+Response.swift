@@ -8,6 +8,9 @@ extension Call {
   /// How much of a long reply is in memory at once.
   static let pieceBytes = 512 << 10
 
+  /// For a serving thread, whose other clients would wait while it made more than can be sent.
+  var sendablePieceBytes: Int { request.replyLimit ?? Self.pieceBytes }
+
   func json(_ value: some Encodable, status: Int = 200, headers: HTTPHeaders = [:]) throws
     -> Response
   {

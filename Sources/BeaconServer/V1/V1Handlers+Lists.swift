@@ -14,8 +14,8 @@ extension V1Handlers {
       return await call.json(
         page(
           of: matches, updateSeq: snapshot.updateSeq,
-          ending: link.map { ["next": .string($0)] } ?? [:]
-        ))
+          ending: link.map { ["next": .string($0)] } ?? [:],
+          pieceBytes: call.sendablePieceBytes))
     },
 
     Handler(API.lookUp) { call, _ in
@@ -53,15 +53,17 @@ extension V1Handlers {
   ]
 
   /// A `BeaconPage` or `Changes`, put together from rows that are already rendered.
-  private static func page(of matches: [Match], updateSeq: Int, ending: JSONObject = [:]) async
+  private static func page(
+    of matches: [Match], updateSeq: Int, ending: JSONObject = [:], pieceBytes: Int = Call.pieceBytes
+  ) async
     -> Response.Body
   {
     await .pieces(from: 0) { written, piece in
       // Room for usual rows, since growing would copy them all again.
       let room = (matches.count - written) * BeaconEntry.usualRowBytes
-      piece.reserveCapacity(min(room, Call.pieceBytes) + 1_000)
+      piece.reserveCapacity(min(room, pieceBytes) + 1_000)
       if written == 0 { piece += #"{"update_seq":\#(updateSeq),"rows":["#.utf8 }
-      while written < matches.count, piece.count < Call.pieceBytes {
+      while written < matches.count, piece.count < pieceBytes {
         piece.beginRow(isFirst: written == 0)
         matches[written].entry.appendRow(to: &piece)
         if let meters = matches[written].meters {

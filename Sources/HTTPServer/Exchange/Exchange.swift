@@ -18,8 +18,6 @@ final class Exchange: @unchecked Sendable {
 
   /// How much of a body is taken in before the handler asks for it.
   private static let readAhead = Daemon.bufferSize
-  /// A reply of this size is sent however much others have left unread.
-  private static let smallReply = 16 << 10
 
   private let loop: EventLoop
   private let target: String
@@ -196,14 +194,11 @@ final class Exchange: @unchecked Sendable {
     }
   }
 
-  /// Only a GET is refused, since any other request may already have had its effect.
   private func admitted(_ response: Response, to request: Request) -> Response {
-    guard request.method == .get, loop.serverUnreadReplyBytes > loop.limits.unreadReplyBytes else {
-      return response
-    }
+    guard let limit = loop.replyLimit(for: request.method) else { return response }
     switch response.body {
     case .empty: return response
-    case .bytes(let bytes) where bytes.count <= Self.smallReply: return response
+    case .bytes(let bytes) where bytes.count <= limit: return response
     case .bytes, .stream:
       loop.count(.noRoomForReply)
       return loop.common.configuration.overloadResponse

@@ -1,4 +1,5 @@
 import Foundation
+import RestRouting
 
 /// A moment, as the time since its loop began. The layout of a clock's `Instant` is known only at
 /// run time, which slows all that holds one.
@@ -12,6 +13,8 @@ final class EventLoop: @unchecked Sendable {
   /// Replies are sent once this much is ready. Less takes more turns, and more leaves the
   /// processor's cache first.
   private static let bytesPerTurn = 256 << 10
+  /// A reply of this size is sent however much others have left unread.
+  private static let smallReply = 16 << 10
 
   private static let threadKey = {
     var key = pthread_key_t()
@@ -66,11 +69,16 @@ final class EventLoop: @unchecked Sendable {
   }
 
   var isStopping: Bool { stopDeadline != nil }
-  var serverUnreadReplyBytes: Int { unreadReplyBytes + unreadElsewhere }
+  private var serverUnreadReplyBytes: Int { unreadReplyBytes + unreadElsewhere }
 
   /// Parked requests are visited on every turn, and they hide from the loop that libmicrohttpd has
   /// work in hand. Callbacks reveal such work, except for the sending of TLS records.
   var hasRoomToPark: Bool { parkedCount < 256 && common.configuration.tls == nil }
+
+  /// Only a GET is refused, since any other request may already have had its effect.
+  func replyLimit(for method: HTTPMethod) -> Int? {
+    serverUnreadReplyBytes > limits.unreadReplyBytes && method == .get ? Self.smallReply : nil
+  }
 
   /// Records that a connection may be able to take another step without its socket stirring.
   func noteProgress() {
