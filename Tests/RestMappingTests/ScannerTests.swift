@@ -23,11 +23,11 @@ struct ScannerTests {
     var texts = [""]
     for _ in 0..<5 { texts = [""] + texts.flatMap { text in "-07.,e :".map { text + [$0] } } }
     texts += ["-122.4194155,37.77492950000001", "0.1234567:", String(repeating: "9", count: 400)]
-    let wrong = texts.filter { text in
-      let numbers = (try? JSONNode(parsing: Array("[\(text)]".utf8)))?.elements.map(\.double)
-      let isPlain = !text.isEmpty && !text.contains(where: "e ".contains)
-      let expected = isPlain && numbers?.contains(nil) == false ? numbers?.compactMap(\.self) : nil
-      return [Double](plainNumbers: text) != expected
+    let wrong = texts.flatMap { ["\($0),1,2,3", "1,\($0),2", "1,2,3,\($0)"] }.filter { text in
+      let list = try? JSONNode(parsing: Array("[\(text)]".utf8))
+      let numbers = list?.elements.compactMap(\.double) ?? []
+      let isPlain = list?.count == 4 && numbers.count == 4 && !text.contains(where: "e ".contains)
+      return SIMD4<Double>(plainNumbers: text) != (isPlain ? SIMD4(numbers) : nil)
     }
     #expect(wrong == [])
   }

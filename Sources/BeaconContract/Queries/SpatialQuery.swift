@@ -100,7 +100,7 @@ extension SpatialQuery: EndpointInput {
 
   private static func rectangle(_ parameter: Parameter, in query: Query) throws -> Rectangle? {
     guard let text = query[parameter] else { return nil }
-    if let edges = [Double](plainNumbers: text), edges.count == 4 {
+    if let edges = SIMD4<Double>(plainNumbers: text) {
       return Rectangle(west: edges[0], south: edges[1], east: edges[2], north: edges[3])
     }
     var reason: String {

@@ -61,8 +61,8 @@ extension BoundingBox: LosslessStringConvertible, Codable {
     try self.init(west: west, south: edges[1], east: east, north: edges[3])
   }
 
-  private static func edges(in text: String) throws(InvalidValue) -> [Double] {
-    if let edges = [Double](plainNumbers: text), edges.count == 4 { return edges }
+  private static func edges(in text: String) throws(InvalidValue) -> SIMD4<Double> {
+    if let edges = SIMD4<Double>(plainNumbers: text) { return edges }
     let parts = text.utf8.split(separator: UInt8(ascii: ","), omittingEmptySubsequences: false)
     let edges = parts.map { String(Substring($0)) }.compactMap {
       Double(decimal: $0) ?? Double(decimal: $0.trimmingCharacters(in: .whitespaces))
@@ -70,7 +70,7 @@ extension BoundingBox: LosslessStringConvertible, Codable {
     guard parts.count == 4, edges.count == 4 else {
       throw InvalidValue("\(text.quoted) is not four numbers: west,south,east,north")
     }
-    return edges
+    return SIMD4(edges)
   }
 
   /// Reads `west,south,east,north`.

@@ -104,23 +104,22 @@ struct NumberText {
   }
 }
 
-extension [Double] {
-  /// Reads a list such as `-1.5,2`, which is quicker than reading it as JSON. Nil if it holds
-  /// anything but numbers of that form, such as a blank or an exponent.
+extension SIMD4<Double> {
+  /// Reads a list such as `-1.5,2,3,4`, which is quicker than reading it as JSON. Nil if it holds
+  /// anything but four numbers of that form, such as a blank or an exponent.
   package init?(plainNumbers list: String) {
-    self = []
-    reserveCapacity(4)
+    self = .zero
     var list = list
     let isPlain = list.withUTF8 { text in
       var start = 0
-      while start <= text.count {
+      for index in indices {
+        guard start < text.count else { return false }
         let end = text[start...].firstIndex(of: UInt8(ascii: ",")) ?? text.count
         let number = NumberText(plain: UnsafeBufferPointer(rebasing: text[start..<end]))
         guard let value = number?.double else { return false }
-        append(value)
-        start = end + 1
+        (self[index], start) = (value, end + 1)
       }
-      return true
+      return start > text.count
     }
     guard isPlain else { return nil }
   }
