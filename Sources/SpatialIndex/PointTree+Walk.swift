@@ -46,7 +46,11 @@ extension PointTree {
     for index in nodes.indices where box.intersects(nodes[index].totals.bounds) {
       bits |= 1 &<< index
       fetch(UnsafeRawBufferPointer(nodes[index].entries.memory))
-      fetch(UnsafeRawBufferPointer(nodes[index].children.memory))
+      // Most of a node is its marks, which this does not read.
+      let children = nodes[index].children.memory
+      if let first = children.baseAddress {
+        for child in children.indices { Element.prefetch(first + child) }
+      }
     }
     return bits
   }
