@@ -69,7 +69,7 @@ package final class Service: Sendable {
         return call.failure(known)
       }
       if error is CancellationError { return call.failure(.clientGone) }
-      log.event("\(call.handler?.name ?? "a request") failed: \(error)", level: .error)
+      log.event("\(call.handler?.operation.name ?? "a request") failed: \(error)", level: .error)
       return call.failure(.serverFault)
     }
   }

@@ -38,10 +38,6 @@ package final class Request: Sendable {
       source: .memory(body))
   }
 
-  /// Set while other clients leave too much unread: a longer reply, or a stream, would be refused.
-  /// Nil on any thread but a serving one.
-  package var replyLimit: Int? { EventLoop.current?.replyLimit(for: method) }
-
   /// The whole body, gunzipped if need be. It can be read only until the handler returns.
   ///
   /// - Parameter limit: The most bytes to accept, counted after gunzip.

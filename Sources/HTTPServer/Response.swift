@@ -20,6 +20,10 @@ package struct Response: Sendable {
     self.headers = headers
     self.body = body
   }
+
+  /// How much of a long body to make at once. On a serving thread that has no room for a long
+  /// reply it is less, since the other clients would wait for what is then refused.
+  package static var pieceBytes: Int { EventLoop.current?.replyLimit ?? 512 << 10 }
 }
 
 /// Where a streamed body is written.

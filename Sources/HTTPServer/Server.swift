@@ -42,21 +42,13 @@ package final class Server: Sendable {
   /// the server has stopped. Holding it does not keep the server running.
   package var inputWait: @Sendable (Int32, Duration) async -> Bool {
     { [loops] socket, timeout in
-      await withCheckedContinuation { waiter in
-        let loop = EventLoop.current ?? loops[0]
-        loop.add(Wait(event: .input(socket: socket), deadline: .now + timeout, waiter: waiter))
-      }
+      await (EventLoop.current ?? loops[0]).wait(for: .input(socket: socket), within: timeout)
     }
   }
 
   /// On a handlers' thread, waits until that has nothing else to do, or for the time given.
   package var lull: @Sendable (Duration) async -> Void {
-    { patience in
-      guard let loop = EventLoop.current else { return }
-      _ = await withCheckedContinuation {
-        loop.add(Wait(event: .lull, deadline: .now + patience, waiter: $0))
-      }
-    }
+    { _ = await EventLoop.current?.wait(for: .lull, within: $0) }
   }
 
   /// Refuses new connections and waits for the requests in flight. Any that outlast `grace`, as an

@@ -121,7 +121,7 @@ import Testing
         while progress.value < 2 { await Task.yield() }
       }
       return Response(
-        headers: ["Limit": request.replyLimit?.description ?? "none"],
+        headers: ["Limit": Response.pieceBytes.description],
         body: .bytes([UInt8](repeating: 0, count: size)))
     }
     let hoarder = try await server.connect(sending: "GET /9000000 HTTP/1.1\r\nHost: a\r\n\r\n")
@@ -130,13 +130,14 @@ import Testing
     let requests = ["GET /open", "GET /100000", "GET /100", "POST /100000"]
     let client = try await server.connect(
       sending: requests.map { "\($0) HTTP/1.1\r\nHost: a\r\n\r\n" }.joined())
-    for (status, limit) in [(200, "16384"), (503, nil), (200, "16384"), (200, "none")] {
+    for (status, limit) in [(200, "16384"), (503, nil), (200, "16384"), (200, "16384")] {
       let reply = try await client.readReply()
       #expect(reply.headers["limit"] == limit)
       #expect(reply.status == status && reply.headers["retry-after"] == (status == 503 ? "1" : nil))
     }
     await hoarder.close()
     try await eventually { try await client.request("GET", "/100000").status == 200 }
+    #expect(try await client.request("GET", "/100").headers["limit"] == "524288")
     await server.stop(grace: .zero)
   }
 

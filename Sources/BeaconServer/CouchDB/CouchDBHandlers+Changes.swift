@@ -91,7 +91,7 @@ private struct Feed: Sendable {
     var bytes: [UInt8] = []
     for item in items.prefix(limit - progress.written) {
       append(item.line(withBody: includesDocuments, render: line), item.seq, &progress, to: &bytes)
-      if bytes.count >= Call.pieceBytes { try await output.write(exchange(&bytes, with: [])) }
+      if bytes.count >= Response.pieceBytes { try await output.write(exchange(&bytes, with: [])) }
     }
     if !bytes.isEmpty { try await output.write(bytes) }
     return position

@@ -14,8 +14,9 @@ extension CouchDBHandlers {
       }
       let tag = tag(of: call.query, in: snapshot)
       if let unchanged = call.notModified(tag) { return unchanged }
-      let body = await rows(query, from: snapshot, pieceBytes: call.sendablePieceBytes)
-      return call.json(body, headers: ["ETag": tag])
+      var response = await call.json(rows(query, from: snapshot))
+      response.headers.append("ETag", tag)
+      return response
     },
 
     Handler(replying: Routes.spatialInfo) { call, _ in
@@ -29,14 +30,14 @@ extension CouchDBHandlers {
     },
   ]
 
-  private static func rows(_ query: SpatialQuery, from snapshot: Snapshot, pieceBytes: Int) async
-    -> Response.Body
-  {
+  private static func rows(_ query: SpatialQuery, from snapshot: Snapshot) async -> Response.Body {
     let rectangles = query.rectangles
     return await .pieces(from: SpatialPage(of: query)) { page, piece in
+      let pieceBytes = Response.pieceBytes
       if page.written == 0 {
         var opening = JSONWriter()
-        opening.bytes.reserveCapacity(64)
+        // Most replies then need no second buffer.
+        opening.bytes.reserveCapacity(16 * BeaconEntry.usualRowBytes)
         opening.raw(#"{"update_seq":"#)
         opening.number(snapshot.spatialSeq)
         opening.raw(#","rows":["#)

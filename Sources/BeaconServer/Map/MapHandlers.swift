@@ -70,7 +70,7 @@ enum MapHandlers {
         var (state, piece) = (state, [UInt8]())
         let (matches, next) = snapshot.page(state.query, during: scan)
         for match in matches {
-          guard piece.count < Call.pieceBytes, scan.step(Scan.rowCost) else {
+          guard piece.count < Response.pieceBytes, scan.step(Scan.rowCost) else {
             return (state, piece, true)
           }
           piece += try state.writer.bytes(for: [match.entry.row])

@@ -53,7 +53,9 @@ extension OGCHandlers {
           writer.bytes.removeLast()
           writer.raw(#","features":["#)
         }
-        while next < matches.count, writer.bytes.count < Call.pieceBytes, scan.step(Scan.rowCost) {
+        while next < matches.count, writer.bytes.count < Response.pieceBytes,
+          scan.step(Scan.rowCost)
+        {
           writer.bytes.beginRow(isFirst: next == 0)
           Feature(matches[next].entry).write(to: &writer)
           next += 1

@@ -16,7 +16,7 @@ final class Metrics: @unchecked Sendable {
     var seconds = 0.0
 
     /// From the contract, never a client's text, so the labels are few and safe.
-    var name: String { handler?.name ?? "unmatched" }
+    var name: String { handler?.operation.name ?? "unmatched" }
 
     mutating func count(status: Int, seconds: Double) {
       byStatus[byStatus.index(where: { $0.status == status }, orAdding: (status, 0))].count += 1

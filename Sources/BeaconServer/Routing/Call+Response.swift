@@ -5,12 +5,6 @@ import RestRouting
 
 /// Making a response in the call's dialect.
 extension Call {
-  /// How much of a long reply is in memory at once.
-  static let pieceBytes = 512 << 10
-
-  /// For a serving thread, whose other clients would wait while it made more than can be sent.
-  var sendablePieceBytes: Int { request.replyLimit ?? Self.pieceBytes }
-
   func json(_ value: some Encodable, status: Int = 200, headers: HTTPHeaders = [:]) throws
     -> Response
   {
@@ -59,8 +53,8 @@ extension Call {
 extension Response.Body {
   /// A body made piece by piece: whole if one piece holds it, and streamed otherwise.
   ///
-  /// `fill` appends the next piece, and returns whether another follows. The first is made before
-  /// any header is sent, so that its failure can still be an error status.
+  /// `fill` appends about `Response.pieceBytes`, and returns whether more follows. The first piece is
+  /// made before any header is sent, so that its failure can still be an error status.
   static func pieces<State: Sendable>(
     from start: State, _ fill: @escaping @Sendable (inout State, inout [UInt8]) async throws -> Bool
   ) async rethrows -> Self {

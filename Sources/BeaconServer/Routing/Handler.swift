@@ -12,7 +12,6 @@ final class Handler: Sendable {
   }
 
   let operation: APIOperation
-  let name: String
   let run: @Sendable (Call) async throws -> Response
 
   init<Input, Body, Reply>(
@@ -20,7 +19,6 @@ final class Handler: Sendable {
     _ answer: @escaping @Sendable (Call, Input) async throws -> Response
   ) {
     operation = endpoint.operation
-    name = endpoint.operation.name
     run = { call in
       let input = try endpoint.parse(pathValues: call.pathValues, query: call.query)
       guard effort == .any else { return try await answer(call, input) }

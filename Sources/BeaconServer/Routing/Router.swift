@@ -21,7 +21,7 @@ struct Router: Sendable {
 
   init(_ handlers: [Handler]) {
     precondition(
-      handlers.map(\.name).sorted() == API.all.map(\.name).sorted(),
+      handlers.map(\.operation.name).sorted() == API.all.map(\.name).sorted(),
       "the handlers and the contract list different routes")
     paths = Dictionary(grouping: handlers, by: \.operation.path).map { ($0, $1) }.sorted {
       // Longest first puts the spatial query, the busiest route, at the front.

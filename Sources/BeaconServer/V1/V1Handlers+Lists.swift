@@ -14,8 +14,7 @@ extension V1Handlers {
       return await call.json(
         page(
           of: matches, updateSeq: snapshot.updateSeq,
-          ending: link.map { ["next": .string($0)] } ?? [:],
-          pieceBytes: call.sendablePieceBytes))
+          ending: link.map { ["next": .string($0)] } ?? [:]))
     },
 
     Handler(API.lookUp) { call, _ in
@@ -53,12 +52,11 @@ extension V1Handlers {
   ]
 
   /// A `BeaconPage` or `Changes`, put together from rows that are already rendered.
-  private static func page(
-    of matches: [Match], updateSeq: Int, ending: JSONObject = [:], pieceBytes: Int = Call.pieceBytes
-  ) async
+  private static func page(of matches: [Match], updateSeq: Int, ending: JSONObject = [:]) async
     -> Response.Body
   {
     await .pieces(from: 0) { written, piece in
+      let pieceBytes = Response.pieceBytes
       // Room for usual rows, since growing would copy them all again.
       let room = (matches.count - written) * BeaconEntry.usualRowBytes
       piece.reserveCapacity(min(room, pieceBytes) + 1_000)

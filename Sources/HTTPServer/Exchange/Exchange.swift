@@ -150,7 +150,17 @@ final class Exchange: @unchecked Sendable {
       method: method, target: target, headers: headers, remoteAddress: peer.address,
       source: .connection(self))
     loop.runningHandlers += 1
-    task = Task(executorPreference: loop.executor) { await self.answer(request) }
+    if let idle = peer.idleTask.take() {
+      task = idle.task
+      return idle.waiter.resume(returning: (self, request))
+    }
+    task = Task(executorPreference: loop.executor) {
+      var work: IdleTask.Work? = (self, request)
+      while let (exchange, request) = work {
+        await exchange.answer(request)
+        work = await exchange.handOverTask()
+      }
+    }
   }
 
   private func reply(to peer: Peer) -> Bool {
@@ -188,14 +198,22 @@ final class Exchange: @unchecked Sendable {
       let isWhole = (try? await produce(BodyWriter { try await self.write($0) })) != nil
       update { $0.download.end(cleanly: isWhole) }
     }
-    loop.executor.perform { [self] in
-      task = nil
-      loop.runningHandlers -= 1
+  }
+
+  /// Leaves the task to the connection's next request, unless it was cancelled.
+  private func handOverTask() async -> IdleTask.Work? {
+    await withUnsafeContinuation { waiter in
+      loop.executor.perform { [self] in
+        loop.runningHandlers -= 1
+        guard let task = task.take(), let peer else { return waiter.resume(returning: nil) }
+        peer.idleTask = IdleTask(task: task, waiter: waiter)
+      }
     }
   }
 
   private func admitted(_ response: Response, to request: Request) -> Response {
-    guard let limit = loop.replyLimit(for: request.method) else { return response }
+    // Any other request may already have had its effect.
+    guard let limit = loop.replyLimit, request.method == .get else { return response }
     switch response.body {
     case .empty: return response
     case .bytes(let bytes) where bytes.count <= limit: return response

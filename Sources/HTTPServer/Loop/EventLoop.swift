@@ -1,5 +1,4 @@
 import Foundation
-import RestRouting
 
 /// A moment, as the time since its loop began. The layout of a clock's `Instant` is known only at
 /// run time, which slows all that holds one.
@@ -75,10 +74,8 @@ final class EventLoop: @unchecked Sendable {
   /// work in hand. Callbacks reveal such work, except for the sending of TLS records.
   var hasRoomToPark: Bool { parkedCount < 256 && common.configuration.tls == nil }
 
-  /// Only a GET is refused, since any other request may already have had its effect.
-  func replyLimit(for method: HTTPMethod) -> Int? {
-    serverUnreadReplyBytes > limits.unreadReplyBytes && method == .get ? Self.smallReply : nil
-  }
+  /// Set while clients leave too much unread.
+  var replyLimit: Int? { serverUnreadReplyBytes > limits.unreadReplyBytes ? Self.smallReply : nil }
 
   /// Records that a connection may be able to take another step without its socket stirring.
   func noteProgress() {
@@ -129,6 +126,7 @@ final class EventLoop: @unchecked Sendable {
   func closed(_ connection: OpaquePointer) {
     guard let peer = peers.removeValue(forKey: connection) else { return }
     peer.endExchange()
+    peer.idleTask.take()?.waiter.resume(returning: nil)
     if peer.expectsMoreInput || peer.socket.hasUnreadInput {
       drain.adopt(peer.socket, until: now + limits.drainTimeout)
     }
@@ -143,16 +141,15 @@ final class EventLoop: @unchecked Sendable {
   /// Sleeps until there is something to do. With work in hand it only looks at its tasks' sockets.
   private func sleep(watching daemon: Daemon) {
     let limit = parkedCount > 0 ? 1 : min(daemon.patienceMilliseconds, Self.sweepMilliseconds)
-    let turn = start + now
     // A task whose lull has ended may wait for another at once.
-    while waits.endLulls(at: turn, isIdle: { !hasProgressed && limit > 0 && executor.isIdle }) {}
+    while waits.endLulls(at: now, isIdle: { !hasProgressed && limit > 0 && executor.isIdle }) {}
     let sleeps = !hasProgressed && limit > 0 && executor.beginSleepIfIdle()
-    waits.noteWork(.now - turn)
+    waits.noteWork(.now - start - now)
     let ready = waits.poll(
       sleeps ? [daemon.descriptor, drain.descriptor, executor.alarm] : [],
       milliseconds: sleeps ? limit : 0)
     if sleeps { executor.endSleep(didAlarmRing: ready.contains(executor.alarm)) }
-    waits.endWatches(ready: ready, at: turn)
+    waits.endWatches(ready: ready, at: now)
   }
 
   private func sweep() {
@@ -190,9 +187,13 @@ extension EventLoop {
     }
   }
 
-  func add(_ wait: Wait) {
-    executor.perform { [self] in
-      if daemon == nil { wait.waiter.resume(returning: false) } else { waits.add(wait) }
+  /// Returns whether the event came in time.
+  func wait(for event: Wait.Event, within timeout: Duration) async -> Bool {
+    await withCheckedContinuation { waiter in
+      let wait = Wait(event: event, deadline: .now - start + timeout, waiter: waiter)
+      executor.perform { [self] in
+        if daemon == nil { waiter.resume(returning: false) } else { waits.add(wait) }
+      }
     }
   }
 

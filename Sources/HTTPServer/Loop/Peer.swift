@@ -9,8 +9,9 @@ final class Peer {
   let connection: OpaquePointer
   let socket: Socket
   let address: String
-  private unowned let loop: EventLoop
+  private let loop: EventLoop
   private(set) var exchange: Exchange?
+  var idleTask: IdleTask?
   /// Whether a reply went out while the client may still be sending.
   var expectsMoreInput = false
   private var isSuspended = false

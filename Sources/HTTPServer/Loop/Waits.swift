@@ -9,7 +9,7 @@ struct Wait {
   }
 
   let event: Event
-  let deadline: ContinuousClock.Instant
+  let deadline: Uptime
   /// Told whether the event has come.
   let waiter: CheckedContinuation<Bool, Never>
 
@@ -28,7 +28,7 @@ final class Waits {
   }
 
   /// Returns whether there were any to end.
-  func endLulls(at now: ContinuousClock.Instant, isIdle: () -> Bool) -> Bool {
+  func endLulls(at now: Uptime, isIdle: () -> Bool) -> Bool {
     guard let first = waits.firstIndex(where: { $0.event == .lull }) else { return false }
     let isIdle = isIdle()
     guard isIdle || waits[first].deadline < now else { return false }
@@ -68,7 +68,7 @@ final class Waits {
     return false
   }
 
-  func endWatches(ready: [Int32], at now: ContinuousClock.Instant) {
+  func endWatches(ready: [Int32], at now: Uptime) {
     for wait in exchange(&waits, with: []) {
       if let socket = wait.socket, ready.contains(socket) || wait.deadline < now {
         wait.waiter.resume(returning: ready.contains(socket))
