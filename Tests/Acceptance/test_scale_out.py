@@ -86,36 +86,55 @@ def test_simultaneous_first_starts_migrate_once_and_make_one_key(postgres):
     assert applied == sorted(file.name for file in (CHECKOUT / "sql").glob("*.sql"))
 
 
-def test_failover_to_a_synchronous_standby_loses_nothing_acknowledged():
+@pytest.fixture
+def replicated():
+    """A primary, its synchronous standby, and an address that names both."""
     with Postgres(fsync="off") as primary:
         standby = Postgres(fsync="off")
         primary.run("pg_basebackup", "-d", primary.url(), "-D", standby.data, "-RN", "-c", "fast")
         hosts = f"postgres://postgres@127.0.0.1:{standby.port},127.0.0.1:{primary.port}/postgres"
-        with standby, Beacond(database=hosts) as first, Beacond(database=hosts) as second:
+        with standby:
             primary.sql("alter system set synchronous_standby_names = '*'")
             primary.sql("select pg_reload_conf()")
             eventually(lambda: primary.sql("select sync_state from pg_stat_replication") == "sync")
+            yield primary, standby, hosts
 
-            with Load(first, second, first, second) as load:
-                load.wait_for_more()
-                position = first.json("GET", "/v1/changes?since=0")
-                # The index moves only on a poll or on a read such as this one.
-                indexed = stored_minors(first, Load.MAJOR)
-                primary.stop("immediate")
-                eventually(lambda: load.failures)
-                assert first.call("GET", "/ready").status == 503
-                rows = first.json("GET", f"{SPATIAL}?stale=ok")["rows"]
-                assert indexed and indexed.keys() <= {row["value"]["minor"] for row in rows}
-                standby.run("pg_ctl", "-D", standby.data, "promote")
-                load.wait_for_more()
 
-            assert set(load.failures) == {503}
-            for server in (first, second):
-                kept = stored_minors(server, Load.MAJOR)
-                assert set(load.acknowledged) <= kept.keys()
-                assert set(kept.values()) == {3}
-            since = f"since={position['update_seq']}&epoch={position['epoch']}"
-            assert not second.json("GET", f"/v1/changes?{since}")["reset"]
+def test_failover_to_a_synchronous_standby_loses_nothing_acknowledged(replicated):
+    primary, standby, hosts = replicated
+    with Beacond(database=hosts) as first, Beacond(database=hosts) as second:
+        with Load(first, second, first, second) as load:
+            load.wait_for_more()
+            position = first.json("GET", "/v1/changes?since=0")
+            # The index moves only on a poll or on a read such as this one.
+            indexed = stored_minors(first, Load.MAJOR)
+            primary.stop("immediate")
+            eventually(lambda: load.failures)
+            assert first.call("GET", "/ready").status == 503
+            rows = first.json("GET", f"{SPATIAL}?stale=ok")["rows"]
+            assert indexed and indexed.keys() <= {row["value"]["minor"] for row in rows}
+            standby.run("pg_ctl", "-D", standby.data, "promote")
+            load.wait_for_more()
+
+        assert set(load.failures) == {503}
+        for server in (first, second):
+            kept = stored_minors(server, Load.MAJOR)
+            assert set(load.acknowledged) <= kept.keys()
+            assert set(kept.values()) == {3}
+        since = f"since={position['update_seq']}&epoch={position['epoch']}"
+        assert not second.json("GET", f"/v1/changes?{since}")["reset"]
+
+
+def test_tags_and_hooks_across_a_failover(replicated):
+    primary, standby, hosts = replicated
+    with Beacond(database=hosts) as server:
+        with Workload(server) as load:
+            load.wait_until_served()
+            primary.stop("immediate")
+            load.wait_for(("write", 503), ("walk", 503))
+            standby.run("pg_ctl", "-D", standby.data, "promote")
+            load.wait_until_served()
+        load.audit(standby.url())
 
 
 @pytest.fixture
@@ -161,42 +180,55 @@ def test_tags_and_hooks_on_two_servers_behind_pgbouncer(pooled):
         load.audit(direct)
 
 
-@pytest.mark.skipif(not os.environ.get("CITUS_URL"), reason="CITUS_URL is not set")
-def test_citus(postgres, tmp_path):
-    """CITUS_URL names a coordinator with two workers, where the test makes and drops a schema."""
-    database = os.environ["CITUS_URL"]
-    step = "select create_distributed_table('sightings', 'beacon')"
-    assert step in (CHECKOUT / "docs/scaling.md").read_text()
+DISTRIBUTE = "select create_distributed_table('sightings', 'beacon')"
+
+
+@pytest.fixture
+def citus(postgres):
+    """CITUS_URL names a coordinator with two workers, where this makes and drops a schema."""
+    if not (database := os.environ.get("CITUS_URL")):
+        pytest.skip("CITUS_URL is not set")
+    postgres.sql("create schema beacon_test", database)
+    yield database + ("&" if "?" in database else "?") + "options=-csearch_path%3Dbeacon_test"
+    postgres.sql("drop schema beacon_test cascade", database)
+
+
+def test_citus(postgres, citus, tmp_path):
+    assert DISTRIBUTE in (CHECKOUT / "docs/scaling.md").read_text()
 
     def workers_with_sightings():
         counts = "run_command_on_shards('sightings', 'select count(*) from %s')"
         query = (
             f"select count(distinct groupid) from {counts} join pg_dist_placement using (shardid)"
         )
-        return int(postgres.sql(f"{query} where result <> '0'", database))
+        return int(postgres.sql(f"{query} where result <> '0'", citus))
 
-    postgres.sql("create schema beacon_test", database)
-    try:
-        database += ("&" if "?" in database else "?") + "options=-csearch_path%3Dbeacon_test"
-        with Beacond(database=database) as server:
-            fill(server)
-            before = answers(server)
-            postgres.sql(step, database)
-            assert answers(server) == before
-            with Load(server, server) as load:
-                run_suite(server.url, ADMIN_KEY)
-            assert not load.failures
-            assert stored_minors(server, Load.MAJOR) == dict.fromkeys(load.acknowledged, 3)
+    with Beacond(database=citus) as server:
+        fill(server)
+        before = answers(server)
+        postgres.sql(DISTRIBUTE, citus)
+        assert answers(server) == before
+        with Load(server, server) as load:
+            run_suite(server.url, ADMIN_KEY)
+        assert not load.failures
+        assert stored_minors(server, Load.MAJOR) == dict.fromkeys(load.acknowledged, 3)
 
-            before = answers(server)
-            beacond(server, "backup", tmp_path / "citus.dump")
-            beacond(server, "restore", "--replace", tmp_path / "citus.dump")
-            assert answers(server) == before
-            assert workers_with_sightings() >= 2
+        before = answers(server)
+        beacond(server, "backup", tmp_path / "citus.dump")
+        beacond(server, "restore", "--replace", tmp_path / "citus.dump")
+        assert answers(server) == before
+        assert workers_with_sightings() >= 2
 
-        with Beacond("--keep-sightings", 1, database=database) as server:
-            eventually(lambda: "prune" in server.log)
-            assert workers_with_sightings() == 0, server.log
-            assert report(server, [sighting(1, 1)])["accepted"] == 0
-    finally:
-        postgres.sql("drop schema beacon_test cascade", database)
+    with Beacond("--keep-sightings", 1, database=citus) as server:
+        eventually(lambda: "prune" in server.log)
+        assert workers_with_sightings() == 0, server.log
+        assert report(server, [sighting(1, 1)])["accepted"] == 0
+
+
+def test_tags_and_hooks_on_citus(postgres, citus):
+    with Beacond(database=citus) as server:
+        postgres.sql(DISTRIBUTE, citus)
+        with Workload(server) as load:
+            for _ in range(10):
+                load.wait_until_served()
+        load.audit(citus)
