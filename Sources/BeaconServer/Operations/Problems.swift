@@ -40,11 +40,13 @@ extension Snapshot {
     for flag in Beacon.Flag.known {
       counts[flag.rawValue] = try await own(BeaconFilter(flag: flag))
     }
-    let cutoff = Date() - rules.beaconSilence
-    counts["silent"] = try await own(BeaconFilter(status: .active, seenBefore: cutoff))
+    // All of these need a visit. Asking for that too lets the index pass the healthy ones by.
+    let (cutoff, ever) = (Date() - rules.beaconSilence, Date.distantPast + 1)
+    counts["silent"] = try await own(
+      BeaconFilter(status: .active, seenBefore: cutoff, needsVisitSince: cutoff))
     counts["never_heard"] =
-      try await own(BeaconFilter(status: .active))
-      - own(BeaconFilter(status: .active, seenAfter: .distantPast + 1))
+      try await own(BeaconFilter(status: .active, needsVisitSince: ever))
+      - own(BeaconFilter(status: .active, seenAfter: ever, needsVisitSince: ever))
     return counts
   }
 }
