@@ -46,7 +46,7 @@ extension PointTree {
     for index in nodes.indices where box.intersects(nodes[index].totals.bounds) {
       bits |= 1 &<< index
       fetch(UnsafeRawBufferPointer(nodes[index].entries.memory))
-      // Most of a node is its marks, which this does not read.
+      // Of most nodes the walk reads only the bounds, which come first.
       let children = nodes[index].children.memory
       if let first = children.baseAddress {
         for child in children.indices { Element.prefetch(first + child) }

@@ -88,10 +88,11 @@ private struct Feed: Sendable {
       try await sendStored(through: position.seq, &progress, to: output)
       return position
     }
+    let pieceBytes = Response.pieceBytes
     var bytes: [UInt8] = []
     for item in items.prefix(limit - progress.written) {
       append(item.line(withBody: includesDocuments, render: line), item.seq, &progress, to: &bytes)
-      if bytes.count >= Response.pieceBytes { try await output.write(exchange(&bytes, with: [])) }
+      if bytes.count >= pieceBytes { try await output.write(exchange(&bytes, with: [])) }
     }
     if !bytes.isEmpty { try await output.write(bytes) }
     return position

@@ -69,8 +69,9 @@ enum MapHandlers {
       (state, piece, hasMore) = try await Scan.run { [state] scan in
         var (state, piece) = (state, [UInt8]())
         let (matches, next) = snapshot.page(state.query, during: scan)
+        let pieceBytes = Response.pieceBytes
         for match in matches {
-          guard piece.count < Response.pieceBytes, scan.step(Scan.rowCost) else {
+          guard piece.count < pieceBytes, scan.step(Scan.rowCost) else {
             return (state, piece, true)
           }
           piece += try state.writer.bytes(for: [match.entry.row])

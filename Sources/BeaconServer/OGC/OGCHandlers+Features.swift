@@ -53,9 +53,8 @@ extension OGCHandlers {
           writer.bytes.removeLast()
           writer.raw(#","features":["#)
         }
-        while next < matches.count, writer.bytes.count < Response.pieceBytes,
-          scan.step(Scan.rowCost)
-        {
+        let pieceBytes = Response.pieceBytes
+        while next < matches.count, writer.bytes.count < pieceBytes, scan.step(Scan.rowCost) {
           writer.bytes.beginRow(isFirst: next == 0)
           Feature(matches[next].entry).write(to: &writer)
           next += 1

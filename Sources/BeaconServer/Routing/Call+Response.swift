@@ -53,8 +53,9 @@ extension Call {
 extension Response.Body {
   /// A body made piece by piece: whole if one piece holds it, and streamed otherwise.
   ///
-  /// `fill` appends about `Response.pieceBytes`, and returns whether more follows. The first piece is
-  /// made before any header is sent, so that its failure can still be an error status.
+  /// `fill` appends a piece, and returns whether more follows. One that copies from the index stops
+  /// at `Response.pieceBytes`. The first piece is made before any header is sent, so that its failure
+  /// can still be an error status.
   static func pieces<State: Sendable>(
     from start: State, _ fill: @escaping @Sendable (inout State, inout [UInt8]) async throws -> Bool
   ) async rethrows -> Self {

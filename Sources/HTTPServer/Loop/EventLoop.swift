@@ -44,6 +44,7 @@ final class EventLoop: @unchecked Sendable {
   private let start = ContinuousClock.now
   /// The time at the start of this turn.
   private(set) var now = Uptime.zero
+  private var uptime: Uptime { .now - start }
   var runningHandlers = 0
   var unreadReplyBytes = 0
   /// Those of the other loops, at the start of this turn.
@@ -97,7 +98,7 @@ final class EventLoop: @unchecked Sendable {
     pthread_setspecific(Self.threadKey, Unmanaged.passUnretained(self).toOpaque())
     defer { pthread_setspecific(Self.threadKey, nil) }
     while true {
-      now = .now - start
+      now = uptime
       report()
       let enough = unreadReplyBytes + Self.bytesPerTurn
       executor.runQueued { unreadReplyBytes > enough }
@@ -144,7 +145,7 @@ final class EventLoop: @unchecked Sendable {
     // A task whose lull has ended may wait for another at once.
     while waits.endLulls(at: now, isIdle: { !hasProgressed && limit > 0 && executor.isIdle }) {}
     let sleeps = !hasProgressed && limit > 0 && executor.beginSleepIfIdle()
-    waits.noteWork(.now - start - now)
+    waits.noteWork(uptime - now)
     let ready = waits.poll(
       sleeps ? [daemon.descriptor, drain.descriptor, executor.alarm] : [],
       milliseconds: sleeps ? limit : 0)
@@ -190,7 +191,7 @@ extension EventLoop {
   /// Returns whether the event came in time.
   func wait(for event: Wait.Event, within timeout: Duration) async -> Bool {
     await withCheckedContinuation { waiter in
-      let wait = Wait(event: event, deadline: .now - start + timeout, waiter: waiter)
+      let wait = Wait(event: event, deadline: uptime + timeout, waiter: waiter)
       executor.perform { [self] in
         if daemon == nil { waiter.resume(returning: false) } else { waits.add(wait) }
       }
