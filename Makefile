@@ -72,7 +72,7 @@ reference:
 	(.build/debug/beacon help --markdown; echo; .build/debug/beacond help --markdown) >docs/commands.md
 	BEACON_WRITE=1 swift test $(SWIFT_FLAGS) --filter MapFieldsTests
 
-bench: build
+bench: build $(VENV)
 	@scripts/setup.sh bench
 	@mkdir -p .build/bench
 	swiftc -O -swift-version 6 -warnings-as-errors Benchmarks/Server/load.swift -o .build/bench/load
