@@ -7,7 +7,7 @@ from breakage import stopped
 from crowd import MOMENTS, SMALL_QUERY, Crowd, read_reply, upload
 from servers import Beacond, eventually
 from usage import MIB, Cap, Usage, metrics
-from workload import POINTS, ROUNDS, Workload
+from workload import POINTS, ROUNDS, SURVEYED, Workload
 
 
 @pytest.fixture
@@ -110,6 +110,18 @@ def test_clients_that_vanish(server, crowd, others):
     # The workload's own connections, to the server and from there to the database, come and go.
     eventually(lambda: usage.descriptors <= before + 15)
     eventually(lambda: metrics(server)["beacond_waiting_feeds"] == 0)
+
+
+def test_feeds_keep_nothing_of_the_changes_that_woke_them(server, crowd):
+    follow = b"GET /places/_changes?feed=continuous&since=now HTTP/1.1\r\nHost: a\r\n\r\n"
+    crowd.join(200, sending=follow)
+    eventually(lambda: metrics(server)["beacond_waiting_feeds"] == 200)
+    feeds = [connection.makefile("rb") for connection in crowd]
+    with Cap(server, mebibytes=40, seconds=30):
+        for minor in range(600):
+            name = f"{SURVEYED}:1:{minor}"
+            server.json("PUT", f"/v1/beacons/{name}", {"latitude": 1, "longitude": 2})
+            assert all(any(name.encode() in line for line in feed) for feed in feeds)
 
 
 def test_overload_is_503_with_retry_after(server, crowd, others):

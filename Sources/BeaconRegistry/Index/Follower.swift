@@ -228,15 +228,9 @@ package final class Follower: @unchecked Sendable {
       return nextFeed
     }
     defer { lock.withLock { feeds[token] = nil } }
-    return await withTaskGroup(of: Bool.self) { group in
-      group.addTask { await changes.contains { _ in true } }
-      group.addTask {
-        try? await Task.sleep(until: deadline)
-        return false
-      }
-      defer { group.cancelAll() }
-      return await group.next() ?? false
-    }
+    let alarm = Alarm(at: deadline) { signal.finish() }
+    defer { alarm.cancel() }
+    return await changes.contains { _ in true }
   }
 
   /// Ends every wait, now and from now on, so that feeds finish before the server does.

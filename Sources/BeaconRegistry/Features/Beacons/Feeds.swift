@@ -146,10 +146,8 @@ package actor Feeds {
     keepChanges(from: seq, of: epoch)
     lastToken += 1
     let token = lastToken
-    let alarm = Task {
-      try? await Task.sleep(until: deadline)
-      wake(token, hasNews: false)
-    }
+    @Sendable func giveUp() { Task { await wake(token, hasNews: false) } }
+    let alarm = Alarm(at: deadline, ring: giveUp)
     defer { alarm.cancel() }
     return await withTaskCancellationHandler {
       await withCheckedContinuation { continuation in
@@ -157,7 +155,7 @@ package actor Feeds {
         review([token])
       }
     } onCancel: {
-      alarm.cancel()
+      giveUp()
     }
   }
 
