@@ -27,10 +27,10 @@ extension Transport {
           return try watch?.completing(response) ?? response
         }
         group.addTask {
-          let patience = min(timeout, .seconds(365 * 86400))
-          try await Task.sleep(for: patience)
-          while let heard = watch?.lastHeard, heard + patience > .now {
-            try await Task.sleep(until: heard + patience, clock: .continuous)
+          let start = ContinuousClock.now
+          while case let silence = .now - (watch?.lastHeard ?? start), silence < timeout {
+            // In steps, since a cancelled sleep keeps its memory until its time has come.
+            try await Task.sleep(for: min(timeout - silence, .seconds(10)))
           }
           return nil
         }
