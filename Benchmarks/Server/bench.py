@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import functools
-import signal
 from collections.abc import Callable
 from pathlib import Path
 
@@ -55,8 +54,6 @@ def main() -> None:
     parser.add_argument("--searched", type=int, default=300_000, help="beacons, in `searches`")
     flags = parser.parse_args()
     timer = Timer(flags.rounds, flags.seconds)
-    # Otherwise the servers would outlive a benchmark that is told to end.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
     @functools.cache
     def data(count: int, sizes: tuple[int, ...]) -> dataset.Dataset:

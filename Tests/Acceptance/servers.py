@@ -18,6 +18,9 @@ BIN = Path(os.environ.get("BEACON_BIN", CHECKOUT / ".build/debug")).resolve()
 ADMIN_KEY = "an-admin-key-for-the-tests"
 GIVEN_PORTS = set()
 
+# Otherwise the servers would outlive a test or benchmark that is told to end.
+signal.signal(signal.SIGTERM, signal.default_int_handler)
+
 
 def eventually(condition, seconds=60):
     """Returns the first true value of `condition()`."""
