@@ -109,7 +109,7 @@ def crowd(server: Beacond, targets: list[str]) -> Iterator[Connection]:
         wait_for_feeds(server, len(targets))
         yield here
     finally:
-        child.terminate()
+        child.kill()
         child.join()
     wait_for_feeds(server, 0)
 
